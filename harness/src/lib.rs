@@ -1,0 +1,1 @@
+//! Run, compare, fuse and fuzz MLIR affine programs.

@@ -1,0 +1,176 @@
+//! Types.
+
+use std::sync::Arc;
+
+use crate::{AffineMap, Attribute, Text};
+
+/// A size, stride or offset; `None` is MLIR's `?`.
+pub type Extent = Option<i64>;
+
+/// The type of a value. Cloning one allocates nothing.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Type {
+    /// `index`, taken to be 64 bits wide.
+    Index,
+    /// A signless integer of 1 to 64 bits.
+    Int(u8),
+    /// A floating-point number.
+    Float(FloatType),
+    /// A vector of fixed size.
+    Vector(Arc<VectorType>),
+    /// A ranked or unranked memref.
+    MemRef(Arc<MemRefType>),
+    /// A function.
+    Function(Arc<FunctionType>),
+    /// Any other type (`tensor<4xf32>`, `i128`, `!llvm.ptr`), as text.
+    Opaque(Text),
+}
+
+/// A floating-point format.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum FloatType {
+    /// IEEE 754 binary16.
+    F16,
+    /// The upper half of a binary32.
+    BF16,
+    /// IEEE 754 binary32.
+    F32,
+    /// IEEE 754 binary64.
+    F64,
+}
+
+impl FloatType {
+    /// The width in bits.
+    pub fn bits(self) -> u32 {
+        match self {
+            Self::F16 | Self::BF16 => 16,
+            Self::F32 => 32,
+            Self::F64 => 64,
+        }
+    }
+
+    /// The bits of the number of this format that is nearest to `value`.
+    pub fn encode(self, value: f64) -> u64 {
+        match self {
+            Self::F16 => half::f16::from_f64(value).to_bits().into(),
+            Self::BF16 => half::bf16::from_f64(value).to_bits().into(),
+            Self::F32 => (value as f32).to_bits().into(),
+            Self::F64 => value.to_bits(),
+        }
+    }
+
+    /// The number that `bits` stand for.
+    pub fn decode(self, bits: u64) -> f64 {
+        match self {
+            Self::F16 => half::f16::from_bits(bits as u16).to_f64(),
+            Self::BF16 => half::bf16::from_bits(bits as u16).to_f64(),
+            Self::F32 => f32::from_bits(bits as u32).into(),
+            Self::F64 => f64::from_bits(bits),
+        }
+    }
+}
+
+/// `vector<4x8xf32>`.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct VectorType {
+    /// The sizes, outermost first.
+    pub shape: Vec<i64>,
+    /// The type of a lane.
+    pub element: Type,
+}
+
+/// `memref<?x8xf32, layout, space>` or `memref<*xf32, space>`.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct MemRefType {
+    /// The sizes, outermost first; `None` for an unranked memref.
+    pub shape: Option<Vec<Extent>>,
+    /// The type of a cell.
+    pub element: Type,
+    /// How indices become an offset.
+    pub layout: Layout,
+    /// The memory space, unless it is the default one.
+    pub space: Option<Attribute>,
+}
+
+/// How a memref's indices become an offset into its allocation.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Layout {
+    /// Row-major and contiguous.
+    Identity,
+    /// `strided<[8, 1], offset: ?>`.
+    Strided {
+        /// The distance in cells between neighbours along each dimension.
+        strides: Vec<Extent>,
+        /// Where the first cell is.
+        offset: Extent,
+    },
+    /// An affine map other than the identity.
+    Map(AffineMap),
+}
+
+/// `(inputs) -> (results)`.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct FunctionType {
+    /// The argument types.
+    pub inputs: Vec<Type>,
+    /// The result types.
+    pub results: Vec<Type>,
+}
+
+impl Type {
+    /// `f32`.
+    pub const F32: Self = Self::Float(FloatType::F32);
+    /// `f64`.
+    pub const F64: Self = Self::Float(FloatType::F64);
+
+    /// A row-major memref in the default memory space.
+    pub fn memref(shape: impl IntoIterator<Item = Extent>, element: Type) -> Self {
+        let shape = Some(shape.into_iter().collect());
+        MemRefType { shape, element, layout: Layout::Identity, space: None }.into()
+    }
+
+    /// A vector.
+    pub fn vector(shape: impl Into<Vec<i64>>, element: Type) -> Self {
+        Self::Vector(Arc::new(VectorType { shape: shape.into(), element }))
+    }
+
+    /// The memref type that this is, if it is one.
+    pub fn as_memref(&self) -> Option<&MemRefType> {
+        match self {
+            Self::MemRef(memref) => Some(memref),
+            _ => None,
+        }
+    }
+
+    /// The vector type that this is, if it is one.
+    pub fn as_vector(&self) -> Option<&VectorType> {
+        match self {
+            Self::Vector(vector) => Some(vector),
+            _ => None,
+        }
+    }
+
+    /// A vector's lane type; any other type itself.
+    pub fn lane(&self) -> &Type {
+        self.as_vector().map_or(self, |vector| &vector.element)
+    }
+
+    /// The width in bits of an integer, index or float.
+    pub fn bits(&self) -> Option<u32> {
+        match self {
+            Self::Index => Some(64),
+            Self::Int(bits) => Some((*bits).into()),
+            Self::Float(float) => Some(float.bits()),
+            _ => None,
+        }
+    }
+}
+
+impl From<MemRefType> for Type {
+    fn from(memref: MemRefType) -> Self {
+        Self::MemRef(Arc::new(memref))
+    }
+}
