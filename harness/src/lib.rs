@@ -1,1 +1,13 @@
 //! Run, compare, fuse and fuzz MLIR affine programs.
+
+mod check;
+mod diagnostic;
+mod inputs;
+mod number;
+mod source;
+
+pub use check::{Limits, Report, Settings, StubKind, Stubs, Symptom, Verdict, compare};
+pub use diagnostic::Diagnostic;
+pub use inputs::{Array, Input, InputError, Inputs, Spec};
+pub use number::Number;
+pub use source::{ReadError, Source};

@@ -1,0 +1,87 @@
+//! Verdicts.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+/// What a check concludes. A worse verdict compares as greater.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Verdict {
+    /// The target did what the source did, on inputs that put both to work.
+    Agree,
+    /// Nothing wrong was found, and agreement was not earned.
+    Inconclusive,
+    /// The transform did not finish.
+    Timeout,
+    /// The transform gave no valid module, or one that lacks a public function.
+    InvalidOutput,
+    /// The transform crashed.
+    Crash,
+    /// On some input the target does not do what the source does.
+    Miscompile,
+}
+
+impl Verdict {
+    /// How the command line and JSON spell it.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Agree => "agree",
+            Self::Inconclusive => "inconclusive",
+            Self::Timeout => "timeout",
+            Self::InvalidOutput => "invalid-output",
+            Self::Crash => "crash",
+            Self::Miscompile => "miscompile",
+        }
+    }
+
+    /// Whether it shows a fault in the transform.
+    pub fn is_finding(self) -> bool {
+        self > Self::Inconclusive
+    }
+}
+
+impl fmt::Display for Verdict {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.name())
+    }
+}
+
+/// The way in which a miscompile shows. A reducer keeps it, and findings are grouped by it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Symptom {
+    /// A result, a cell or an operand of an external call has another value.
+    WrongValue,
+    /// It is defined in the source and undefined in the target.
+    UndefinedValue,
+    /// The external calls or prints differ in number or order.
+    WrongCalls,
+    /// A buffer has another shape, aliases another argument, or is freed on one side only.
+    WrongBuffer,
+    /// The target accesses a cell out of bounds.
+    OutOfBounds,
+    /// The target uses a buffer after freeing it, or frees it wrongly.
+    BadLifetime,
+    /// Iterations of a parallel loop race in the target.
+    Race,
+    /// The target has some other undefined behaviour.
+    UndefinedBehaviour,
+}
+
+impl fmt::Display for Symptom {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::WrongValue => "wrong-value",
+            Self::UndefinedValue => "undefined-value",
+            Self::WrongCalls => "wrong-calls",
+            Self::WrongBuffer => "wrong-buffer",
+            Self::OutOfBounds => "out-of-bounds",
+            Self::BadLifetime => "bad-lifetime",
+            Self::Race => "race",
+            Self::UndefinedBehaviour => "undefined-behaviour",
+        })
+    }
+}

@@ -1,0 +1,87 @@
+//! Messages that point into source files.
+
+use std::fmt;
+
+use affirun_ir::Position;
+use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
+
+use crate::Source;
+
+/// A message with the source lines that it is about.
+///
+/// It prints as plain text, and with `{:#}` in a terminal's colours.
+#[derive(Clone, Debug)]
+pub struct Diagnostic {
+    level: Level<'static>,
+    title: String,
+    excerpts: Vec<Excerpt>,
+    notes: Vec<String>,
+}
+
+/// Labelled places in one file. The first is the main one.
+#[derive(Clone, Debug)]
+struct Excerpt {
+    source: Source,
+    labels: Vec<(Position, String)>,
+}
+
+impl Diagnostic {
+    pub(crate) fn error(title: impl Into<String>) -> Self {
+        Self { level: Level::ERROR, title: title.into(), excerpts: Vec::new(), notes: Vec::new() }
+    }
+
+    /// A message under another heading than `error`.
+    pub(crate) fn headed(heading: &'static str, title: impl Into<String>) -> Self {
+        Self { level: Level::ERROR.with_name(heading), ..Self::error(title) }
+    }
+
+    /// Shows the labelled lines of a file.
+    pub(crate) fn excerpt(
+        mut self,
+        source: &Source,
+        labels: impl IntoIterator<Item = (Position, String)>,
+    ) -> Self {
+        self.excerpts.push(Excerpt { source: source.clone(), labels: labels.into_iter().collect() });
+        self
+    }
+
+    pub(crate) fn note(mut self, note: impl Into<String>) -> Self {
+        self.notes.push(note.into());
+        self
+    }
+
+    /// The message without its source lines.
+    pub fn title(&self) -> &str {
+        &self.title
+    }
+}
+
+impl fmt::Display for Diagnostic {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut group = Group::with_title(self.level.clone().primary_title(&self.title));
+        let mut unplaced = Vec::new();
+        for Excerpt { source, labels } in &self.excerpts {
+            let mut annotations = Vec::new();
+            for (position, label) in labels {
+                let kind =
+                    if annotations.is_empty() { AnnotationKind::Primary } else { AnnotationKind::Context };
+                match source.span(*position) {
+                    Some(span) => {
+                        annotations.push(kind.span(span).label((!label.is_empty()).then_some(label)))
+                    }
+                    None => unplaced.extend((!label.is_empty()).then_some(label)),
+                }
+            }
+            if !annotations.is_empty() {
+                let snippet = Snippet::source(source.text()).line_start(source.first_line() as usize);
+                group = group.element(snippet.path(source.name()).annotations(annotations));
+            }
+        }
+        let group =
+            group.elements(unplaced.into_iter().chain(&self.notes).map(|note| Level::NOTE.message(note)));
+        let renderer = if f.alternate() { Renderer::styled() } else { Renderer::plain() };
+        f.write_str(&renderer.term_width(200).render(&[group]))
+    }
+}
+
+impl std::error::Error for Diagnostic {}

@@ -1,0 +1,15 @@
+//! The `affirun` command.
+
+mod cli;
+
+use std::process::ExitCode;
+
+/// Parser, printer and interpreter recurse as deep as their limits allow. Untouched stack costs nothing.
+const STACK_BYTES: usize = 256 << 20;
+
+fn main() -> ExitCode {
+    match std::thread::Builder::new().name("affirun".into()).stack_size(STACK_BYTES).spawn(cli::main) {
+        Ok(thread) => thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)).into(),
+        Err(error) => cli::fail(&anyhow::Error::new(error).context("cannot start a thread")).into(),
+    }
+}

@@ -1,0 +1,4 @@
+//! The harness's integration tests, in one binary so that they link once.
+
+mod cli;
+mod support;
