@@ -1,0 +1,291 @@
+//! An outside command on one module: running it, and saying whose fault a failure is.
+
+use std::sync::{Arc, OnceLock};
+use std::time::Duration;
+use std::{fmt, io, process};
+
+use affirun_ir::Module;
+
+use super::process::{End, Finished, OUTPUT_LIMIT, Patience, Stop, fatal_signal, run};
+use super::{Crash, Outcome, Output, batch, lost_function, shape};
+
+const EMPTY_MODULE: &str = "module {\n}\n";
+
+/// With this, `mlir-opt` still verifies its input but not what the passes make of it.
+pub(super) const NO_VERIFIER: &str = "--verify-each=0";
+
+/// What only MLIR's verifier says, for commands that cannot be asked to leave it out.
+const VERIFIER_PHRASES: &[&str] = &[
+    "does not dominate this use",
+    "null operand found",
+    "using value defined outside the region",
+    "must be a valid dimension or symbol",
+    "cannot be used as a dimension id",
+    "cannot be used as a symbol",
+    "bound map to have at least one result",
+    "block with no terminator",
+    "' op operand #",
+    "' op result #",
+    "' op requires the same",
+];
+
+/// Why a command cannot serve as a transform.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum CommandError {
+    /// It has no words.
+    #[error("the command is empty")]
+    Empty,
+    /// A quote is not closed.
+    #[error("the command `{0}` has a quote that is not closed")]
+    Quote(String),
+    /// The program cannot be started.
+    #[error("cannot run `{program}`: {reason}")]
+    Start {
+        /// The first word.
+        program: String,
+        /// What the system said.
+        reason: io::Error,
+    },
+    /// It fails on an empty module, so its failures would say nothing of other programs.
+    #[error("`{command}` fails on an empty module: {reason}")]
+    Probe {
+        /// The command.
+        command: String,
+        /// What it said or did.
+        reason: String,
+    },
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Command {
+    words: Arc<[String]>,
+    pub timeout: Duration,
+    pub stop: Stop,
+    takes_flags: Arc<OnceLock<bool>>,
+}
+
+/// What a command that succeeded wrote.
+pub(crate) struct Printed {
+    pub output: String,
+    pub log: String,
+}
+
+/// How a run went wrong.
+pub(super) enum Failure {
+    /// It reported this error and exited, which may or may not be its fault.
+    Error(String),
+    Other(Box<Outcome>),
+}
+
+impl From<Outcome> for Failure {
+    fn from(outcome: Outcome) -> Self {
+        Self::Other(Box::new(outcome))
+    }
+}
+
+impl Command {
+    pub fn new(line: &str) -> Result<Self, CommandError> {
+        let words = shell_words::split(line).map_err(|_| CommandError::Quote(line.into()))?;
+        let program = words.first().ok_or(CommandError::Empty)?.clone();
+        let command = Self::unprobed(words);
+        let finished =
+            command.start(&[], EMPTY_MODULE, 1, false).map_err(|reason| CommandError::Start { program, reason })?;
+        let log = finished.log.trim().lines().take(4).collect::<Vec<_>>().join("\n");
+        let reason = match finished.end {
+            End::Exited(status) if status.success() => return Ok(command),
+            End::Exited(status) if log.is_empty() => status.to_string(),
+            End::Exited(_) => log,
+            End::TooMuchOutput => "it does not stop writing".into(),
+            End::TimedOut | End::Stopped => "it does not finish".into(),
+        };
+        Err(CommandError::Probe { command: command.to_string(), reason })
+    }
+
+    fn unprobed(words: Vec<String>) -> Self {
+        let timeout = Duration::from_secs(60);
+        Self { words: words.into(), timeout, stop: Stop::default(), takes_flags: Arc::default() }
+    }
+
+    pub fn words(&self) -> &[String] {
+        &self.words
+    }
+
+    /// Another command line for the same tool, with the same limits.
+    pub fn with_words(&self, words: Vec<String>) -> Self {
+        Self { words: words.into(), ..self.clone() }
+    }
+
+    /// Whether flags that we add reach an `mlir-opt`. A wrapper may reject them, or drop them unseen.
+    pub fn takes_flags(&self) -> bool {
+        *self.takes_flags.get_or_init(|| batch::is_understood_by(&Self::unprobed(self.words.to_vec())))
+    }
+
+    /// What the tool says of its version.
+    pub fn version(&self) -> Option<String> {
+        let printed = self.takes_flags().then(|| self.output(&["--version"], "").ok()).flatten()?;
+        let line = printed.output.lines().find(|line| line.contains("version"))?;
+        Some(line.trim().to_owned())
+    }
+
+    /// Runs it with more flags on an input that holds `programs` programs.
+    pub(super) fn start(&self, flags: &[&str], input: &str, programs: u32, symbolise: bool) -> io::Result<Finished> {
+        let mut command = process::Command::new(&self.words[0]);
+        command.args(&self.words[1..]).args(flags);
+        if !symbolise {
+            // A symbolised stack takes ten times as long as the rest of the run.
+            command.env("LLVM_DISABLE_SYMBOLIZATION", "1");
+        }
+        let total = self.timeout.saturating_mul(programs);
+        run(&mut command, input, &Patience { silence: self.timeout, total, stop: &self.stop })
+    }
+
+    pub(super) fn output(&self, flags: &[&str], input: &str) -> Result<Printed, Failure> {
+        self.ending(self.start(flags, input, 1, false))
+    }
+
+    pub(super) fn ending(&self, finished: io::Result<Finished>) -> Result<Printed, Failure> {
+        let Finished { end, output, log } =
+            finished.map_err(|error| Outcome::Refused(format!("cannot run `{self}`: {error}")))?;
+        Err(match end {
+            End::Exited(status) if status.success() => return Ok(Printed { output, log }),
+            End::Exited(status) => match fatal_signal(status) {
+                Some(signal) => Outcome::Crash(Crash::from_log(signal, &log)),
+                None if Crash::is_in(&log) => Outcome::Crash(Crash::from_log(status.to_string(), &log)),
+                None => return Err(Failure::Error(first_error(&log).unwrap_or_else(|| status.to_string()))),
+            },
+            End::TimedOut => Outcome::Timeout(self.timeout),
+            End::TooMuchOutput => Outcome::Refused(format!("its output is over {} MiB", OUTPUT_LIMIT >> 20)),
+            End::Stopped => Outcome::Refused("it was stopped early".into()),
+        }
+        .into())
+    }
+
+    /// What it prints for `input`, which may be in any dialect, or the outcome that stands for its failure.
+    pub fn print(&self, flags: &[&str], input: &str) -> Result<Printed, Box<Outcome>> {
+        self.output(flags, input).map_err(|failure| match failure {
+            Failure::Error(error) => Box::new(self.blame(error, input)),
+            Failure::Other(outcome) => outcome,
+        })
+    }
+
+    pub fn apply(&self, source: &Module, input: &str) -> Outcome {
+        match self.print(&[], input).map_err(|outcome| *outcome) {
+            Ok(printed) => self.read(source, input, printed.output),
+            Err(Outcome::Crash(crash)) => Outcome::Crash(self.symbolised(crash, input)),
+            Err(outcome) => outcome,
+        }
+    }
+
+    /// A build that exports no symbols names its frames only through the symboliser.
+    fn symbolised(&self, crash: Crash, input: &str) -> Crash {
+        if crash.stack.is_empty() || crash.functions().next().is_some() {
+            return crash;
+        }
+        match &self.ending(self.start(&[], input, 1, true)) {
+            Err(Failure::Other(outcome)) if let Outcome::Crash(again) = &**outcome => again.clone(),
+            _ => crash,
+        }
+    }
+
+    /// Tells the verifier's complaint about a pass's output from a rejected source and a pass's refusal:
+    /// only the first goes away with the verifier.
+    fn blame(&self, error: String, input: &str) -> Outcome {
+        let from_verifier = VERIFIER_PHRASES.iter().any(|phrase| error.contains(phrase));
+        if !self.takes_flags() {
+            return if from_verifier { Outcome::invalid(error, None) } else { refusal(&error) };
+        }
+        match self.output(&[NO_VERIFIER], input) {
+            Ok(printed) => Outcome::invalid(error, Some(printed.output)),
+            // A later pass, or the printer, chokes on what the verifier would have stopped.
+            Err(Failure::Other(outcome)) if matches!(*outcome, Outcome::Crash(_)) => Outcome::invalid(error, None),
+            Err(Failure::Error(later)) if later != error && from_verifier => Outcome::invalid(error, None),
+            Err(_) => refusal(&error),
+        }
+    }
+
+    /// Judges the text that the command gave for `input`.
+    pub(super) fn read(&self, source: &Module, input: &str, text: String) -> Outcome {
+        if text.trim().is_empty() {
+            return Outcome::invalid("the output is empty", None);
+        }
+        let (module, text) = match affirun_ir::parse(&text) {
+            Ok(module) => (module, text),
+            Err(error) => match self.in_generic_form(input) {
+                Some(generic) => generic,
+                None if is_mangled(source, &text) => {
+                    return Outcome::invalid(format!("the output is not MLIR: {error}"), Some(text));
+                }
+                None => return Outcome::Refused(format!("affirun cannot read its output: {error}")),
+            },
+        };
+        if let Err(error) = affirun_ir::verify(&module) {
+            // MLIR has the last word on what is valid.
+            return match self.takes_flags().then(|| self.output(&[NO_VERIFIER], &text)) {
+                None | Some(Err(Failure::Error(_))) => Outcome::invalid(error.to_string(), Some(text)),
+                Some(_) => Outcome::Refused(format!("MLIR accepts its output, but affirun does not: {error}")),
+            };
+        }
+        Outcome::of_valid(source, module, text)
+    }
+
+    fn in_generic_form(&self, input: &str) -> Option<(Module, String)> {
+        let printed = self.takes_flags().then(|| self.output(&["--mlir-print-op-generic"], input).ok())??;
+        Some((affirun_ir::parse(&printed.output).ok()?, printed.output))
+    }
+}
+
+impl Outcome {
+    /// The outcome for a verified module that was parsed from `text`.
+    pub(crate) fn of_valid(source: &Module, module: Module, text: String) -> Self {
+        if let Some(reason) = lost_function(source, |name| is_defined(&module, name)) {
+            return Self::invalid(reason, Some(text));
+        }
+        let changed = shape::of(source) != shape::of(&module);
+        Self::Output(Output { module, changed, text: Some(text) })
+    }
+}
+
+impl fmt::Display for Command {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        for (index, word) in self.words.iter().enumerate() {
+            let space = if index == 0 { "" } else { " " };
+            // `--flag='a b'` reads better than `'--flag=a b'`.
+            match word.split_once('=').filter(|(flag, _)| flag.starts_with('-')) {
+                Some((flag, value)) => write!(f, "{space}{}={}", shell_words::quote(flag), shell_words::quote(value)),
+                None => write!(f, "{space}{}", shell_words::quote(word)),
+            }?;
+        }
+        Ok(())
+    }
+}
+
+pub(super) fn refusal(error: &str) -> Outcome {
+    Outcome::Refused(format!("the command rejects the program: {error}"))
+}
+
+/// The first error's message without its place, or else the first line.
+fn first_error(log: &str) -> Option<String> {
+    let error = log.lines().find_map(|line| Some(line.split_once("error: ")?.1));
+    error.or_else(|| log.trim().lines().next()).map(str::to_owned)
+}
+
+/// Whether a function of this name has a body, perhaps as another dialect's op such as `llvm.func`.
+fn is_defined(module: &Module, name: &str) -> bool {
+    let lowered = |op: &affirun_ir::Op| match &op.kind {
+        affirun_ir::OpKind::Unknown(unknown) => (unknown.properties.iter().chain(&op.attributes))
+            .any(|(key, value)| &**key == "sym_name" && value.0.trim_matches('"') == name),
+        _ => false,
+    };
+    module.func(name).is_some_and(affirun_ir::Func::has_body) || module.ops.iter().any(lowered)
+}
+
+/// Whether no parser could make `text` a form of `source`: it is cut short, or lacks a function's name.
+fn is_mangled(source: &Module, text: &str) -> bool {
+    // MLIR writes a quote inside a string as `\22`, so every other piece is outside strings.
+    let count = |brace| text.split('"').step_by(2).map(|code| code.matches(brace).count()).sum::<usize>();
+    let is_plain = |name: &str| name.chars().all(|letter| letter.is_ascii_alphanumeric() || letter == '_');
+    let is_bytecode = text.starts_with("ML\u{fffd}R");
+    !is_bytecode
+        && (count('{') != count('}') || lost_function(source, |name| !is_plain(name) || text.contains(name)).is_some())
+}
