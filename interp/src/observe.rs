@@ -1,0 +1,135 @@
+//! Watching a run.
+
+use affirun_ir::{Func, Op, Text, Type, Value};
+
+use crate::{Location, OpId, Openness, Source};
+
+/// Is told what a run does as it goes. A run that has no observer pays nothing for this.
+#[allow(unused_variables)]
+pub trait Observer {
+    /// An op is about to be executed.
+    fn op(&mut self, place: &Place<'_>) {}
+
+    /// An iteration of the loop at `place` begins; its own induction variables are the last of the place's.
+    fn iteration(&mut self, place: &Place<'_>) {}
+
+    /// A cell was read or written, whether by a load, a store, a copy, a print or a stub.
+    fn access(&mut self, access: &Access<'_>, place: &Place<'_>) {}
+
+    /// The event that has this number in the trace is recorded. What its stub writes comes next.
+    fn event(&mut self, number: usize, place: &Place<'_>) {}
+}
+
+/// One of a run's allocations. Those of arguments and globals have the same ids in every run of a function.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct AllocationId(pub(crate) u64);
+
+/// A read or write of one cell, or of one lane of a cell.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Access<'a> {
+    /// Whether it is a write.
+    pub is_write: bool,
+    /// The allocation.
+    pub allocation: AllocationId,
+    /// Where the allocation came from.
+    pub source: &'a Source,
+    /// How many bytes into the allocation the cell is.
+    pub address: u64,
+    /// The cell's indices in the memref that was used, which may be a view.
+    pub indices: &'a [i64],
+    /// The sizes of that memref.
+    pub shape: &'a [i64],
+    /// The cell's type.
+    pub element: Type,
+    /// The bits that were read or written; `None` if undefined.
+    pub bits: Option<u64>,
+}
+
+/// Where a run is. Nothing is worked out until it is asked for.
+pub struct Place<'a>(pub(crate) &'a dyn Whereabouts);
+
+pub(crate) trait Whereabouts {
+    fn id(&self) -> OpId;
+    fn op(&self) -> &Op;
+    fn func(&self) -> &Func;
+    fn loop_values(&self) -> Vec<i64>;
+    fn bits(&self, value: Value) -> Option<u64>;
+    fn location(&self) -> Location;
+}
+
+impl Place<'_> {
+    /// The op's id in its program.
+    pub fn id(&self) -> OpId {
+        self.0.id()
+    }
+
+    /// The op.
+    pub fn op(&self) -> &Op {
+        self.0.op()
+    }
+
+    /// The function that the op stands in.
+    pub fn func(&self) -> &Func {
+        self.0.func()
+    }
+
+    /// The induction variables around the op in its function, outermost first.
+    pub fn loop_values(&self) -> Vec<i64> {
+        self.0.loop_values()
+    }
+
+    /// The bits that a scalar value of the function has now; `None` if it is undefined.
+    pub fn bits(&self, value: Value) -> Option<u64> {
+        self.0.bits(value)
+    }
+
+    /// The op with its named loop values and the calls that led to it.
+    pub fn location(&self) -> Location {
+        self.0.location()
+    }
+}
+
+/// One scalar of an [`Outcome`](crate::Outcome). `cell` is a position in a buffer or vector, or 0.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "the fields index the outcome's lists")]
+pub enum Observed {
+    /// Part of a result.
+    Result { result: usize, cell: u64 },
+    /// Part of an argument at the end.
+    Argument { argument: usize, cell: u64 },
+    /// Part of a global at the end.
+    Global { name: Text, cell: u64 },
+    /// Part of an operand in the trace.
+    Event { event: usize, operand: usize, cell: u64 },
+    /// The undefined value whose use stopped the run.
+    Stop,
+}
+
+/// Where a value became undefined, or became one of several that MLIR allows.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Origin {
+    /// What happened.
+    pub cause: Cause,
+    /// Where.
+    pub location: Location,
+}
+
+/// What made a value undefined or open.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Cause {
+    /// A cell that nothing had stored was read.
+    NeverStored {
+        /// The cell's indices in the memref that was used.
+        indices: Vec<i64>,
+        /// Where its allocation came from.
+        buffer: Source,
+    },
+    /// The op gave poison: it is `ub.poison`, or it broke a promise or left a range.
+    Poison,
+    /// The op gave one of several results that MLIR allows.
+    Open(Openness),
+}

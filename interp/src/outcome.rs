@@ -1,0 +1,175 @@
+//! What comes out of a run.
+
+use affirun_ir::{Position, Text, Type};
+use smallvec::SmallVec;
+
+use crate::domain::{Concrete, Domain};
+use crate::memory::Snapshot;
+use crate::{Buffer, Element, OpId, Stop};
+
+/// Everything that a run was seen to do.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Outcome {
+    /// Why it ended early, if it did. There are then no results, and the rest is as it was at the stop.
+    pub stop: Option<Stop>,
+    /// What the function returned.
+    pub results: Vec<Datum>,
+    /// Every argument as it was at the end.
+    pub arguments: Vec<Datum>,
+    /// The writable globals at the end, less private ones that nothing reads.
+    pub globals: Vec<(Text, Buffer)>,
+    /// The external calls and prints, in order.
+    pub trace: Vec<Event>,
+    /// What `mlir-runner` would have printed.
+    pub printed: String,
+    /// How many ops were executed, as [`Limits::steps`](crate::Limits::steps) counts them.
+    pub steps: u64,
+    /// Each kind of result that MLIR leaves open and that the run met, with the first op that met it.
+    pub open: Vec<(Openness, Position)>,
+}
+
+/// An observed value. Its bits are `None` where it is undefined.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub enum Datum {
+    /// An integer, index or float; a value of an unknown type is a 64-bit token.
+    Scalar(Type, Option<u64>),
+    /// A vector, with its lanes in row-major order.
+    Vector(Type, Vec<Option<u64>>),
+    /// A memref.
+    Buffer(Buffer),
+}
+
+impl Datum {
+    /// The scalar, if this is a defined one of a type that `T` stands for.
+    pub fn to_scalar<T: Element>(&self) -> Option<T> {
+        match self {
+            Self::Scalar(ty, Some(bits)) if T::stands_for(ty) => Some(T::from_bits(*bits, ty)),
+            _ => None,
+        }
+    }
+
+    /// The buffer, if this is one.
+    pub fn as_buffer(&self) -> Option<&Buffer> {
+        match self {
+            Self::Buffer(buffer) => Some(buffer),
+            _ => None,
+        }
+    }
+}
+
+/// An external call, an unknown op or a print.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Event {
+    /// The name of the callee or op. That of a `vector.print` includes its string or punctuation.
+    pub name: Text,
+    /// Whether it is a built-in print, and not a stub.
+    pub is_print: bool,
+    /// The op.
+    pub op: OpId,
+    /// Where the op stands.
+    pub position: Position,
+    /// The operands as they were handed over, then the buffers that `retain` stubs have kept.
+    pub operands: Vec<Datum>,
+}
+
+/// Why MLIR allows another result than the one that this interpreter gives.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "each variant's message explains it")]
+pub enum Openness {
+    #[error("the bits of a NaN are read")]
+    NanBits,
+    #[error("maxnumf or minnumf chooses between zeros of both signs")]
+    SignedZeros,
+    #[error("a fastmath flag allows another result")]
+    FastMath,
+    #[error("a math function may round differently")]
+    InexactMath,
+    #[error("a float reduction may be done in another order")]
+    ReductionOrder,
+    #[error("the iterations of a parallel loop may have their effects in another order")]
+    ParallelOrder,
+    #[error("a pointer is read as an index")]
+    Pointer,
+}
+
+/// A [`Datum`] over any kind of value.
+#[derive(Clone)]
+pub(crate) enum Seen<D: Domain> {
+    Lanes(Type, SmallVec<[D::Scalar; 1]>),
+    Buffer(Snapshot<D>),
+}
+
+/// An [`Event`] over any kind of value.
+pub(crate) struct SeenEvent<D: Domain> {
+    pub name: Text,
+    pub is_print: bool,
+    pub op: OpId,
+    pub position: Position,
+    pub operands: Vec<Seen<D>>,
+}
+
+/// An [`Outcome`] over any kind of value.
+pub(crate) struct Observations<D: Domain> {
+    pub stop: Option<Stop>,
+    pub results: Vec<Seen<D>>,
+    pub arguments: Vec<Seen<D>>,
+    pub globals: Vec<(Text, Snapshot<D>)>,
+    pub trace: Vec<SeenEvent<D>>,
+    pub printed: String,
+    pub steps: u64,
+    pub open: Vec<(Openness, Position)>,
+}
+
+impl<D: Domain> Default for Observations<D> {
+    fn default() -> Self {
+        Self {
+            stop: None,
+            results: Vec::new(),
+            arguments: Vec::new(),
+            globals: Vec::new(),
+            trace: Vec::new(),
+            printed: String::new(),
+            steps: 0,
+            open: Vec::new(),
+        }
+    }
+}
+
+impl Seen<Concrete> {
+    pub fn into_datum(self) -> Datum {
+        match self {
+            Self::Lanes(ty @ Type::Vector(_), lanes) => {
+                Datum::Vector(ty, lanes.into_iter().map(Concrete::bits).collect())
+            }
+            Self::Lanes(ty, lanes) => Datum::Scalar(ty, Concrete::bits(lanes[0])),
+            Self::Buffer(snapshot) => Datum::Buffer(Buffer(snapshot)),
+        }
+    }
+}
+
+impl Observations<Concrete> {
+    pub fn into_outcome(self) -> Outcome {
+        let data = |seen: Vec<Seen<Concrete>>| seen.into_iter().map(Seen::into_datum).collect();
+        let event = |SeenEvent { name, is_print, op, position, operands }| Event {
+            name,
+            is_print,
+            op,
+            position,
+            operands: data(operands),
+        };
+        Outcome {
+            stop: self.stop,
+            results: data(self.results),
+            arguments: data(self.arguments),
+            globals: self.globals.into_iter().map(|(name, snapshot)| (name, Buffer(snapshot))).collect(),
+            trace: self.trace.into_iter().map(event).collect(),
+            printed: self.printed,
+            steps: self.steps,
+            open: self.open,
+        }
+    }
+}
