@@ -2,6 +2,7 @@
 
 mod completions;
 mod flags;
+mod generate;
 mod output;
 
 use std::io;
@@ -28,12 +29,14 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    Gen(generate::Args),
     Completions(completions::Args),
 }
 
 impl Command {
     fn run(self) -> anyhow::Result<Status> {
         match self {
+            Self::Gen(args) => generate::run(args),
             Self::Completions(args) => completions::run(args),
         }
     }
