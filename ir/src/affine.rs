@@ -37,6 +37,14 @@ impl AffineExpr {
         Self::Binary(operator, Arc::new([left, right]))
     }
 
+    /// Visits each constant, dimension and symbol, from left to right.
+    pub(crate) fn for_each_leaf(&self, visit: &mut impl FnMut(&Self)) {
+        match self {
+            Self::Binary(_, operands) => operands.iter().for_each(|operand| operand.for_each_leaf(visit)),
+            leaf => visit(leaf),
+        }
+    }
+
     /// The expression with every dimension and symbol replaced by what `leaf` makes of it.
     pub fn substitute(&self, leaf: &mut impl FnMut(&Self) -> Self) -> Self {
         match self {
@@ -117,7 +125,7 @@ impl AffineMap {
 
     /// How many operands it takes.
     pub fn inputs(&self) -> usize {
-        (self.dims + self.symbols) as usize
+        self.dims as usize + self.symbols as usize
     }
 }
 
@@ -135,7 +143,7 @@ pub struct IntegerSet {
 impl IntegerSet {
     /// How many operands it takes.
     pub fn inputs(&self) -> usize {
-        (self.dims + self.symbols) as usize
+        self.dims as usize + self.symbols as usize
     }
 }
 

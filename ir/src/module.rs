@@ -2,7 +2,10 @@
 
 use std::sync::Arc;
 
-use crate::{Attribute, Attributes, Elements, FunctionType, Op, OpKind, Region, Text, Type, Values};
+use crate::{
+    AffineMap, Attribute, Attributes, Elements, FunctionType, IntegerSet, Op, OpKind, Region, Text, Type,
+    Values,
+};
 
 /// A `builtin.module`: a whole file, or a module nested in one.
 #[derive(Clone, Debug, Default)]
@@ -16,6 +19,11 @@ pub struct Module {
     pub values: Values,
     /// The file's alias definitions; empty in a nested module.
     pub aliases: Vec<Alias>,
+    /// The attributes of a file's own module. Those of a nested module are on its op.
+    pub attributes: Attributes,
+    /// What stands inside the `loc(...)` of a file's own module.
+    pub location: Option<Text>,
+    pub(crate) resources: Vec<Resources>,
 }
 
 /// `#name = attribute` or `!name = type`.
@@ -26,6 +34,27 @@ pub struct Alias {
     pub name: Text,
     /// What it stands for.
     pub definition: Text,
+    pub(crate) meaning: Meaning,
+    /// Whether it is a location that stands after the ops.
+    pub(crate) trails: bool,
+}
+
+/// What the printer may write an alias for.
+#[derive(Clone, Debug)]
+pub(crate) enum Meaning {
+    Type(Type),
+    Map(AffineMap),
+    Set(IntegerSet),
+    Other,
+}
+
+/// A group of entries in a file's `{-# ... #-}`.
+#[derive(Clone, Debug)]
+pub(crate) struct Resources {
+    pub section: Text,
+    pub group: Text,
+    /// Each name, and its value as it was written.
+    pub entries: Vec<(Text, Text)>,
 }
 
 impl Module {
@@ -69,6 +98,17 @@ pub enum Visibility {
     Private,
     /// Its own module and those around it.
     Nested,
+}
+
+impl Visibility {
+    /// How MLIR spells it.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Public => "public",
+            Self::Private => "private",
+            Self::Nested => "nested",
+        }
+    }
 }
 
 /// A `func.func`. It has its own values, since its body sees none from outside.

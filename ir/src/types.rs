@@ -54,8 +54,8 @@ impl FloatType {
     /// The bits of the number of this format that is nearest to `value`.
     pub fn encode(self, value: f64) -> u64 {
         match self {
-            Self::F16 => half::f16::from_f64(value).to_bits().into(),
-            Self::BF16 => half::bf16::from_f64(value).to_bits().into(),
+            Self::F16 => half::f16::from_f32(round_to_odd(value)).to_bits().into(),
+            Self::BF16 => half::bf16::from_f32(round_to_odd(value)).to_bits().into(),
             Self::F32 => (value as f32).to_bits().into(),
             Self::F64 => value.to_bits(),
         }
@@ -70,6 +70,16 @@ impl FloatType {
             Self::F64 => f64::from_bits(bits),
         }
     }
+}
+
+/// Narrows so that a second rounding, to 16 bits, gives what a single one would.
+fn round_to_odd(value: f64) -> f32 {
+    let nearest = value as f32;
+    if f64::from(nearest) == value || !nearest.is_finite() {
+        return nearest;
+    }
+    let toward_zero = nearest.to_bits() - u32::from(f64::from(nearest).abs() > value.abs());
+    f32::from_bits(toward_zero | 1)
 }
 
 /// `vector<4x8xf32>`.

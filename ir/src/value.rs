@@ -32,6 +32,12 @@ struct Entry {
 }
 
 impl Values {
+    pub(crate) const EMPTY: Self = Self(Vec::new());
+
+    pub(crate) fn with_capacity(capacity: usize) -> Self {
+        Self(Vec::with_capacity(capacity))
+    }
+
     /// Adds a value without a name.
     pub fn add(&mut self, ty: Type) -> Value {
         self.add_named(ty, "")
@@ -72,6 +78,14 @@ impl Values {
     /// What stands inside a block argument's `loc(...)`.
     pub fn location(&self, value: Value) -> Option<&Text> {
         self.0[value.index()].location.as_ref()
+    }
+
+    pub(crate) fn set_location(&mut self, value: Value, location: Option<Text>) {
+        self.0[value.index()].location = location;
+    }
+
+    pub(crate) fn names(&self) -> impl Iterator<Item = &str> {
+        self.0.iter().map(|entry| entry.name.as_str())
     }
 
     /// One more than the largest [`Value::index`].

@@ -4,6 +4,8 @@ mod affine;
 mod compute;
 mod control;
 mod memref;
+mod name;
+mod operands;
 mod vector;
 
 use std::sync::Arc;
@@ -43,6 +45,16 @@ pub struct Op {
     pub position: Position,
     /// What stands inside its `loc(...)`.
     pub location: Option<Text>,
+    pub(crate) spelling: Spelling,
+}
+
+/// Choices of the source text that have no bearing on meaning, but that MLIR can tell apart.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Spelling {
+    /// It was read in generic form, so its maps are to be kept exactly.
+    pub generic: bool,
+    /// Its visibility is written out, also if that is `public`.
+    pub states_visibility: bool,
 }
 
 /// What an op is.
@@ -123,6 +135,7 @@ impl Op {
             attributes: Vec::new(),
             position: Position::default(),
             location: None,
+            spelling: Spelling::default(),
         }
     }
 
