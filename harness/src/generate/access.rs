@@ -51,7 +51,7 @@ impl Generator<'_> {
         contiguous && self[id].element != Type::Int(1)
     }
 
-    /// Subscripts for `buffer` made from `coordinates`, last to last, if there are any that stay in bounds.
+    /// Subscripts for `buffer` made from `coordinates`, if there are any that stay in bounds.
     /// It takes at most 8 bytes.
     pub(super) fn fit(&mut self, buffer: BufferId, coordinates: &[Index], lanes: i64) -> Option<Access> {
         let lanes = if self.has_lanes(buffer) { lanes } else { 1 };
@@ -65,6 +65,9 @@ impl Generator<'_> {
         let shifted = self.choices.wants(Feature::Stencils, 60);
         if transposed {
             unused.reverse();
+        }
+        if self.choices.chance(50) && !spans.is_empty() {
+            unused.truncate(spans.len());
         }
         let mut subscripts = Subscripts::new();
         let mut used = SmallVec::<[_; 4]>::new();

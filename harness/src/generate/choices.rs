@@ -25,8 +25,11 @@ impl<'a> Choices<'a> {
     pub fn new(bytes: &'a [u8], allowed: Features) -> Self {
         let (enabled, used) = (Features::NONE, Features::NONE);
         let mut choices = Self { bytes, position: 0, section_end: usize::MAX, enabled, used };
+        // Sparse programs are where a pass goes furthest, and dense ones are where features meet.
+        let density = choices.one_of(&[50, 50, 75, 100, 100, 125]);
         for &feature in Feature::ALL {
-            if choices.chance(feature.share()) && allowed.contains(feature) {
+            let share = u16::from(feature.share()) * density / 100;
+            if choices.chance(share as u8) && allowed.contains(feature) {
                 choices.enabled = choices.enabled.with(feature);
             }
         }

@@ -109,7 +109,7 @@ impl fmt::Debug for Program {
         if let Some(stub) = self.stub {
             writeln!(f, "// stubs: {stub}")?;
         }
-        write!(f, "{:?}", self.module)
+        write!(f, "{}", self.module)
     }
 }
 

@@ -76,6 +76,8 @@ impl Generator<'_> {
         let way = self.choices.first_wanted(&[(Feature::Siblings, sibling), (Feature::Diamonds, 20)]);
         let any = self.pick(|_, _| true);
         let stranger = self.choices.chance(4);
+        // A single cell is no shape to walk over. It comes in as a second operand.
+        let written = written.map(|id| read.filter(|_| self[id].defined.is_empty()).unwrap_or(id));
         match (way, written, read, any) {
             (_, None, Some(first), _) => first,
             (Some(way @ Feature::Siblings), _, Some(input), _)

@@ -194,11 +194,14 @@ impl Generator<'_> {
         let input = self[site.plan.input].roots;
         let unread =
             self.buffers(|this, id| this[id].unread && !this[id].observed && this[id].roots & input == 0);
-        let unread = unread.first().copied().filter(|_| site.last && self.choices.enabled(Feature::Diamonds));
+        let catches_up = site.last && self.choices.enabled(Feature::Diamonds);
+        let unread = unread.into_iter().find(|&id| catches_up || self[id].defined.is_empty());
         let access = if old || unread.is_some() {
             let buffer = unread.or(self.pick(|_, _| true))?;
             let access = self.fit(buffer, &site.coordinates, site.lanes())?;
-            self.choices.note(Feature::Diamonds);
+            if self.choices.enabled(Feature::Diamonds) {
+                self.choices.note(Feature::Diamonds);
+            }
             access
         } else if new {
             let mut subscripts: Subscripts =
