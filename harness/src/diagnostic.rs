@@ -5,7 +5,7 @@ use std::fmt;
 use affirun_ir::Position;
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 
-use crate::Source;
+use crate::{Source, Verdict};
 
 /// A message with the source lines that it is about.
 ///
@@ -16,6 +16,7 @@ pub struct Diagnostic {
     title: String,
     excerpts: Vec<Excerpt>,
     notes: Vec<String>,
+    is_limit: bool,
 }
 
 /// Labelled places in one file. The first is the main one.
@@ -27,12 +28,23 @@ struct Excerpt {
 
 impl Diagnostic {
     pub(crate) fn error(title: impl Into<String>) -> Self {
-        Self { level: Level::ERROR, title: title.into(), excerpts: Vec::new(), notes: Vec::new() }
+        Self {
+            level: Level::ERROR,
+            title: title.into(),
+            excerpts: Vec::new(),
+            notes: Vec::new(),
+            is_limit: false,
+        }
     }
 
-    /// A message under another heading than `error`.
-    pub(crate) fn headed(heading: &'static str, title: impl Into<String>) -> Self {
-        Self { level: Level::ERROR.with_name(heading), ..Self::error(title) }
+    /// A message that is headed by a verdict.
+    pub(crate) fn of_verdict(verdict: Verdict, title: impl Into<String>) -> Self {
+        let level = match verdict {
+            Verdict::Agree => Level::NOTE,
+            Verdict::Inconclusive => Level::WARNING,
+            _ => Level::ERROR,
+        };
+        Self { level: level.with_name(verdict.name()), ..Self::error(title) }
     }
 
     /// Shows the labelled lines of a file.
@@ -48,6 +60,20 @@ impl Diagnostic {
     pub(crate) fn note(mut self, note: impl Into<String>) -> Self {
         self.notes.push(note.into());
         self
+    }
+
+    pub(crate) fn note_all(self, notes: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        notes.into_iter().fold(self, Self::note)
+    }
+
+    /// Whether it is a refusal to go past a limit.
+    #[doc(hidden)]
+    pub fn is_limit(&self) -> bool {
+        self.is_limit
+    }
+
+    pub(crate) fn at_limit(self, is_limit: bool) -> Self {
+        Self { is_limit, ..self }
     }
 
     /// The message without its source lines.

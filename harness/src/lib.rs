@@ -1,15 +1,26 @@
 //! Run, compare, fuse and fuzz MLIR affine programs.
 
 mod check;
+mod coverage;
 mod diagnostic;
 mod generate;
 mod inputs;
 mod number;
+mod run;
 mod source;
+mod stop;
+mod transform;
 
-pub use check::{Limits, Report, Settings, StubKind, Stubs, Symptom, Verdict, compare};
+pub use affirun_interp::{Limits, StubKind, Stubs};
+pub use check::{
+    Cause, Conclusion, Difference, Doubt, Explanation, FunctionReport, Miscompile, Progress, Report,
+    Settings, Side, Sighting, Site, Subject, Symptom, Verdict, WrongValue, check, compare, judge,
+    store_order,
+};
 pub use diagnostic::Diagnostic;
 pub use generate::{Feature, Features, Program, UnknownFeature};
-pub use inputs::{Array, Input, InputError, Inputs, Spec};
+pub use inputs::{Array, Input, InputError, Inputs, Spec, write_npy};
 pub use number::Number;
+pub use run::run;
 pub use source::{ReadError, Source};
+pub use transform::{CommandError, Crash, InvalidOutput, Outcome, Output, Stop, Transform};

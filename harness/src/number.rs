@@ -12,7 +12,8 @@ pub struct Number {
 }
 
 impl Number {
-    pub(crate) fn new(ty: &Type, bits: Option<u64>) -> Self {
+    /// A scalar with these zero-extended bits, or an undefined one.
+    pub fn new(ty: &Type, bits: Option<u64>) -> Self {
         Self { ty: ty.clone(), bits }
     }
 

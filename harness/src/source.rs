@@ -4,8 +4,9 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::ops::Range;
 use std::path::Path;
+use std::sync::Arc;
 
-use affirun_ir::{Module, Position};
+use affirun_ir::{Chunk, ErrorKind, Limit, Limits, Module, Position};
 
 use crate::Diagnostic;
 
@@ -13,9 +14,9 @@ use crate::Diagnostic;
 #[derive(Clone, Debug)]
 pub struct Source {
     name: String,
-    text: String,
-    /// How many lines of the file come before the text.
-    skipped_lines: u32,
+    text: Arc<str>,
+    /// The line of the file on which the text starts.
+    first_line: u32,
 }
 
 /// Why a file could not be read.
@@ -44,15 +45,12 @@ pub enum ReadError {
 }
 
 impl Source {
-    /// The default limit on the size of a file, in bytes.
-    pub const MAX_BYTES: u64 = 64 << 20;
-
     /// The line that separates the programs of a lit test.
     pub const MARKER: &str = "// -----";
 
     /// Text that is already in memory.
     pub fn new(name: impl Into<String>, text: impl Into<String>) -> Self {
-        Self { name: name.into(), text: text.into(), skipped_lines: 0 }
+        Self { name: name.into(), text: text.into().into(), first_line: 1 }
     }
 
     /// Reads a file of at most `limit` bytes, or standard input if the path is `-`.
@@ -86,37 +84,56 @@ impl Source {
 
     /// The number, in the whole file, of the text's first line.
     pub fn first_line(&self) -> u32 {
-        self.skipped_lines + 1
+        self.first_line
     }
 
     /// `file:line:column` for a position in this text.
     pub fn locate(&self, position: Position) -> String {
-        format!("{}:{}:{}", self.name, position.line + self.skipped_lines, position.column)
+        format!("{}:{}:{}", self.name, position.line, position.column)
     }
 
-    /// Parses and verifies it.
+    /// Parses and verifies it. Positions count the lines of the whole file.
     pub fn parse(&self) -> Result<Module, Diagnostic> {
-        Err(Diagnostic::error("the parser has not landed"))
+        self.parse_with(&Limits::default())
     }
 
-    /// The parts between markers, as `--split-input-file` takes them. A longer row of dashes is no marker.
+    /// As [`Source::parse`], within other limits.
+    pub fn parse_with(&self, limits: &Limits) -> Result<Module, Diagnostic> {
+        let mut chunk = affirun_ir::split("")[0];
+        (chunk.text, chunk.first_line) = (&self.text, self.first_line);
+        let verified = chunk.parse(limits).and_then(|module| affirun_ir::verify(&module).map(|()| module));
+        verified.map_err(|error| {
+            let advice = match error.kind {
+                ErrorKind::Limit(Limit::Nesting) => Some("--max-nesting raises the limit"),
+                ErrorKind::Limit(Limit::ExpressionDepth) => Some("--max-expression-depth raises the limit"),
+                ErrorKind::Limit(_) => Some("--max-file-size raises the limit"),
+                _ if affirun_ir::split(&self.text).len() > 1 => {
+                    Some("the file has `// -----` lines; `opt` and `check` take --split-input-file")
+                }
+                _ => None,
+            };
+            Diagnostic::error(error.message)
+                .excerpt(self, [(error.position, String::new())])
+                .note_all(advice)
+                .at_limit(matches!(error.kind, ErrorKind::Limit(_)))
+        })
+    }
+
+    /// The parts between lines that start with the marker, as `--split-input-file` takes them.
     pub fn split(&self, marker: &str) -> Vec<Self> {
-        let (mut parts, mut start, mut skipped_lines) = (Vec::new(), 0, self.skipped_lines);
-        let is_marker =
-            |&at: &usize| !(marker.ends_with('-') && self.text[at + marker.len()..].starts_with('-'));
-        let markers = self.text.match_indices(marker).map(|(at, _)| at).filter(|_| !marker.is_empty());
-        for end in markers.filter(is_marker).chain([self.text.len()]) {
-            let text = &self.text[start..end];
-            parts.push(Self { name: self.name.clone(), text: text.into(), skipped_lines });
-            skipped_lines += text.matches('\n').count() as u32;
-            start = end + marker.len();
-        }
-        parts
+        let text =
+            if marker.is_empty() { self.text.to_string() } else { self.text.replace(marker, Self::MARKER) };
+        let part = |chunk: Chunk<'_>| Self {
+            name: self.name.clone(),
+            text: chunk.text.into(),
+            first_line: self.first_line + chunk.first_line - 1,
+        };
+        affirun_ir::split(&text).into_iter().map(part).collect()
     }
 
     /// The bytes from a position to the end of its line, less any comment and trailing space.
     pub(crate) fn span(&self, position: Position) -> Option<Range<usize>> {
-        let before = position.line.checked_sub(1)? as usize;
+        let before = position.line.checked_sub(self.first_line)? as usize;
         let line_start: usize = self.text.split_inclusive('\n').take(before).map(str::len).sum();
         let line = self.text[line_start..].lines().next().unwrap_or("");
         let column = line.char_indices().nth(position.column.saturating_sub(1) as usize);

@@ -1,10 +1,11 @@
 //! What a check may assume, try and spend.
 
+use std::fmt;
 use std::sync::Arc;
 
-use affirun_ir::Module;
+use affirun_interp::{Argument, Limits, Run, Stubs};
 
-use crate::Spec;
+use crate::{Inputs, Spec};
 
 /// How to run and compare. The default is that of `affirun check`.
 #[derive(Clone, Debug)]
@@ -12,7 +13,8 @@ use crate::Spec;
 pub struct Settings {
     /// What made-up inputs and stubs draw from.
     pub seed: u64,
-    /// How many inputs to try on each function. More are tried while agreement is not yet earned.
+    /// How many inputs to try on each function. Fewer are tried when they are costly or can differ only in
+    /// their data, and more while agreement is not yet earned.
     pub trials: u32,
     /// The only function to compare; `None` for every public one.
     pub entry: Option<String>,
@@ -30,73 +32,57 @@ pub struct Settings {
     pub prove: bool,
     /// Whether to follow a difference back to its cause.
     pub explain: bool,
+    /// Who is told that a long run is still going.
+    pub progress: Option<Progress>,
 }
 
 impl Default for Settings {
     fn default() -> Self {
-        Self { trials: 16, prove: true, explain: true, ..Self::campaign() }
+        Self { trials: 32, limits: Limits::default(), prove: true, explain: true, ..Self::campaign() }
     }
 }
 
 impl Settings {
     /// The cheap form, for many small programs: two trials at most, no proof and no explanation.
     pub fn campaign() -> Self {
+        let mut limits = Limits::default();
+        limits.steps = 20_000_000;
         Self {
             seed: 0,
             trials: 2,
             entry: None,
             args: Vec::new(),
             stubs: Stubs::default(),
-            limits: Limits::default(),
+            limits,
             tolerance: 0.0,
             alias_args: false,
             prove: false,
             explain: false,
+            progress: None,
         }
     }
-}
 
-/// What functions without a body do.
-#[derive(Clone, Debug, Default)]
-#[non_exhaustive]
-pub struct Stubs {
-    /// The kind of every function that is not named below.
-    pub default: StubKind,
-    /// Kinds by the function's name, without `@`.
-    pub named: Vec<(String, StubKind)>,
-    /// Bodies written in MLIR.
-    pub bodies: Option<Arc<Module>>,
-}
-
-impl Stubs {
-    /// The kind of the function of this name, if it has no body in [`Stubs::bodies`].
-    pub fn kind(&self, name: &str) -> StubKind {
-        self.named.iter().rev().find(|(named, _)| named == name).map_or(self.default, |&(_, kind)| kind)
+    /// A run on these inputs, within the limits.
+    #[doc(hidden)]
+    pub fn run<'a>(&'a self, inputs: &'a Inputs, arguments: &'a [Argument]) -> Run<'a> {
+        let run = Run::new(inputs.entry(), arguments).seed(inputs.seed()).limits(self.limits);
+        self.progress.as_ref().map_or(run, |progress| run.progress(&*progress.0))
     }
 }
 
-/// A built-in stub.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub enum StubKind {
-    /// Records and overwrites.
-    #[default]
-    Havoc,
-    /// Records.
-    Read,
-    /// Keeps the buffers.
-    Retain,
+/// A function that is handed the steps of the current run, every few million steps.
+#[derive(Clone)]
+pub struct Progress(Arc<dyn Fn(u64) + Send + Sync>);
+
+impl Progress {
+    /// Wraps the function.
+    pub fn new(report: impl Fn(u64) + Send + Sync + 'static) -> Self {
+        Self(Arc::new(report))
+    }
 }
 
-/// What one run may spend.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct Limits {
-    /// Ops executed.
-    pub steps: u64,
-}
-
-impl Default for Limits {
-    fn default() -> Self {
-        Self { steps: 1 << 32 }
+impl fmt::Debug for Progress {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("Progress")
     }
 }

@@ -1,12 +1,13 @@
 //! Groups of flags that several commands share.
 
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::time::Duration;
 
-use affirun::{Settings, Source, Spec, StubKind};
+use affirun::{Settings, Source, Spec, Transform};
 use affirun_fusion::Options;
-use affirun_ir::Module;
-use anyhow::{Context, bail};
+use affirun_interp::{Limits, StubKind, Stubs};
+use affirun_ir::{Module, OpKind};
+use anyhow::{Context, ensure};
 
 /// `--against` and `--fusion`.
 #[derive(clap::Args)]
@@ -18,6 +19,20 @@ pub struct TransformFlags {
     /// Options for the built-in fusion pass, as MLIR spells them: 'mode=producer maximal'
     #[arg(long, value_name = "OPTIONS")]
     pub fusion: Option<Options>,
+    /// How long the command may take over one program
+    #[arg(long, value_name = "TIME", value_parser = duration)]
+    pub timeout: Option<Duration>,
+}
+
+impl TransformFlags {
+    /// The transform. A command is tried on an empty module first.
+    pub fn transform(&self) -> anyhow::Result<Transform> {
+        let transform = match &self.against {
+            Some(line) => Transform::command(line)?,
+            None => Transform::fusion(self.fusion.clone().unwrap_or_default()),
+        };
+        Ok(self.timeout.into_iter().fold(transform, Transform::with_timeout))
+    }
 }
 
 /// `--json`.
@@ -35,6 +50,12 @@ pub struct FileFlags {
     /// The largest file to read
     #[arg(long, value_name = "BYTES", default_value = "64M", value_parser = bytes)]
     max_file_size: u64,
+    /// How deep regions, types and attributes may nest
+    #[arg(long, value_name = "N", default_value_t = affirun_ir::Limits::default().nesting, value_parser = depth::<4096>)]
+    max_nesting: usize,
+    /// How deep an affine expression may be
+    #[arg(long, value_name = "N", default_value_t = affirun_ir::Limits::default().expression_depth, value_parser = depth::<65536>)]
+    max_expression_depth: usize,
 }
 
 impl FileFlags {
@@ -43,10 +64,20 @@ impl FileFlags {
         Ok(Source::read(path, self.max_file_size)?)
     }
 
+    /// Parses and verifies a text.
+    pub fn parse(&self, source: &Source) -> anyhow::Result<Module> {
+        let mut limits = affirun_ir::Limits::default();
+        (limits.nesting, limits.expression_depth) = (self.max_nesting, self.max_expression_depth);
+        // Aliases and constants may expand to what a file may hold.
+        limits.alias_bytes = limits.alias_bytes.max(self.max_file_size as usize);
+        limits.elements = limits.elements.max(self.max_file_size as usize);
+        Ok(source.parse_with(&limits)?)
+    }
+
     /// Reads, parses and verifies a file.
     pub fn load(&self, path: &Path) -> anyhow::Result<(Source, Module)> {
         let source = self.read(path)?;
-        let module = source.parse()?;
+        let module = self.parse(&source)?;
         Ok((source, module))
     }
 }
@@ -70,6 +101,15 @@ pub struct RunFlags {
     /// A file with bodies for functions that have none
     #[arg(long, value_name = "FILE.mlir")]
     stubs: Option<PathBuf>,
+    /// The most ops that one run may execute
+    #[arg(long, value_name = "N", default_value_t = Limits::default().steps, value_parser = count, help_heading = "Limits")]
+    max_steps: u64,
+    /// The most memory that one run may touch
+    #[arg(long, value_name = "BYTES", default_value_t = Limits::default().memory, value_parser = bytes, help_heading = "Limits")]
+    max_memory: u64,
+    /// How many calls may be in progress
+    #[arg(long, value_name = "N", default_value_t = Limits::default().call_depth as u64, value_parser = count, help_heading = "Limits")]
+    max_call_depth: u64,
     #[command(flatten)]
     pub files: FileFlags,
 }
@@ -77,21 +117,50 @@ pub struct RunFlags {
 impl RunFlags {
     /// The settings of `affirun check`, changed as the flags say.
     pub fn settings(&self) -> anyhow::Result<Settings> {
+        Ok(self.settings_with_stubs()?.0)
+    }
+
+    /// As [`RunFlags::settings`], with the text of the stub bodies.
+    pub fn settings_with_stubs(&self) -> anyhow::Result<(Settings, Option<Source>)> {
         let mut settings = Settings::default();
         settings.entry = self.entry.as_deref().map(symbol);
         settings.args = self.args.clone();
         settings.seed = self.seed;
-        for (name, kind) in &self.stub_kinds {
-            match name {
-                Some(name) => settings.stubs.named.push((name.clone(), *kind)),
-                None => settings.stubs.default = *kind,
-            }
-        }
-        if let Some(path) = &self.stubs {
-            settings.stubs.bodies = Some(Arc::new(self.files.load(path)?.1));
-        }
-        Ok(settings)
+        settings.limits.steps = self.max_steps;
+        settings.limits.memory = self.max_memory;
+        settings.limits.call_depth = self.max_call_depth as usize;
+        settings.stubs = self.stub_kinds.iter().fold(Stubs::new(), |stubs, (name, kind)| match name {
+            Some(name) => stubs.with_kind(name, *kind),
+            None => stubs.with_default(*kind),
+        });
+        let Some(path) = &self.stubs else { return Ok((settings, None)) };
+        let (text, bodies) = self.files.load(path)?;
+        settings.stubs = settings.stubs.with_bodies(bodies);
+        Ok((settings, Some(text)))
     }
+
+    /// Refuses a `--stub` that names nothing, since a misspelt one would silently be `havoc`.
+    pub fn check_stub_names(&self, module: &Module) -> anyhow::Result<()> {
+        for name in self.stub_kinds.iter().filter_map(|(name, _)| name.as_deref()) {
+            ensure!(
+                takes_stub(module, name),
+                "--stub names `{name}`, which is no unknown op and no function without a body"
+            );
+        }
+        Ok(())
+    }
+}
+
+fn takes_stub(module: &Module, name: &str) -> bool {
+    module.ops.iter().any(|op| match &op.kind {
+        OpKind::Module(nested) => takes_stub(nested, name),
+        OpKind::Func(func) => {
+            let mut found = !func.has_body() && *func.name == *name;
+            func.body.walk(&mut |op| found |= matches!(&op.kind, OpKind::Unknown(op) if *op.name == *name));
+            found
+        }
+        _ => false,
+    })
 }
 
 /// The flags of [`RunFlags`], and how to compare two runs.
@@ -110,6 +179,9 @@ pub struct CheckFlags {
     /// Only test; do not try for a proof
     #[arg(long)]
     no_prove: bool,
+    /// The most terms that a proof may build
+    #[arg(long, value_name = "N", default_value_t = Limits::default().terms as u64, value_parser = count, help_heading = "Limits")]
+    max_terms: u64,
     #[command(flatten)]
     pub run: RunFlags,
 }
@@ -122,6 +194,7 @@ impl CheckFlags {
         settings.tolerance = self.tolerance;
         settings.alias_args = self.alias_args;
         settings.prove = !self.no_prove;
+        settings.limits.terms = self.max_terms as usize;
         Ok(settings)
     }
 }
@@ -137,15 +210,10 @@ fn argument(text: &str) -> anyhow::Result<(usize, Spec)> {
 
 fn stub(text: &str) -> anyhow::Result<(Option<String>, StubKind)> {
     let (name, kind) = text.rsplit_once('=').map_or((None, text), |(name, kind)| (Some(symbol(name)), kind));
-    match kind {
-        "havoc" => Ok((name, StubKind::Havoc)),
-        "read" => Ok((name, StubKind::Read)),
-        "retain" => Ok((name, StubKind::Retain)),
-        _ => bail!("the kinds are havoc, read and retain"),
-    }
+    Ok((name, kind.parse()?))
 }
 
-fn fraction(text: &str) -> anyhow::Result<f64> {
+pub fn fraction(text: &str) -> anyhow::Result<f64> {
     text.parse()
         .ok()
         .filter(|number| (0.0..f64::INFINITY).contains(number))
@@ -166,4 +234,21 @@ fn scaled(text: &str, base: f64) -> anyhow::Result<u64> {
 
 fn bytes(text: &str) -> anyhow::Result<u64> {
     scaled(text, 1024.0)
+}
+
+fn count(text: &str) -> anyhow::Result<u64> {
+    scaled(text, 1000.0)
+}
+
+/// A depth of recursion that the main thread's stack has room for.
+fn depth<const MOST: usize>(text: &str) -> anyhow::Result<usize> {
+    text.parse().ok().filter(|&depth| depth <= MOST).with_context(|| format!("give a number up to {MOST}"))
+}
+
+/// A time such as `60s`, `10m` or `1h 30m`; a bare number counts seconds.
+pub fn duration(text: &str) -> anyhow::Result<Duration> {
+    match text.parse() {
+        Ok(seconds) => Ok(Duration::try_from_secs_f64(seconds)?),
+        Err(_) => Ok(humantime::parse_duration(text)?),
+    }
 }

@@ -1,15 +1,21 @@
 //! The command line: one file for each command, which reads flags, calls the library and prints.
 
+mod check;
 mod completions;
 mod flags;
 mod generate;
+mod opt;
 mod output;
+mod pipeline;
+mod progress;
+mod run;
 
+use std::ffi::OsString;
 use std::io;
 use std::process::ExitCode;
 
-use affirun::{Diagnostic, Verdict};
-use clap::{Parser, Subcommand};
+use affirun::{Diagnostic, ReadError, Verdict};
+use clap::{Args, Parser, Subcommand};
 
 /// Run, compare, fuse and fuzz MLIR affine programs.
 #[derive(Parser)]
@@ -29,6 +35,9 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    Run(run::Args),
+    Opt(opt::Args),
+    Check(check::Args),
     Gen(generate::Args),
     Completions(completions::Args),
 }
@@ -36,6 +45,9 @@ enum Command {
 impl Command {
     fn run(self) -> anyhow::Result<Status> {
         match self {
+            Self::Run(args) => run::run(args),
+            Self::Opt(args) => opt::run(args),
+            Self::Check(args) => check::run(args),
             Self::Gen(args) => generate::run(args),
             Self::Completions(args) => completions::run(args),
         }
@@ -70,7 +82,34 @@ impl From<Status> for ExitCode {
 }
 
 pub fn main() -> Status {
-    Cli::parse().command.run().unwrap_or_else(|error| fail(&error))
+    Cli::parse_from(words()).command.run().unwrap_or_else(|error| fail(&error))
+}
+
+/// The command line, with the flags of `opt` and `run` respelt: LLVM's tools take one dash or two.
+fn words() -> Vec<OsString> {
+    let words: Vec<OsString> = std::env::args_os().collect();
+    let (command, is_opt) = match words.get(1).and_then(|word| word.to_str()) {
+        Some("opt") => (opt::Args::augment_args(clap::Command::new("opt")), true),
+        Some("run") => (run::Args::augment_args(clap::Command::new("run")), false),
+        _ => return words,
+    };
+    let mut in_flags = true;
+    let respell = |word: OsString| {
+        in_flags &= word != "--";
+        let flag = word.to_str().and_then(|word| word.strip_prefix("--").or(word.strip_prefix('-')));
+        let Some(flag) = flag.filter(|_| in_flags) else { return Some(word) };
+        match flag.split('=').next().unwrap_or(flag) {
+            name if name == "help" || command.get_arguments().any(|it| it.get_long() == Some(name)) => {
+                Some(format!("--{flag}").into())
+            }
+            name if name.len() == 1 || matches!(name, "O0" | "O1" | "O2" | "O3") => {
+                Some(format!("-{flag}").into())
+            }
+            name if is_opt && !name.is_empty() => opt::foreign(name).map(Into::into),
+            _ => Some(word),
+        }
+    };
+    words.into_iter().filter_map(respell).collect()
 }
 
 /// Reports an error that ends a command.
@@ -83,5 +122,7 @@ pub fn fail(error: &anyhow::Error) -> Status {
         Some(diagnostic) => output::tell(format_args!("{diagnostic:#}")),
         None => output::tell(format_args!("{0}error{0:#}: {error:#}", output::BAD)),
     }
-    Status::BadInput
+    let is_limit = error.downcast_ref::<Diagnostic>().is_some_and(Diagnostic::is_limit)
+        || matches!(error.downcast_ref(), Some(ReadError::TooLarge { .. }));
+    if is_limit { Status::Inconclusive } else { Status::BadInput }
 }

@@ -1,8 +1,8 @@
 //! Standard output and standard error. `println!` would panic on a closed pipe.
 
 use std::fmt::Display;
-use std::fs;
-use std::io::{self, Write};
+use std::fs::{File, Metadata};
+use std::io::{self, BufWriter, Write};
 use std::path::Path;
 
 use anstyle::{AnsiColor, Style};
@@ -13,15 +13,17 @@ pub const BAD: Style = AnsiColor::BrightRed.on_default().bold();
 /// Prints a result and a newline. Colours are dropped unless a terminal wants them.
 /// A closed pipe is no error, so that the exit status still gives the verdict.
 pub fn say(text: impl Display) -> io::Result<()> {
-    match writeln!(anstream::stdout().lock(), "{text}") {
-        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
-        written => written,
-    }
+    unless_closed(writeln!(anstream::stdout().lock(), "{text}"))
+}
+
+/// The outcome of a write, where a closed pipe counts as done.
+pub fn unless_closed(written: io::Result<()>) -> io::Result<()> {
+    written.or_else(|error| if error.kind() == io::ErrorKind::BrokenPipe { Ok(()) } else { Err(error) })
 }
 
 /// Prints the one object of `--json`.
 pub fn json(value: &serde_json::Value) -> io::Result<()> {
-    say(value.to_string())
+    unless_closed(writeln!(io::stdout().lock(), "{value}"))
 }
 
 /// Prints a message and a newline on standard error.
@@ -34,7 +36,7 @@ pub fn tell(text: impl Display) {
 /// An existing file is replaced only by a complete new one.
 pub fn write(path: Option<&Path>, bytes: &[u8]) -> anyhow::Result<()> {
     match path.filter(|path| *path != Path::new("-")) {
-        Some(path) => replace(path, bytes).with_context(|| format!("cannot write {}", path.display())),
+        Some(path) => write_with(path, |file| file.write_all(bytes)),
         None => {
             let mut stdout = io::stdout().lock();
             Ok(stdout.write_all(bytes).and_then(|()| stdout.flush())?)
@@ -42,15 +44,23 @@ pub fn write(path: Option<&Path>, bytes: &[u8]) -> anyhow::Result<()> {
     }
 }
 
-fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
-    // A new file has nothing to lose, and a device such as /dev/null must stay what it is.
-    let Some(old) = fs::metadata(path).ok().filter(fs::Metadata::is_file) else {
-        return fs::write(path, bytes);
+/// Writes a file through a function. An existing file is replaced only by a complete new one.
+pub fn write_with(path: &Path, fill: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> anyhow::Result<()> {
+    let fill = |file: &File| {
+        let mut writer = BufWriter::new(file);
+        fill(&mut writer).and_then(|()| writer.flush())
     };
-    let path = path.canonicalize()?;
-    let mut new = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(&path))?;
-    new.write_all(bytes)?;
-    new.as_file().set_permissions(old.permissions())?;
-    new.persist(path)?;
-    Ok(())
+    let replace = || {
+        // A new file has nothing to lose, and a device such as /dev/null must stay what it is.
+        let Some(old) = path.metadata().ok().filter(Metadata::is_file) else {
+            return fill(&File::create(path)?);
+        };
+        let path = path.canonicalize()?;
+        let new = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(&path))?;
+        fill(new.as_file())?;
+        new.as_file().set_permissions(old.permissions())?;
+        new.persist(path)?;
+        Ok(())
+    };
+    replace().with_context(|| format!("cannot write {}", path.display()))
 }

@@ -1,15 +1,26 @@
 //! The inputs of a run: those that a user asks for, and those that are made up.
 
+mod maker;
+mod npy;
 mod pattern;
+mod recipe;
+mod slot;
 mod spec;
+mod survey;
 
 use std::fmt;
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use affirun_interp::Argument;
 use affirun_ir::{Text, Type};
-pub(crate) use pattern::{Pattern, mix};
+pub(crate) use maker::{Draft, Maker};
+pub use npy::write_npy;
+pub(crate) use pattern::Pattern;
+use pattern::mix;
+pub(crate) use recipe::{Data, Recipe, Sizes};
 pub use spec::Spec;
+pub(crate) use survey::Landmarks;
 
 use crate::number::{Number, joined};
 
@@ -50,7 +61,7 @@ enum Fill {
     Constant(u64),
     Pattern { pattern: Pattern, seed: u64 },
     File { path: PathBuf, cells: Arc<[u64]> },
-    Shared { argument: usize, shift: i64 },
+    Shared(usize),
 }
 
 /// Why an argument cannot be as it was asked for.
@@ -63,6 +74,45 @@ pub enum InputError {
          or a .npy file (a shape may come first, as in 8x16:iota)"
     )]
     Syntax(String),
+    /// A [`Spec`] does not fit its argument.
+    #[error("argument {argument} of @{func} has type {ty}: {why}")]
+    Unfit {
+        /// The function.
+        func: Text,
+        /// The argument's number.
+        argument: usize,
+        /// Its type.
+        ty: Type,
+        /// What does not fit.
+        why: String,
+    },
+    /// A [`Spec`] is for an argument that is not there.
+    #[error("there is no argument {argument}: there are {count}, counted from 0")]
+    NoArgument {
+        /// The number that was given.
+        argument: usize,
+        /// How many arguments there are.
+        count: usize,
+    },
+    /// The function to run was not named, or is not there.
+    #[error("{}; {}", .wanted.as_ref().map_or("there is no @main and no single public function".into(),
+        |name| format!("there is no function @{name} with a body")),
+        if .choices.is_empty() { "no function has a body".into() }
+        else { format!("--entry takes one of: {}", joined(.choices.iter().take(20), ", ")) })]
+    NoEntry {
+        /// The name that was given.
+        wanted: Option<String>,
+        /// The functions that have a body.
+        choices: Vec<String>,
+    },
+    /// No value of this type can be made.
+    #[error("argument {argument} has the unsupported type {ty}")]
+    Unsupported {
+        /// The argument's number.
+        argument: usize,
+        /// Its type.
+        ty: Type,
+    },
 }
 
 impl Inputs {
@@ -81,6 +131,31 @@ impl Inputs {
         &self.arguments
     }
 
+    /// The arguments as the interpreter takes them.
+    pub fn to_arguments(&self) -> Vec<Argument> {
+        let convert = |input: &Input| match input {
+            Input::Scalar(number) => Argument::Scalar(number.bits().unwrap_or(0)),
+            Input::Vector(array) => Argument::Vector(
+                (0..array.shape.iter().product::<i64>() as usize).map(|lane| array.cell(lane)).collect(),
+            ),
+            Input::Buffer(array) => array.to_buffer().into(),
+        };
+        self.arguments.iter().map(convert).collect()
+    }
+
+    /// The scalars and the shapes and layouts that the types leave open, as `N=...` for each.
+    pub(crate) fn sizes(&self, with_floats: bool) -> String {
+        let size = |(number, input): (usize, &Input)| match input {
+            Input::Scalar(scalar) if with_floats || !matches!(scalar.ty(), Type::Float(_)) => {
+                Some(format!("{number}={scalar}"))
+            }
+            Input::Buffer(array) if array.shares().is_some() => Some(format!("{number}={input}")),
+            Input::Buffer(array) if array.dynamic => Some(format!("{number}={}", array.layout_text())),
+            _ => None,
+        };
+        joined(self.arguments.iter().enumerate().filter_map(size), " ")
+    }
+
     /// The flags that make `affirun run` repeat this, one word each.
     pub fn flags(&self) -> Vec<String> {
         let mut flags =
@@ -93,6 +168,25 @@ impl Inputs {
 }
 
 impl Array {
+    fn to_buffer(&self) -> affirun_interp::Input {
+        let array = self.clone();
+        let fill = affirun_interp::Fill::from_fn(move |position| array.cell(position as usize));
+        let mut buffer = affirun_interp::Input::new(&self.shape[..], fill);
+        if let Some((strides, offset)) = self.strided() {
+            buffer = buffer.strided(offset, strides);
+        }
+        self.shares().into_iter().fold(buffer, affirun_interp::Input::aliasing)
+    }
+
+    fn layout_text(&self) -> String {
+        match &self.layout {
+            Some((strides, offset)) => {
+                format!("{}/{}+{offset}", joined(&self.shape, "x"), joined(strides, "x"))
+            }
+            None => joined(&self.shape, "x"),
+        }
+    }
+
     /// The type of a cell.
     pub fn element(&self) -> &Type {
         &self.element
@@ -108,16 +202,12 @@ impl Array {
         self.layout.as_ref().map(|(strides, offset)| (&strides[..], *offset))
     }
 
-    /// The earlier argument whose allocation this one lies in, and how many cells into it.
-    pub fn shares(&self) -> Option<(usize, i64)> {
-        match self.fill {
-            Fill::Shared { argument, shift } => Some((argument, shift)),
-            _ => None,
-        }
+    /// The earlier argument whose allocation this one lies in. Where they overlap, that one's cells hold.
+    pub fn shares(&self) -> Option<usize> {
+        if let Fill::Shared(argument) = self.fill { Some(argument) } else { None }
     }
 
     /// The bits of the scalar at a row-major position, where the lanes of a vector cell count one by one.
-    /// An array that [shares](Array::shares) another's memory has no contents of its own, and gives 0.
     #[inline]
     pub fn cell(&self, position: usize) -> u64 {
         match &self.fill {
@@ -125,8 +215,8 @@ impl Array {
             Fill::Pattern { pattern, seed } => {
                 pattern.bits(self.element.lane(), &self.shape, *seed, position as u64)
             }
-            Fill::File { cells, .. } => cells[position],
-            Fill::Shared { .. } => 0,
+            Fill::File { cells, .. } => cells.get(position).copied().unwrap_or(0),
+            Fill::Shared(_) => Pattern::Positive.bits(self.element.lane(), &self.shape, 0, position as u64),
         }
     }
 }
@@ -147,18 +237,13 @@ impl fmt::Display for Input {
             Self::Vector(array) | Self::Buffer(array) => array,
         };
         if array.dynamic {
-            f.write_str(&joined(&array.shape, "x"))?;
-            if let Some((strides, offset)) = &array.layout {
-                write!(f, "/{}+{offset}", joined(strides, "x"))?;
-            }
-            f.write_str(":")?;
+            write!(f, "{}:", array.layout_text())?;
         }
         match &array.fill {
             Fill::Constant(bits) => Number::new(array.element.lane(), Some(*bits)).fmt(f),
             Fill::Pattern { pattern, .. } => pattern.fmt(f),
             Fill::File { path, .. } => path.display().fmt(f),
-            Fill::Shared { argument, shift: 0 } => write!(f, "arg{argument}"),
-            Fill::Shared { argument, shift } => write!(f, "arg{argument}+{shift}"),
+            Fill::Shared(argument) => write!(f, "arg{argument}"),
         }
     }
 }

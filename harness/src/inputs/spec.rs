@@ -22,11 +22,8 @@ pub(super) enum Contents {
     Number(String),
     Pattern(Pattern),
     File(PathBuf),
-    /// The memory of an earlier argument, from `shift` cells in.
-    Shared {
-        argument: usize,
-        shift: i64,
-    },
+    /// The allocation of an earlier argument.
+    Shared(usize),
 }
 
 impl FromStr for Spec {
@@ -58,12 +55,8 @@ fn parse_contents(text: &str) -> Option<Contents> {
     if text.to_ascii_lowercase().ends_with(".npy") {
         return Some(Contents::File(text.into()));
     }
-    if let Some(shared) = text.strip_prefix("arg") {
-        let (argument, shift) = shared.split_once('+').unwrap_or((shared, "0"));
-        return Some(Contents::Shared {
-            argument: argument.parse().ok()?,
-            shift: shift.parse::<u32>().ok()?.into(),
-        });
+    if let Some(argument) = text.strip_prefix("arg") {
+        return argument.parse().ok().map(Contents::Shared);
     }
     let hexadecimal = text.strip_prefix("0x").is_some_and(|digits| u64::from_str_radix(digits, 16).is_ok());
     if hexadecimal || matches!(text, "true" | "false") || text.parse::<f64>().is_ok() {

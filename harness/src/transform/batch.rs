@@ -4,8 +4,6 @@
 //! the last marker are whole. Whether the next program is to blame depends on the tool: MLIR 22 has
 //! written all that it finished, but MLIR 19 only full blocks.
 
-
-
 use affirun_ir::Module;
 
 use super::Outcome;
@@ -41,7 +39,7 @@ pub(super) fn apply(command: &Command, sources: &[Module], extent: Extent) -> Ve
     let failed = chunks.iter().zip(&texts).filter(|(chunk, _)| matches!(chunk, Chunk::Failed(Some(_))));
     let failed: Vec<&str> = failed.map(|(_, text)| *text).collect();
     let mut unverified = run_all(command, &[NO_VERIFIER], &failed, Extent::All).into_iter();
-    let judge = |(index, chunk)| match chunk {
+    let judge = |(index, chunk): (usize, Chunk)| match chunk {
         Chunk::Text(text) => command.read(&sources[index], &inputs[index], text),
         Chunk::Died(outcome) => *outcome,
         Chunk::Failed(None) => alone(index),
@@ -102,7 +100,9 @@ fn run_once(command: &Command, flags: &[&str], inputs: &[&str], chunks: &mut Vec
         last_lines.push(line);
     }
     let count = u32::try_from(inputs.len()).unwrap_or(u32::MAX);
-    let Ok(mut finished) = command.start(&[&FLAGS, flags].concat(), &joined, count, false) else { return false };
+    let Ok(mut finished) = command.start(&[&FLAGS, flags].concat(), &joined, count, false) else {
+        return false;
+    };
     let output = std::mem::take(&mut finished.output);
     let mut errors = vec![None; inputs.len()];
     for (line, message) in finished.log.lines().filter_map(located_error) {

@@ -89,8 +89,9 @@ impl Command {
         let words = shell_words::split(line).map_err(|_| CommandError::Quote(line.into()))?;
         let program = words.first().ok_or(CommandError::Empty)?.clone();
         let command = Self::unprobed(words);
-        let finished =
-            command.start(&[], EMPTY_MODULE, 1, false).map_err(|reason| CommandError::Start { program, reason })?;
+        let finished = command
+            .start(&[], EMPTY_MODULE, 1, false)
+            .map_err(|reason| CommandError::Start { program, reason })?;
         let log = finished.log.trim().lines().take(4).collect::<Vec<_>>().join("\n");
         let reason = match finished.end {
             End::Exited(status) if status.success() => return Ok(command),
@@ -129,7 +130,13 @@ impl Command {
     }
 
     /// Runs it with more flags on an input that holds `programs` programs.
-    pub(super) fn start(&self, flags: &[&str], input: &str, programs: u32, symbolise: bool) -> io::Result<Finished> {
+    pub(super) fn start(
+        &self,
+        flags: &[&str],
+        input: &str,
+        programs: u32,
+        symbolise: bool,
+    ) -> io::Result<Finished> {
         let mut command = process::Command::new(&self.words[0]);
         command.args(&self.words[1..]).args(flags);
         if !symbolise {
@@ -198,7 +205,9 @@ impl Command {
         match self.output(&[NO_VERIFIER], input) {
             Ok(printed) => Outcome::invalid(error, Some(printed.output)),
             // A later pass, or the printer, chokes on what the verifier would have stopped.
-            Err(Failure::Other(outcome)) if matches!(*outcome, Outcome::Crash(_)) => Outcome::invalid(error, None),
+            Err(Failure::Other(outcome)) if matches!(*outcome, Outcome::Crash(_)) => {
+                Outcome::invalid(error, None)
+            }
             Err(Failure::Error(later)) if later != error && from_verifier => Outcome::invalid(error, None),
             Err(_) => refusal(&error),
         }
@@ -223,7 +232,9 @@ impl Command {
             // MLIR has the last word on what is valid.
             return match self.takes_flags().then(|| self.output(&[NO_VERIFIER], &text)) {
                 None | Some(Err(Failure::Error(_))) => Outcome::invalid(error.to_string(), Some(text)),
-                Some(_) => Outcome::Refused(format!("MLIR accepts its output, but affirun does not: {error}")),
+                Some(_) => {
+                    Outcome::Refused(format!("MLIR accepts its output, but affirun does not: {error}"))
+                }
             };
         }
         Outcome::of_valid(source, module, text)
@@ -252,7 +263,9 @@ impl fmt::Display for Command {
             let space = if index == 0 { "" } else { " " };
             // `--flag='a b'` reads better than `'--flag=a b'`.
             match word.split_once('=').filter(|(flag, _)| flag.starts_with('-')) {
-                Some((flag, value)) => write!(f, "{space}{}={}", shell_words::quote(flag), shell_words::quote(value)),
+                Some((flag, value)) => {
+                    write!(f, "{space}{}={}", shell_words::quote(flag), shell_words::quote(value))
+                }
                 None => write!(f, "{space}{}", shell_words::quote(word)),
             }?;
         }
@@ -287,5 +300,6 @@ fn is_mangled(source: &Module, text: &str) -> bool {
     let is_plain = |name: &str| name.chars().all(|letter| letter.is_ascii_alphanumeric() || letter == '_');
     let is_bytecode = text.starts_with("ML\u{fffd}R");
     !is_bytecode
-        && (count('{') != count('}') || lost_function(source, |name| !is_plain(name) || text.contains(name)).is_some())
+        && (count('{') != count('}')
+            || lost_function(source, |name| !is_plain(name) || text.contains(name)).is_some())
 }

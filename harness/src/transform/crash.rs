@@ -38,7 +38,11 @@ pub struct Crash {
 
 impl Crash {
     pub(super) fn panic(message: Option<&str>, place: Option<String>) -> Self {
-        Self { signal: "panic".into(), assertion: message.map(Into::into), stack: place.into_iter().collect() }
+        Self {
+            signal: "panic".into(),
+            assertion: message.map(Into::into),
+            stack: place.into_iter().collect(),
+        }
     }
 
     /// Reads the assertion and the stack from what LLVM's tools print as they die.
@@ -47,7 +51,9 @@ impl Crash {
         let assertion = lines.iter().rposition(|line| is_fatal(line)).map(|at| {
             // `llvm_unreachable` and Rust print the message on a line of its own.
             match (lines[at], at.checked_sub(1), lines.get(at + 1)) {
-                (line, Some(before), _) if line.starts_with("UNREACHABLE") => format!("{}: {line}", lines[before]),
+                (line, Some(before), _) if line.starts_with("UNREACHABLE") => {
+                    format!("{}: {line}", lines[before])
+                }
                 (line, _, Some(message)) if line.contains("panicked at") => format!("{line} {message}"),
                 (line, ..) => line.trim().to_owned(),
             }
@@ -78,7 +84,9 @@ impl Crash {
     pub(crate) fn signature(&self) -> String {
         let top = self.functions().next();
         match (&self.assertion, top) {
-            (Some(text), Some(place)) if self.signal == "panic" => format!("{place}: {}", without_numbers(text)),
+            (Some(text), Some(place)) if self.signal == "panic" => {
+                format!("{place}: {}", without_numbers(text))
+            }
             (Some(text), _) => without_numbers(text.find("Assertion").map_or(text, |at| &text[at..])),
             (None, Some(function)) if self.stack[0] == function => format!("{} in {function}", self.signal),
             (None, Some(function)) => format!("{} under {function}", self.signal),
@@ -103,7 +111,8 @@ pub(crate) fn without_numbers(text: &str) -> String {
     let mut in_number = false;
     for character in text.chars() {
         let was_in_number = in_number;
-        in_number = character.is_ascii_digit() || in_number && (character.is_ascii_hexdigit() || character == 'x');
+        in_number =
+            character.is_ascii_digit() || in_number && (character.is_ascii_hexdigit() || character == 'x');
         match (in_number, was_in_number) {
             (false, _) => plain.push(character),
             (true, false) => plain.push('N'),

@@ -123,7 +123,9 @@ impl Transform {
     /// Transforms a verified module.
     pub fn apply(&self, source: &Module) -> Outcome {
         match &self.0 {
-            Kind::Fusion(options) => in_process::apply(source, |module| affirun_fusion::fuse(module, options)),
+            Kind::Fusion(options) => {
+                in_process::apply(source, |module| affirun_fusion::fuse(module, options))
+            }
             Kind::Function(_, pass) => in_process::apply(source, &**pass),
             Kind::Command(command) => command.apply(source, &source.to_string()),
         }

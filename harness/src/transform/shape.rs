@@ -6,7 +6,8 @@
 use std::hash::{Hash, Hasher};
 
 use affirun_ir::{
-    AffineBinary, AffineExpr, AffineMap, AffineOp, FuncOp, MemRefOp, Module, Op, OpKind, Region, Value, Values,
+    AffineBinary, AffineExpr, AffineMap, AffineOp, FuncOp, MemRefOp, Module, Op, OpKind, Region, Value,
+    Values,
 };
 use rustc_hash::FxHasher;
 

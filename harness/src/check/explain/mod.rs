@@ -1,0 +1,308 @@
+//! Why a value is wrong. Both programs are run again under a recorder, so a check that agrees pays nothing.
+
+mod follow;
+mod record;
+
+use std::fmt;
+
+use affirun_interp::{Access, Location, Observed, Observer, Place, Program, Run, Source};
+use affirun_ir::{Module, OpKind, Text};
+use follow::{Point, Walk};
+use record::{Record, TouchId};
+
+use super::{Difference, Miscompile, Settings};
+use crate::{Inputs, Number};
+
+/// The earliest place behind a wrong value at which the two runs part.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Explanation {
+    /// What happened there.
+    pub cause: Cause,
+    /// What the source saw.
+    pub source: Sighting,
+    /// What the target saw.
+    pub target: Sighting,
+    /// The target's store of the value that the source saw, if it made one.
+    pub missed: Option<Site>,
+}
+
+/// How two runs part.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Cause {
+    /// The same stores ran in another order, so that a cell had another last writer.
+    OtherWriter,
+    /// The target's store ran more often than it does in the source.
+    RanAgain {
+        /// How often in the source.
+        source: u64,
+        /// How often in the target.
+        target: u64,
+    },
+    /// An iteration of the source's store is missing from the target.
+    NeverRan {
+        /// How often the store ran in the source.
+        source: u64,
+        /// How often in the target.
+        target: u64,
+    },
+    /// Nothing in the target had stored the cell.
+    NeverStored,
+    /// The target's op gave poison.
+    Poison,
+    /// The target loads another cell of an argument or global.
+    OtherCell,
+    /// The target does other arithmetic, or does it on other values.
+    OtherComputation,
+}
+
+/// A value as one run met it.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Sighting {
+    /// The load that read it; `None` if it is the observation itself.
+    pub load: Option<Site>,
+    /// The store or call that wrote it; `None` if none did.
+    pub store: Option<Site>,
+    /// The op that made it, if it is poison.
+    pub poison: Option<Location>,
+}
+
+/// One access of one run.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Site {
+    /// The op, with its loop values and callers.
+    pub location: Location,
+    /// The op's name, such as `affine.store`.
+    pub op: Text,
+    /// Whether the op is a call or an unknown op, whose stub made the access.
+    pub is_call: bool,
+    /// The name of the memref that the op used, with its `%`, or where the memory came from.
+    pub buffer: String,
+    /// Where the memory came from.
+    pub allocation: Source,
+    /// The cell's indices in that memref.
+    pub indices: Vec<i64>,
+    /// What was read or written.
+    pub value: Number,
+    /// How many accesses the run had made before.
+    pub time: u64,
+}
+
+pub(super) fn explain(
+    programs: [&Program<'_>; 2],
+    run: &Run<'_>,
+    miscompile: &Miscompile,
+) -> Option<Explanation> {
+    let wrong = match &miscompile.difference {
+        Difference::Value(wrong) => wrong,
+        Difference::Undefined(_) => return undefined(programs[1], run, &Observed::Stop),
+        _ => return None,
+    };
+    let followed = || {
+        let (ours, our_outcome) = Record::of(programs[0], run, miscompile.source.steps)?;
+        let (theirs, their_outcome) = Record::of(programs[1], run, miscompile.target.steps)?;
+        let source = Point::of(wrong, wrong.source.bits(), &ours, &our_outcome);
+        let target = Point::of(wrong, wrong.target.bits(), &theirs, &their_outcome);
+        let parting = Walk::new(&ours, &theirs).follow(source, target);
+        let [load, store] = sites(programs[0], run, [parting.source.load, parting.source.store]);
+        let source = Sighting { load, store, poison: None };
+        let [load, store, missed] =
+            sites(programs[1], run, [parting.target.load, parting.target.store, parting.twin]);
+        Some(Explanation {
+            cause: parting.cause,
+            source,
+            target: Sighting { load, store, poison: None },
+            missed,
+        })
+    };
+    match followed() {
+        Some(explanation) if explanation.cause != Cause::Poison => Some(explanation),
+        _ if wrong.target.bits().is_none() => undefined(programs[1], run, &wrong.observed()),
+        _ => None,
+    }
+}
+
+/// Where an undefined value of the target began. The source has no part in that.
+fn undefined(target: &Program<'_>, run: &Run<'_>, observed: &Observed) -> Option<Explanation> {
+    let origin = target.origin(run, observed)?;
+    let (cause, target) = match origin.cause {
+        affirun_interp::Cause::NeverStored { indices, buffer } => {
+            let is_it = |access: &Access<'_>, place: &Place<'_>| {
+                (access.bits, access.indices, access.source) == (None, &indices, &buffer)
+                    && place.location() == origin.location
+            };
+            let load = find(target, run, 1, |_, access, place| is_it(access, place)).pop();
+            (Cause::NeverStored, Sighting { load, ..Sighting::default() })
+        }
+        affirun_interp::Cause::Poison => {
+            (Cause::Poison, Sighting { poison: Some(origin.location), ..Sighting::default() })
+        }
+        _ => return None,
+    };
+    Some(Explanation { cause, source: Sighting::default(), target, missed: None })
+}
+
+fn sites<const N: usize>(
+    program: &Program<'_>,
+    run: &Run<'_>,
+    wanted: [Option<TouchId>; N],
+) -> [Option<Site>; N] {
+    let found = find(program, run, N, |time, _, _| wanted.contains(&Some(time as TouchId)));
+    wanted.map(|id| found.iter().find(|site| Some(site.time as TouchId) == id).cloned())
+}
+
+/// The first `limit` writes of a run, in order: what a picture of the order of iterations is drawn from.
+#[doc(hidden)]
+pub fn store_order(module: &Module, inputs: &Inputs, settings: &Settings, limit: usize) -> Vec<Site> {
+    let (program, arguments) = (Program::new(module, &settings.stubs), inputs.to_arguments());
+    find(&program, &settings.run(inputs, &arguments), limit, |_, access, _| access.is_write)
+}
+
+/// Runs a program, and describes the first `limit` accesses that are wanted.
+fn find(
+    program: &Program<'_>,
+    run: &Run<'_>,
+    limit: usize,
+    wanted: impl Fn(u64, &Access<'_>, &Place<'_>) -> bool,
+) -> Vec<Site> {
+    struct Finder<F> {
+        wanted: F,
+        limit: usize,
+        time: u64,
+        found: Vec<Site>,
+    }
+
+    impl<F: Fn(u64, &Access<'_>, &Place<'_>) -> bool> Observer for Finder<F> {
+        fn access(&mut self, access: &Access<'_>, place: &Place<'_>) {
+            if self.found.len() < self.limit && (self.wanted)(self.time, access, place) {
+                self.found.push(Site::new(access, place, self.time));
+            }
+            self.time += 1;
+        }
+    }
+
+    let mut finder = Finder { wanted, limit, time: 0, found: Vec::new() };
+    program.observe(run, &mut finder);
+    finder.found
+}
+
+impl Site {
+    fn new(access: &Access<'_>, place: &Place<'_>, time: u64) -> Self {
+        let (op, values) = (place.op(), &place.func().values);
+        let is_call = matches!(op.kind, OpKind::Call(_) | OpKind::Unknown(_));
+        let mut memrefs =
+            op.operands.iter().chain(&op.results).filter(|&&value| values.ty(value).as_memref().is_some());
+        // A copy reads its first memref and writes its second; a call may reach memory that it was not handed.
+        let (first, second) = (memrefs.next(), memrefs.next());
+        let used = if access.is_write { second.or(first) } else { first }.filter(|_| !is_call);
+        let name = used.and_then(|&value| values.name(value));
+        Self {
+            location: place.location(),
+            op: op.name().into(),
+            is_call,
+            buffer: name.map_or_else(|| access.source.to_string(), |name| format!("%{name}")),
+            allocation: access.source.clone(),
+            indices: access.indices.to_vec(),
+            value: Number::new(&access.element, access.bits),
+            time,
+        }
+    }
+
+    /// The cell, as in `%a[2, 3]`.
+    pub fn cell(&self) -> String {
+        let Self { buffer, indices, .. } = self;
+        if buffer.starts_with('%') {
+            format!("{buffer}{indices:?}")
+        } else {
+            format!("cell {indices:?} of {buffer}")
+        }
+    }
+}
+
+impl Cause {
+    /// A word for it, as JSON spells it.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::OtherWriter => "other-writer",
+            Self::RanAgain { .. } => "ran-again",
+            Self::NeverRan { .. } => "never-ran",
+            Self::NeverStored => "never-stored",
+            Self::Poison => "poison",
+            Self::OtherCell => "other-cell",
+            Self::OtherComputation => "other-computation",
+        }
+    }
+}
+
+fn times(count: u64) -> String {
+    match count {
+        0 => "never".into(),
+        1 => "once".into(),
+        2 => "twice".into(),
+        _ => format!("{count} times"),
+    }
+}
+
+/// One sentence that names the cause.
+impl fmt::Display for Explanation {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { source, target, .. } = self;
+        let sites = [&target.load, &target.store, &source.load, &source.store];
+        let cell = sites.into_iter().flatten().next().map_or("the cell".into(), Site::cell);
+        let writer = |sighting: &Sighting| match &sighting.store {
+            Some(store) if store.is_call => "a call",
+            Some(_) => "a store",
+            None => "no store",
+        };
+        match self.cause {
+            Cause::OtherWriter if writer(source) == writer(target) => {
+                write!(f, "{cell} has another last writer in the target: the order changed")
+            }
+            Cause::OtherWriter => {
+                write!(
+                    f,
+                    "{cell} was last written by {} in the source and by {} in the target",
+                    writer(source),
+                    writer(target)
+                )
+            }
+            Cause::RanAgain { source: 0, .. } => {
+                write!(f, "the target has a store to {cell} that the source does not make")
+            }
+            Cause::RanAgain { source, target } => {
+                write!(
+                    f,
+                    "the store to {cell} ran {} in the target, and {} in the source",
+                    times(target),
+                    times(source)
+                )
+            }
+            Cause::NeverRan { source, target } => {
+                write!(
+                    f,
+                    "an iteration never ran: the store to {cell} ran {} in the source, and {} in the target",
+                    times(source),
+                    times(target)
+                )
+            }
+            Cause::NeverStored if target.load.is_some() => {
+                write!(f, "the target loads {cell}, which has no reaching store")
+            }
+            Cause::NeverStored => write!(f, "nothing in the target stored {cell}"),
+            Cause::Poison => f.write_str("an op of the target gives poison"),
+            Cause::OtherCell => {
+                write!(
+                    f,
+                    "the target loads {cell} where the source loads {}",
+                    source.load.as_ref().map_or("another".into(), Site::cell)
+                )
+            }
+            Cause::OtherComputation => {
+                f.write_str("the target computes the value in another way, or from other values")
+            }
+        }
+    }
+}

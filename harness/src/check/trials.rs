@@ -1,0 +1,372 @@
+//! The check of one function: trials on made-up inputs, then a proof or a harder search.
+
+use affirun_interp::{Argument, Outcome, Program, Proof, Reason, Stop, prove};
+use affirun_ir::{Func, Position};
+
+use super::difference::{Difference, differences};
+use super::evidence::Evidence;
+use super::report::{Conclusion, Doubt, FunctionReport, Miscompile, Side};
+use super::{Settings, explain, permitted};
+use crate::Inputs;
+use crate::coverage::{Coverage, Trips, has_live_loop, is_store, trips};
+use crate::inputs::{Data, Draft, Maker, Recipe, Sizes};
+
+/// The steps after which no further trial begins, once agreement is earned and the plain sizes are tried.
+const TRIAL_BUDGET: u64 = 20_000_000;
+/// The steps that a further trial may take, if the earlier ones were cheap.
+const LEAST_STEP_LIMIT: u64 = 4_000_000;
+/// The steps of the trials that are proved, after the first.
+const PROOF_BUDGET: u64 = 1_000_000;
+/// How many more trials are made to earn agreement.
+const SPARE_TRIALS: u32 = 6;
+/// How many trials can tell anything new when only the data varies.
+const DATA_TRIALS: u32 = 10;
+/// How many unusual inputs are tried when a proof fails.
+const SEARCH_TRIALS: u64 = 96;
+
+/// The two programs, and the settings that they are compared under.
+#[derive(Clone, Copy)]
+pub(super) struct Pair<'a> {
+    pub source: &'a Program<'a>,
+    /// `None` if it is the source itself, which then need not run twice.
+    pub target: Option<&'a Program<'a>>,
+    pub settings: &'a Settings,
+}
+
+/// A trial on which the two agreed.
+struct Passed {
+    draft: Draft,
+    inputs: Inputs,
+    steps: u64,
+    evidence: Evidence,
+}
+
+/// What ends the check of a function early.
+type Verdicted<T = ()> = Result<T, Conclusion>;
+
+pub(super) struct Trials<'a> {
+    pair: Pair<'a>,
+    name: &'a str,
+    func: &'a Func,
+    maker: Maker<'a>,
+    passed: Vec<Passed>,
+    /// What ran in the trials that passed, and what ran before undefined behaviour in the source.
+    covered: Coverage,
+    attempted: Coverage,
+    /// The first thing that stopped the source, with its inputs.
+    obstacle: Option<(Stop, Inputs)>,
+    /// How many trials no mending made the source defined on.
+    useless: u32,
+    /// What forbids agreement, though a later trial may still find a miscompile.
+    doubt: Option<Doubt>,
+    steps: u64,
+}
+
+impl<'a> Trials<'a> {
+    pub fn new(pair: Pair<'a>, name: &'a str, func: &'a Func, maker: Maker<'a>) -> Self {
+        let (passed, covered, attempted) = Default::default();
+        Self {
+            pair,
+            name,
+            func,
+            maker,
+            passed,
+            covered,
+            attempted,
+            obstacle: None,
+            useless: 0,
+            doubt: None,
+            steps: 0,
+        }
+    }
+
+    pub fn conclude(mut self) -> FunctionReport {
+        let conclusion = self.test().and_then(|()| self.prove()).unwrap_or_else(|conclusion| conclusion);
+        let is_wrong = matches!(conclusion, Conclusion::Miscompile(_));
+        let idle_stores =
+            if self.pair.settings.explain && !is_wrong { self.idle_stores() } else { Vec::new() };
+        // The most telling trial comes first.
+        self.passed.sort_by_key(|passed| passed.evidence != Evidence::Enough);
+        let trials = self.passed.into_iter().map(|passed| passed.inputs).collect();
+        FunctionReport { name: self.name.into(), conclusion, trials, idle_stores, steps: self.steps }
+    }
+
+    fn test(&mut self) -> Verdicted {
+        let settings = self.pair.settings;
+        let overlaps = settings.alias_args && self.maker.may_overlap();
+        let planned = match (self.maker.has_sizes() || overlaps, settings.trials) {
+            (true, trials) => trials,
+            (false, ..=2) => 1,
+            (false, trials) => trials.min(DATA_TRIALS),
+        };
+        for number in 0..planned.saturating_add(SPARE_TRIALS) {
+            let plain_sizes = if self.maker.has_sizes() { 6 } else { 1 } + u32::from(overlaps);
+            let is_spent = self.steps > TRIAL_BUDGET * if number < plain_sizes { 16 } else { 1 };
+            let is_hopeless = self.passed.is_empty() && self.useless >= planned.clamp(3, 12);
+            if self.is_earned() && (number >= planned || is_spent)
+                || is_hopeless
+                || is_spent && number >= 3 + plain_sizes
+            {
+                break;
+            }
+            let mut recipe = Recipe::of_trial(number, settings.seed);
+            recipe.overlap = overlaps && number % 2 == 1;
+            let draft = self.maker.draft(recipe);
+            // Reassociation turns wild data into any difference at all.
+            let tamed = Recipe::of_trial(number % 3, 0).data;
+            self.trial(if settings.tolerance > 0.0 && !draft.is_tame() {
+                draft.with_data(tamed, recipe.seed)
+            } else {
+                draft
+            })?;
+        }
+        self.doubt
+            .take()
+            .or_else(|| self.shortfall())
+            .map_or(Ok(()), |doubt| Err(Conclusion::Inconclusive(doubt)))
+    }
+
+    fn is_earned(&self) -> bool {
+        self.best_evidence() == Some(Evidence::Enough) && self.covered.has_loops_of(&self.attempted)
+    }
+
+    fn best_evidence(&self) -> Option<Evidence> {
+        self.passed.iter().map(|passed| passed.evidence).max()
+    }
+
+    /// Why agreement is not earned, if it is not.
+    fn shortfall(&mut self) -> Option<Doubt> {
+        if self.is_earned() {
+            return None;
+        }
+        let is_blocked = self.passed.is_empty() || !self.covered.has_loops_of(&self.attempted);
+        Some(match (self.obstacle.take(), self.best_evidence()) {
+            (Some((stop, inputs)), evidence) if is_blocked || evidence == Some(Evidence::NoLoopRan) => {
+                Doubt::stopped(Side::Source, stop, inputs)
+            }
+            (_, Some(Evidence::Nothing)) => Doubt::NothingObservable,
+            (_, Some(Evidence::Undefined)) => Doubt::AllUndefined,
+            (_, Some(Evidence::NotFinite)) => Doubt::NotFinite,
+            _ => Doubt::NoLoopRan,
+        })
+    }
+
+    fn trial(&mut self, mut draft: Draft) -> Verdicted {
+        let Some((inputs, arguments, outcome, coverage)) = self.run_source(&mut draft)? else {
+            self.useless += 1;
+            return Ok(());
+        };
+        let ran_a_loop = coverage.as_ref().is_none_or(Coverage::ran_a_loop) || !has_live_loop(self.func);
+        let evidence = if ran_a_loop { Evidence::of(&outcome) } else { Evidence::NoLoopRan };
+        let steps = outcome.steps;
+        if let Some(miscompile) = self.run_target(&draft, &inputs, &arguments, outcome)? {
+            return Err(Conclusion::Miscompile(self.finish(miscompile, &draft)));
+        }
+        self.covered.extend(&coverage.unwrap_or_default());
+        self.passed.push(Passed { draft, inputs, steps, evidence });
+        Ok(())
+    }
+
+    /// Mends the draft until the source finishes on it.
+    #[expect(clippy::type_complexity, reason = "the parts are taken apart at once")]
+    fn run_source(
+        &mut self,
+        draft: &mut Draft,
+    ) -> Verdicted<Option<(Inputs, Vec<Argument>, Outcome, Option<Coverage>)>> {
+        let Pair { source, settings, .. } = self.pair;
+        let mut limits = settings.limits;
+        let is_optional = self.is_earned();
+        if is_optional {
+            let most = self.passed.iter().map(|passed| passed.steps).max().unwrap_or(0);
+            limits.steps = limits.steps.min(LEAST_STEP_LIMIT.max(most.saturating_mul(2)));
+        }
+        loop {
+            let inputs = self.maker.inputs(draft);
+            let arguments = inputs.to_arguments();
+            let run = settings.run(&inputs, &arguments).limits(limits);
+            let mut coverage = self.needs_coverage().then(Coverage::default);
+            let mut outcome = match &mut coverage {
+                Some(coverage) => source.observe(&run, coverage),
+                None => source.run(&run),
+            };
+            self.steps += outcome.steps;
+            let Some(stop) = outcome.stop.take() else {
+                return Ok(Some((inputs, arguments, outcome, coverage)));
+            };
+            let met_limit = matches!(self.obstacle, Some((Stop { reason: Reason::Limit(_), .. }, _)));
+            let is_mended = match stop.reason {
+                Reason::Undefined(_) => {
+                    self.attempted.extend(&coverage.unwrap_or_default());
+                    self.maker.mend(draft, &stop.reason)
+                }
+                Reason::Limit(_) if is_optional => self.maker.mend(draft, &stop.reason),
+                // A run into the user's own limit is slow, so there is one more try and no third.
+                Reason::Limit(_) if !met_limit && self.maker.mend(draft, &stop.reason) => {
+                    self.obstacle = None;
+                    true
+                }
+                _ => return Err(Conclusion::Inconclusive(Doubt::stopped(Side::Source, stop, inputs))),
+            };
+            // That a `?` had to grow is no obstacle worth telling.
+            if self.obstacle.is_none()
+                && !(is_mended && draft.only_grew() && matches!(stop.reason, Reason::Undefined(_)))
+            {
+                self.obstacle = Some((stop, inputs));
+            }
+            if !is_mended {
+                return Ok(None);
+            }
+        }
+    }
+
+    /// Watching costs time. It is not needed to see that a loop with constant bounds runs.
+    fn needs_coverage(&self) -> bool {
+        let surely_loops = || self.func.body.blocks[0].ops.iter().any(|op| trips(op) == Some(Trips::Some));
+        self.pair.settings.explain
+            || !self.is_earned() && (self.maker.has_sizes() || self.obstacle.is_some() || !surely_loops())
+    }
+
+    fn run_target(
+        &mut self,
+        draft: &Draft,
+        inputs: &Inputs,
+        arguments: &[Argument],
+        ours: Outcome,
+    ) -> Verdicted<Option<Box<Miscompile>>> {
+        let Pair { source, target: Some(target), settings } = self.pair else { return Ok(None) };
+        let run = settings.run(inputs, arguments);
+        let theirs = target.run(&run);
+        self.steps += theirs.steps;
+        let found = match &theirs.stop {
+            None => differences(&ours, &theirs, settings.tolerance),
+            Some(stop @ Stop { reason: Reason::Undefined(_), .. }) => {
+                vec![vec![Difference::Undefined(stop.clone())]]
+            }
+            Some(stop) => {
+                return Err(Conclusion::Inconclusive(Doubt::stopped(
+                    Side::Target,
+                    stop.clone(),
+                    inputs.clone(),
+                )));
+            }
+        };
+        let mut is_wrong = |difference: &Difference| {
+            let Some((freedom, position)) =
+                permitted::excuse(difference, source, &run, &ours, draft.is_tame())
+            else {
+                return true;
+            };
+            let difference = Box::new(difference.clone());
+            self.doubt.get_or_insert(Doubt::Permitted {
+                freedom,
+                position,
+                difference,
+                inputs: inputs.clone(),
+            });
+            false
+        };
+        let wrong = found.into_iter().filter_map(|samples| samples.into_iter().find(&mut is_wrong));
+        let mut wrong = wrong.take(8).collect::<Vec<_>>().into_iter();
+        Ok(wrong.next().map(|difference| {
+            let others = wrong.collect();
+            Box::new(Miscompile {
+                inputs: inputs.clone(),
+                difference,
+                others,
+                explanation: None,
+                source: ours,
+                target: theirs,
+            })
+        }))
+    }
+
+    /// Looks for smaller sizes that show the same symptom, and explains it.
+    fn finish(&mut self, mut miscompile: Box<Miscompile>, draft: &Draft) -> Box<Miscompile> {
+        let Pair { source, target: Some(target), settings: settings @ Settings { explain: true, .. } } =
+            self.pair
+        else {
+            return miscompile;
+        };
+        for size in (1..=4).filter(|_| self.maker.has_sizes()).collect::<Vec<_>>() {
+            let mut small = self.maker.draft(Recipe { sizes: Sizes::All(size), ..draft.recipe() });
+            let Ok(Some((inputs, arguments, outcome, _))) = self.run_source(&mut small) else { break };
+            if outcome.steps >= miscompile.source.steps {
+                break;
+            }
+            let found = self.run_target(&small, &inputs, &arguments, outcome).ok().flatten();
+            if let Some(smaller) =
+                found.filter(|found| found.difference.symptom() == miscompile.difference.symptom())
+            {
+                miscompile = smaller;
+                break;
+            }
+        }
+        let arguments = miscompile.inputs.to_arguments();
+        let run = settings.run(&miscompile.inputs, &arguments);
+        miscompile.explanation = explain::explain([source, target], &run, &miscompile);
+        miscompile
+    }
+
+    /// Proves the trials' sizes for all contents. Where that fails, unusual contents may show why.
+    fn prove(&mut self) -> Verdicted<Conclusion> {
+        let Pair { source, target, settings } = self.pair;
+        if !settings.prove {
+            return Ok(Conclusion::Tested(None));
+        }
+        let mut order: Vec<&Passed> = self.passed.iter().collect();
+        let first = order.iter().position(|passed| passed.evidence == Evidence::Enough).unwrap_or(0);
+        order.swap(0, first);
+        order[1..].sort_by_key(|passed| passed.steps);
+        let (mut proved, mut spent) = (Vec::<&Passed>::new(), 0);
+        for passed in order {
+            if proved.iter().any(|done| done.draft.has_sizes_of(&passed.draft)) {
+                continue;
+            }
+            spent += if proved.is_empty() { 0 } else { passed.steps };
+            if spent > PROOF_BUDGET {
+                break;
+            }
+            let arguments = passed.inputs.to_arguments();
+            match prove(source, target.unwrap_or(source), &settings.run(&passed.inputs, &arguments)) {
+                Proof::Proved => proved.push(passed),
+                failure => {
+                    self.search(&passed.draft.clone())?;
+                    return Ok(Conclusion::Tested(Some(failure)));
+                }
+            }
+        }
+        // A proof keeps the scalars as they are, so unusual ones are still worth a test.
+        let (proved, draft) =
+            (proved.iter().map(|passed| passed.inputs.clone()).collect(), proved[0].draft.clone());
+        if self.maker.has_data_scalars() {
+            self.search(&draft)?;
+        }
+        Ok(Conclusion::Proved(proved))
+    }
+
+    fn search(&mut self, draft: &Draft) -> Verdicted {
+        if self.pair.settings.tolerance > 0.0 {
+            return Ok(());
+        }
+        let (before, kept) = (self.steps, self.passed.len());
+        for turn in 0..SEARCH_TRIALS {
+            if self.steps - before > TRIAL_BUDGET / 2 {
+                break;
+            }
+            self.trial(draft.with_data(Data::Awkward, self.pair.settings.seed.wrapping_add(1000 + turn)))?;
+        }
+        self.passed.truncate(kept);
+        self.doubt.take().map_or(Ok(()), |doubt| Err(Conclusion::Inconclusive(doubt)))
+    }
+
+    /// The stores that no trial reached, in this function and in those that it was seen to call.
+    fn idle_stores(&self) -> Vec<Position> {
+        let ops = || self.pair.source.ops();
+        let mut entered: Vec<&str> =
+            ops().filter(|&(id, ..)| self.covered.ran(id)).map(|(.., func)| func).collect();
+        entered.dedup();
+        let idle =
+            ops().filter(|&(id, op, func)| is_store(op) && !self.covered.ran(id) && entered.contains(&func));
+        idle.map(|(_, op, _)| op.position).collect()
+    }
+}

@@ -1,0 +1,214 @@
+//! `affirun run`.
+
+use std::io::{self, BufWriter, Write};
+use std::path::PathBuf;
+
+use affirun::{Diagnostic, InputError, Inputs, Number, Settings, Source};
+use affirun_interp::{Datum, Observed, Outcome, Program, Reason, Stop, UndefinedBehaviour};
+use affirun_ir::{Module, Type};
+use anyhow::{Context, bail};
+use serde_json::json;
+
+use super::flags::{JsonFlag, RunFlags};
+use super::progress::Activity;
+use super::{Status, output};
+
+/// How many cells of a buffer the plain output shows.
+const SHOWN_CELLS: usize = 64;
+
+/// Run a function, and show its results and the final contents of its arguments
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  affirun run kernel.mlir --arg 0=8x16:iota --arg 1=weights.npy --save 2=out.npy
+  affirun run test.mlir -e main --entry-point-result=void
+
+It starts at --entry, else at main, else at the only public function with a body.")]
+pub struct Args {
+    /// The program; - is standard input
+    file: PathBuf,
+    #[command(flatten)]
+    run: RunFlags,
+    #[command(flatten)]
+    json: JsonFlag,
+    /// Save argument N as it is at the end, or with resultN a result, as a NumPy file
+    #[arg(long, value_name = "N=FILE.npy", value_parser = saved, help_heading = "Output")]
+    save: Vec<Saved>,
+    /// Print as mlir-runner does: only what the program prints, and then its result
+    #[arg(long, value_name = "TYPE", value_parser = ["f32", "i32", "i64", "void"], help_heading = "Output")]
+    entry_point_result: Option<String>,
+    /// Accepted as mlir-runner's flag; its print functions are built in
+    #[arg(long, value_name = "LIBS", help_heading = "Output")]
+    shared_libs: Vec<String>,
+    /// mlir-runner's optimisation level
+    #[arg(short = 'O', value_parser = ["0", "1", "2", "3"], hide = true)]
+    _level: Option<String>,
+}
+
+#[derive(Clone)]
+struct Saved {
+    is_result: bool,
+    number: usize,
+    path: PathBuf,
+}
+
+fn saved(text: &str) -> anyhow::Result<Saved> {
+    let (what, path) = text.split_once('=').context("write it as N=FILE.npy or resultN=FILE.npy")?;
+    let number = what.trim_start_matches("result").parse().ok().context("N is a number, from 0")?;
+    Ok(Saved { is_result: what.starts_with("result"), number, path: path.into() })
+}
+
+pub fn run(args: Args) -> anyhow::Result<Status> {
+    let (source, module) = args.run.files.load(&args.file)?;
+    let (mut settings, stubs) = args.run.settings_with_stubs()?;
+    args.run.check_stub_names(&module)?;
+    let activity = Activity::new();
+    settings.progress = Some(activity.progress());
+    let ran = affirun::run(&module, &settings);
+    drop(activity);
+    let (inputs, outcome) = match ran {
+        Err(error @ InputError::Unsupported { .. }) => {
+            super::fail(&error.into());
+            return Ok(Status::Inconclusive);
+        }
+        ran => ran?,
+    };
+    let mut out = BufWriter::new(io::stdout().lock());
+    let written = match (args.json.json, args.entry_point_result.is_some() || !args.shared_libs.is_empty()) {
+        (true, _) => write_json(&mut out, &inputs, &outcome),
+        (false, true) => write_as_runner(&mut out, &outcome),
+        (false, false) => write_plain(&mut out, &outcome),
+    };
+    output::unless_closed(written.and_then(|()| out.flush()))?;
+    let Some(stop) = &outcome.stop else {
+        if !args.json.json && inputs.arguments().len() > settings.args.len() {
+            output::tell(format_args!("inputs: {inputs}"));
+        }
+        args.save.iter().try_for_each(|saved| save(saved, &outcome))?;
+        return Ok(Status::Fine);
+    };
+    output::tell(format_args!("{:#}", diagnose(stop, &module, &inputs, &settings, &source, stubs.as_ref())));
+    if !inputs.arguments().is_empty() {
+        output::tell(format_args!("inputs: {inputs}"));
+    }
+    Ok(match stop.reason {
+        Reason::Undefined(_) => Status::Finding,
+        Reason::BadInput(_) => Status::BadInput,
+        _ => Status::Inconclusive,
+    })
+}
+
+fn diagnose(
+    stop: &Stop,
+    module: &Module,
+    inputs: &Inputs,
+    settings: &Settings,
+    source: &Source,
+    stubs: Option<&Source>,
+) -> Diagnostic {
+    let origin = matches!(stop.reason, Reason::Undefined(UndefinedBehaviour::UndefinedValue(_))).then(|| {
+        let arguments = inputs.to_arguments();
+        Program::new(module, &settings.stubs)
+            .origin(&settings.run(inputs, &arguments).without_trace(), &Observed::Stop)
+    });
+    Diagnostic::of_stop(stop, origin.flatten().as_ref(), source, stubs)
+}
+
+/// A datum's shape, unless it is a scalar, and its scalars in row-major order.
+fn cells(datum: &Datum) -> (Option<Vec<i64>>, Type, Box<dyn Iterator<Item = Option<u64>> + '_>) {
+    match datum {
+        Datum::Scalar(ty, bits) => (None, ty.clone(), Box::new([*bits].into_iter())),
+        Datum::Vector(ty, lanes) => (
+            ty.as_vector().map(|vector| vector.shape.clone()),
+            ty.lane().clone(),
+            Box::new(lanes.iter().copied()),
+        ),
+        Datum::Buffer(buffer) => (Some(buffer.shape()), buffer.element(), Box::new(buffer.cells())),
+        _ => (None, Type::Index, Box::new([None].into_iter())),
+    }
+}
+
+fn write_plain(out: &mut impl Write, outcome: &Outcome) -> io::Result<()> {
+    out.write_all(outcome.printed.as_bytes())?;
+    let results = outcome.results.iter().enumerate().map(|(number, datum)| ("result", number, datum));
+    let buffers = outcome.arguments.iter().enumerate().filter(|(_, datum)| datum.as_buffer().is_some());
+    let buffers =
+        buffers.filter(|_| outcome.stop.is_none()).map(|(number, datum)| ("argument", number, datum));
+    for (what, number, datum) in results.chain(buffers) {
+        let (shape, ty, cells) = cells(datum);
+        let shown: Vec<_> =
+            cells.take(SHOWN_CELLS + 1).map(|bits| Number::new(&ty, bits).to_string()).collect();
+        let more = if shown.len() > SHOWN_CELLS { ", ..." } else { "" };
+        let shown = shown[..shown.len().min(SHOWN_CELLS)].join(", ");
+        let sizes: String = shape.iter().flatten().map(|size| format!("{size}x")).collect();
+        write!(out, "{what} {number}: {sizes}{ty} ")?;
+        match shape {
+            _ if datum.as_buffer().is_some_and(|buffer| buffer.is_freed()) => writeln!(out, "(freed)")?,
+            Some(_) => writeln!(out, "= [{shown}{more}]")?,
+            None => writeln!(out, "= {shown}")?,
+        }
+    }
+    Ok(())
+}
+
+fn write_as_runner(out: &mut impl Write, outcome: &Outcome) -> io::Result<()> {
+    out.write_all(outcome.printed.as_bytes())?;
+    match &outcome.results[..] {
+        [Datum::Scalar(Type::Float(format), Some(bits))] => {
+            // C's `%e`, whose exponent has a sign and two digits.
+            let text = format!("{:.6e}", format.decode(*bits));
+            match text
+                .split_once('e')
+                .and_then(|(digits, exponent)| Some((digits, exponent.parse::<i32>().ok()?)))
+            {
+                Some((digits, exponent)) => writeln!(out, "{digits}e{exponent:+03}"),
+                None => writeln!(out, "{}", text.replace("NaN", "nan").replace("inf", "INF")),
+            }
+        }
+        [Datum::Scalar(ty, bits)] => writeln!(out, "{}", Number::new(ty, *bits)),
+        _ => Ok(()),
+    }
+}
+
+/// Written cell by cell, since an argument may be far larger than the memory that the run took.
+fn write_json(out: &mut impl Write, inputs: &Inputs, outcome: &Outcome) -> io::Result<()> {
+    for (opening, data) in [("{\"results\":[", &outcome.results), ("],\"arguments\":[", &outcome.arguments)] {
+        out.write_all(opening.as_bytes())?;
+        for (number, datum) in data.iter().enumerate() {
+            let (shape, ty, cells) = cells(datum);
+            let (open, close) = if shape.is_some() { ("[", "]") } else { ("", "") };
+            write!(out, "{}{open}", if number == 0 { "" } else { "," })?;
+            for (position, bits) in cells.enumerate() {
+                write!(out, "{}{}", if position == 0 { "" } else { "," }, Number::new(&ty, bits).to_json())?;
+            }
+            out.write_all(close.as_bytes())?;
+        }
+    }
+    let error = outcome
+        .stop
+        .as_ref()
+        .map(|stop| json!({ "message": stop.reason.to_string(), "line": stop.location.position().line }));
+    let (printed, inputs, error) = (json!(outcome.printed), json!(inputs.flags()), json!(error));
+    writeln!(
+        out,
+        "],\"printed\":{printed},\"inputs\":{inputs},\"steps\":{},\"error\":{error}}}",
+        outcome.steps
+    )
+}
+
+fn save(Saved { is_result, number, path }: &Saved, outcome: &Outcome) -> anyhow::Result<()> {
+    let (what, data) =
+        if *is_result { ("result", &outcome.results) } else { ("argument", &outcome.arguments) };
+    let Some(datum) = data.get(*number) else { bail!("there is no {what} {number} to save") };
+    let (shape, ty, cells) = cells(datum);
+    let shape: Vec<usize> = shape.into_iter().flatten().map(|size| size as usize).collect();
+    let mut undefined = 0;
+    let cells = cells.inspect(|bits| undefined += u64::from(bits.is_none()));
+    output::write_with(path, |file| affirun::write_npy(file, &ty, &shape, cells))?;
+    if undefined > 0 {
+        output::tell(format_args!(
+            "warning: {undefined} cells of {what} {number} are undefined, and saved as NaN or 0"
+        ));
+    }
+    Ok(())
+}

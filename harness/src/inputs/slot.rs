@@ -1,0 +1,148 @@
+//! One argument of a function: what its type and the user fix, and what is left to make up.
+
+use affirun_ir::{Extent, Layout, Type};
+
+use super::spec::Contents;
+use super::{Array, Fill, InputError, Spec, npy};
+use crate::number::{Number, joined};
+
+/// The fixed parts of an argument. A scalar has the shape of rank 0.
+pub(super) struct Slot {
+    pub ty: Type,
+    /// The type of a cell, or the scalar's own.
+    pub element: Type,
+    pub shape: Vec<Extent>,
+    /// Strides and offset, if the type has a strided layout.
+    pub layout: Option<(Vec<Extent>, Extent)>,
+    pub fill: Option<Fill>,
+}
+
+impl Slot {
+    /// `cast` is the shape that the program expects of an unranked memref.
+    pub fn new(number: usize, ty: &Type, cast: Option<&[Extent]>) -> Result<Self, InputError> {
+        let (element, shape, layout) = match ty {
+            Type::MemRef(memref) => {
+                let shape = memref.shape.as_deref().or(cast).unwrap_or(&[None]).to_vec();
+                let layout = match &memref.layout {
+                    Layout::Strided { strides, offset } => Some((strides.clone(), *offset)),
+                    _ => None,
+                };
+                (&memref.element, shape, layout)
+            }
+            Type::Vector(vector) => (&vector.element, vector.shape.iter().copied().map(Some).collect(), None),
+            _ => (ty, Vec::new(), None),
+        };
+        match element.lane().bits() {
+            Some(_) => Ok(Self { ty: ty.clone(), element: element.clone(), shape, layout, fill: None }),
+            None => Err(InputError::Unsupported { argument: number, ty: ty.clone() }),
+        }
+    }
+
+    pub fn is_buffer(&self) -> bool {
+        self.ty.as_memref().is_some()
+    }
+
+    /// Whether the type leaves any of the shape or layout open.
+    fn is_dynamic(&self) -> bool {
+        self.ty.as_memref().is_some_and(|memref| {
+            let open_layout = matches!(&memref.layout, Layout::Strided { strides, offset }
+                if strides.contains(&None) || offset.is_none());
+            open_layout || memref.shape.as_ref().is_none_or(|shape| shape.contains(&None))
+        })
+    }
+
+    /// Fixes what `spec` asks for, or says why it cannot be.
+    pub fn pin(&mut self, spec: &Spec, earlier: &[Self], max_bytes: u64) -> Result<(), String> {
+        if let Some(shape) = &spec.shape {
+            self.pin_shape(shape)?;
+        }
+        if spec.strides.is_some() || spec.offset.is_some() {
+            let (strides, offset) = self.layout.as_mut().ok_or("it has no strided layout")?;
+            if spec.strides.as_ref().is_some_and(|wanted| !settle(strides, wanted)) {
+                return Err("it cannot have those strides".into());
+            }
+            if spec.offset.is_some_and(|wanted| !settle(std::slice::from_mut(offset), &[wanted])) {
+                return Err("it cannot have that offset".into());
+            }
+        }
+        let lane = self.element.lane().clone();
+        self.fill = Some(match &spec.contents {
+            Contents::Number(text) => {
+                Fill::Constant(Number::parse(&lane, text).ok_or_else(|| format!("{text} is no {lane}"))?)
+            }
+            Contents::Pattern(pattern) => Fill::Pattern { pattern: *pattern, seed: 0 },
+            Contents::File(path) => {
+                let array =
+                    npy::read(path, &lane, max_bytes).map_err(|why| format!("{}: {why}", path.display()))?;
+                let shape: Vec<i64> = array.shape().iter().map(|&size| size as i64).collect();
+                let lanes = self.element.as_vector().map_or(&[][..], |vector| &vector.shape);
+                let cells =
+                    shape.strip_suffix(lanes).ok_or("the file's last sizes must be those of a cell")?;
+                self.pin_shape(cells).map_err(|why| format!("{}: {why}", path.display()))?;
+                Fill::File { path: path.clone(), cells: array.iter().copied().collect() }
+            }
+            &Contents::Shared(argument) => match earlier.get(argument) {
+                Some(owner) if self.may_share(owner) && !matches!(owner.fill, Some(Fill::Shared(_))) => {
+                    Fill::Shared(argument)
+                }
+                _ => return Err("it can share only the own memory of an earlier buffer of such cells".into()),
+            },
+        });
+        Ok(())
+    }
+
+    fn pin_shape(&mut self, shape: &[i64]) -> Result<(), String> {
+        if self.ty.as_memref().is_some_and(|memref| memref.shape.is_none()) {
+            self.shape = vec![None; shape.len()];
+        }
+        if shape.iter().all(|&size| size >= 0) && settle(&mut self.shape, shape) {
+            return Ok(());
+        }
+        Err(format!("it cannot have the shape [{}]", joined(shape, ", ")))
+    }
+
+    /// Whether the two could lie in one allocation.
+    pub fn may_share(&self, other: &Self) -> bool {
+        let both = self.ty.as_memref().zip(other.ty.as_memref());
+        both.is_some_and(|(one, other)| one.element == other.element && one.space == other.space)
+    }
+
+    /// The largest size of a dimension at which it does not run into one with a larger fixed stride.
+    pub fn room(&self, dimension: usize) -> i64 {
+        let Some((strides, _)) = &self.layout else { return i64::MAX };
+        let Some(own) = strides[dimension].map(i64::saturating_abs) else { return i64::MAX };
+        let others = strides
+            .iter()
+            .enumerate()
+            .filter(|&(other, _)| other != dimension && self.shape[other] != Some(1));
+        let larger =
+            others.filter_map(|(_, stride)| stride.map(i64::saturating_abs)).filter(|&stride| stride >= own);
+        if own == 0 { 1 } else { larger.map(|stride| stride / own).min().unwrap_or(i64::MAX) }
+    }
+
+    /// An array of this shape. Open strides leave `gap` cells between rows, so that no two cells overlap.
+    pub fn array(&self, shape: Vec<i64>, gap: i64, fill: Fill) -> Array {
+        let layout = self.layout.as_ref().map(|(fixed, offset)| {
+            let reach =
+                |(stride, size): (&Extent, &i64)| stride.unwrap_or(0).saturating_mul((size - 1).max(0));
+            let reaches = || fixed.iter().zip(&shape).map(reach);
+            let mut span = reaches().fold(1_i64, |span, reach| span.saturating_add(reach.saturating_abs()));
+            let mut strides = vec![0; shape.len()];
+            for (dimension, stride) in strides.iter_mut().enumerate().rev() {
+                *stride = fixed[dimension].unwrap_or(span.saturating_add(gap));
+                if fixed[dimension].is_none() {
+                    span = stride.saturating_mul(shape[dimension].max(1));
+                }
+            }
+            let behind = reaches().fold(0_i64, |behind, reach| behind.saturating_sub(reach.min(0)));
+            (strides, offset.unwrap_or(behind.saturating_add(3 * gap)))
+        });
+        Array { element: self.element.clone(), shape, layout, fill, dynamic: self.is_dynamic() }
+    }
+}
+
+/// Gives every extent its wanted value, if none has another.
+fn settle(extents: &mut [Extent], wanted: &[i64]) -> bool {
+    extents.len() == wanted.len()
+        && extents.iter_mut().zip(wanted).all(|(extent, &size)| *extent.get_or_insert(size) == size)
+}
