@@ -3,11 +3,14 @@
 mod check;
 mod coverage;
 mod diagnostic;
+#[doc(hidden)]
+pub mod fuzzing;
 mod generate;
 mod inputs;
 mod number;
 mod run;
 mod source;
+mod standalone;
 mod stop;
 mod transform;
 
@@ -23,4 +26,5 @@ pub use inputs::{Array, Input, InputError, Inputs, Spec, write_npy};
 pub use number::Number;
 pub use run::run;
 pub use source::{ReadError, Source};
+pub use standalone::{Runner, RunnerError, Standalone, StandaloneError, standalone};
 pub use transform::{CommandError, Crash, InvalidOutput, Outcome, Output, Stop, Transform};

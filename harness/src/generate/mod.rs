@@ -51,8 +51,10 @@ pub struct Program {
 }
 
 impl Program {
+    /// How many of the first bytes bear on the program as a whole.
+    pub(crate) const HEAD: usize = Choices::SWARM + HEADER;
     /// The most bytes that a program is made from.
-    pub(crate) const BYTES: usize = Choices::SWARM + HEADER + body::MOST_STEPS * body::STEP;
+    pub(crate) const BYTES: usize = Self::HEAD + body::MOST_STEPS * body::STEP;
 
     /// Program number `index` of the sequence that `seed` stands for, with none but the `allowed` features.
     pub fn seeded(seed: u64, index: u64, allowed: Features) -> Self {

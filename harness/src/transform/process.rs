@@ -43,7 +43,7 @@ impl Stop {
 
 /// How a process ended.
 #[derive(Clone, Copy, Debug)]
-pub(super) enum End {
+pub(crate) enum End {
     Exited(ExitStatus),
     TimedOut,
     TooMuchOutput,
@@ -51,14 +51,14 @@ pub(super) enum End {
 }
 
 #[derive(Debug)]
-pub(super) struct Finished {
+pub(crate) struct Finished {
     pub end: End,
     pub output: String,
     pub log: String,
 }
 
 /// How long a process may take.
-pub(super) struct Patience<'a> {
+pub(crate) struct Patience<'a> {
     /// The longest that it may go without writing to its standard output.
     pub silence: Duration,
     pub total: Duration,
@@ -71,7 +71,7 @@ enum Data {
 }
 
 /// Runs `command` on `input`. When this returns, it and all that it started are dead.
-pub(super) fn run(command: &mut Command, input: &str, patience: &Patience) -> io::Result<Finished> {
+pub(crate) fn run(command: &mut Command, input: &str, patience: &Patience) -> io::Result<Finished> {
     let mut group = Group::around(command)?;
     let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()?;
     let data = connect(&mut child, input.to_owned());

@@ -1,0 +1,225 @@
+//! The `main` function: it makes the arguments, calls the entry and prints what there is to see.
+
+use affirun_interp::{Argument, Buffer, Datum, Input};
+use affirun_ir::{Layout, Type};
+
+use super::helpers::{Body, Helpers, View, dense, literal, scalar};
+use super::link::{renamed, symbol, without_space};
+use super::stubs::view_of;
+use super::transcript::label;
+use super::{MOST_VALUES, Result, StandaloneError, Trial};
+use crate::number::joined;
+
+pub(super) fn write(trial: &Trial, helpers: &mut Helpers) -> Result<String> {
+    let nested = || StandaloneError::Unsupported(format!("@{} stands in a nested module", trial.entry));
+    let signature = &trial.module.func(trial.entry).ok_or_else(nested)?.ty;
+    let [inputs, outputs] = [&signature.inputs, &signature.results]
+        .map(|types| types.iter().map(without_space).collect::<Vec<_>>());
+    let mut body = Body::default();
+    let arguments = make_arguments(trial, &inputs, &mut body, helpers)?;
+    let results: Vec<String> = (0..outputs.len()).map(|number| format!("%result{number}")).collect();
+    body.op(format_args!(
+        "{}{}func.call {}({}) : ({}) -> ({})",
+        results.join(", "),
+        if results.is_empty() { "" } else { " = " },
+        symbol(renamed(trial.entry)),
+        arguments.join(", "),
+        joined(&inputs, ", "),
+        joined(&outputs, ", "),
+    ));
+    for (number, datum) in trial.outcome.results.iter().enumerate() {
+        let (label, result, ty) = (format!("result {number}"), &results[number], &outputs[number]);
+        match datum {
+            Datum::Buffer(buffer) if buffer.is_freed() => {}
+            Datum::Buffer(buffer) => {
+                print_buffer(&mut body, helpers, &label, result, ty, buffer)?;
+                for argument in trial.possible_aliases(buffer) {
+                    let same = body.same_memory([
+                        (result, ty.to_string()),
+                        (&arguments[argument], inputs[argument].to_string()),
+                    ]);
+                    print_value(
+                        &mut body,
+                        helpers,
+                        &format!("{label} lies in argument {argument}"),
+                        &same,
+                        &Type::Int(1),
+                    )?;
+                }
+            }
+            _ => print_value(&mut body, helpers, &label, result, ty)?,
+        }
+    }
+    for (number, buffer) in trial.live_arguments() {
+        print_buffer(
+            &mut body,
+            helpers,
+            &format!("argument {number}"),
+            &arguments[number],
+            &inputs[number],
+            buffer,
+        )?;
+    }
+    for (name, buffer) in &trial.outcome.globals {
+        let global = trial.module.globals().find(|global| global.name == *name);
+        let ty = without_space(
+            &global
+                .ok_or_else(|| {
+                    StandaloneError::Unsupported(format!("@{name} is a global of another module"))
+                })?
+                .ty,
+        );
+        let value = body.value("global", format_args!("memref.get_global {} : {ty}", symbol(name)));
+        print_buffer(&mut body, helpers, &format!("global {}", label(name)), &value, &ty, buffer)?;
+    }
+    Ok(body.into_function("@main()", ""))
+}
+
+fn print_value(body: &mut Body, helpers: &mut Helpers, label: &str, value: &str, ty: &Type) -> Result<()> {
+    body.start_line(label);
+    helpers.print(body, value, ty)?;
+    body.end_line();
+    Ok(())
+}
+
+fn print_buffer(
+    body: &mut Body,
+    helpers: &mut Helpers,
+    label: &str,
+    value: &str,
+    ty: &Type,
+    seen: &Buffer,
+) -> Result<()> {
+    let ranked = ty.as_memref().is_some_and(|memref| memref.shape.is_some());
+    let view = if ranked { view_of(ty)? } else { View::new(seen.shape().len(), &seen.element())? };
+    body.start_line(label);
+    let cells = body.cast(value, ty, &view);
+    helpers.print_buffer(body, &cells, &view);
+    body.end_line();
+    Ok(())
+}
+
+/// Where a buffer argument lies.
+struct Placed<'a> {
+    number: usize,
+    input: &'a Input,
+    element: &'a Type,
+    /// The first argument in its allocation.
+    owner: usize,
+    offset: i64,
+    strides: Vec<i64>,
+}
+
+impl<'a> Placed<'a> {
+    fn new(number: usize, input: &'a Input, ty: &'a Type, earlier: &[Self]) -> Result<Self> {
+        let memref = ty.as_memref().filter(|memref| !matches!(memref.layout, Layout::Map(_)));
+        let memref = memref.ok_or_else(|| StandaloneError::Type(ty.clone()))?;
+        let shape = input.shape();
+        if shape
+            .iter()
+            .try_fold(1_i64, |cells, &size| cells.checked_mul(size))
+            .is_none_or(|cells| cells > MOST_VALUES as i64)
+        {
+            return Err(StandaloneError::TooLarge);
+        }
+        let (mut offset, mut strides) = (0, row_major(shape));
+        if let Layout::Strided { strides: stated, offset: start } = &memref.layout {
+            offset = start.unwrap_or(0);
+            strides.iter_mut().zip(stated).for_each(|(stride, stated)| *stride = stated.unwrap_or(*stride));
+        }
+        if let Some(given) = input.layout() {
+            (offset, strides) = (given.0, given.1.to_vec());
+        }
+        let shared = earlier.iter().find(|other| Some(other.number) == input.aliases());
+        let owner = shared.map_or(number, |other| other.owner);
+        Ok(Self { number, input, element: scalar(&memref.element)?, owner, offset, strides })
+    }
+
+    /// How many cells its allocation must have.
+    fn reach(&self) -> i64 {
+        let steps =
+            self.input.shape().iter().zip(&self.strides).map(|(size, stride)| ((size - 1) * stride).max(0));
+        self.offset + steps.sum::<i64>() + 1
+    }
+
+    /// A global that holds its first contents, unless it has no cells.
+    fn contents(&self, body: &mut Body, helpers: &mut Helpers) -> Option<(String, Type)> {
+        let shape = self.input.shape();
+        let cells = 0..shape.iter().product::<i64>().cast_unsigned();
+        let cells: Vec<u64> = cells.map(|position| self.input.fill().bits(self.element, position)).collect();
+        cells.first()?;
+        let ty = Type::memref(shape.iter().copied().map(Some), self.element.clone());
+        let global =
+            helpers.global(&format!("argument{}", self.number), &ty, dense(self.element, shape, &cells));
+        Some((body.value("argument", format_args!("memref.get_global {global} : {ty}")), ty))
+    }
+
+    /// Its part of the allocation `memory`, and the type of that.
+    fn carve(&self, body: &mut Body, memory: &str, cells: i64) -> (String, String) {
+        let (shape, strides, offset) = (self.input.shape(), joined(&self.strides, ", "), self.offset);
+        let sizes: String = shape.iter().map(|size| format!("{size}x")).collect();
+        let plain = offset == 0 && self.strides == row_major(shape);
+        let layout = if plain { String::new() } else { format!(", strided<[{strides}], offset: {offset}>") };
+        let (element, shape) = (self.element, joined(shape, ", "));
+        let ty = format!("memref<{sizes}{element}{layout}>");
+        let place = format!("offset: [{offset}], sizes: [{shape}], strides: [{strides}]");
+        (
+            body.value(
+                "argument",
+                format_args!(
+                    "memref.reinterpret_cast {memory} to {place} : memref<{cells}x{element}> to {ty}"
+                ),
+            ),
+            ty,
+        )
+    }
+}
+
+fn row_major(shape: &[i64]) -> Vec<i64> {
+    (0..shape.len()).map(|dimension| shape[dimension + 1..].iter().product()).collect()
+}
+
+fn make_arguments(
+    trial: &Trial,
+    types: &[Type],
+    body: &mut Body,
+    helpers: &mut Helpers,
+) -> Result<Vec<String>> {
+    let (mut values, mut buffers) = (vec![String::new(); types.len()], Vec::new());
+    for (number, (argument, ty)) in trial.arguments.iter().zip(types).enumerate() {
+        match (argument, ty.as_vector()) {
+            (Argument::Scalar(bits), _) if *ty == Type::Int(1) => {
+                values[number] =
+                    body.value("argument", format_args!("arith.constant {}", literal(ty, *bits)));
+            }
+            (Argument::Scalar(bits), _) => values[number] = body.constant(literal(scalar(ty)?, *bits), ty),
+            (Argument::Vector(lanes), Some(vector)) => {
+                values[number] = body.constant(dense(scalar(&vector.element)?, &vector.shape, lanes), ty);
+            }
+            (Argument::Buffer(input), _) => buffers.push(Placed::new(number, input, ty, &buffers)?),
+            _ => return Err(StandaloneError::Type(ty.clone())),
+        }
+    }
+    for owner in buffers.iter().filter(|buffer| buffer.owner == buffer.number) {
+        let sharing: Vec<&Placed> = buffers.iter().filter(|buffer| buffer.owner == owner.number).collect();
+        let plain =
+            sharing.len() == 1 && owner.offset == 0 && owner.strides == row_major(owner.input.shape());
+        // A target may free what its source does not, but then it goes wrong either way.
+        let freed = !trial.live_arguments().any(|(number, _)| number == owner.number);
+        if let Some((global, ty)) = (plain && !freed).then(|| owner.contents(body, helpers)).flatten() {
+            values[owner.number] = body.cast(&global, ty, &types[owner.number]);
+            continue;
+        }
+        let cells = sharing.iter().map(|buffer| buffer.reach()).max().unwrap_or(1);
+        let memory = body.value("memory", format_args!("memref.alloc() : memref<{cells}x{}>", owner.element));
+        // Where they overlap, the earlier argument's contents hold.
+        for buffer in sharing.iter().rev() {
+            let (part, ty) = buffer.carve(body, &memory, cells);
+            if let Some((global, from)) = buffer.contents(body, helpers) {
+                body.op(format_args!("memref.copy {global}, {part} : {from} to {ty}"));
+            }
+            values[buffer.number] = body.cast(&part, ty, &types[buffer.number]);
+        }
+    }
+    Ok(values)
+}
