@@ -4,7 +4,7 @@ mod batch;
 mod command;
 mod crash;
 mod in_process;
-mod process;
+pub(crate) mod process;
 mod shape;
 
 use std::fmt;
