@@ -1,13 +1,18 @@
 //! The command line: one file for each command, which reads flags, calls the library and prints.
 
+mod bisect;
 mod check;
 mod completions;
 mod flags;
+mod fuzz;
 mod generate;
+mod merge;
 mod opt;
 mod output;
 mod pipeline;
 mod progress;
+mod reduce;
+mod repro;
 mod run;
 
 use std::ffi::OsString;
@@ -31,6 +36,9 @@ Exit status: 0 fine, 1 a finding, 2 bad usage or bad input, 3 inconclusive or a 
 struct Cli {
     #[command(subcommand)]
     command: Command,
+    /// Exit as `git bisect run` expects: 0 good, 1 bad, 125 when nothing can be said
+    #[arg(long, global = true, help_heading = "Output")]
+    git_bisect: bool,
 }
 
 #[derive(Subcommand)]
@@ -39,6 +47,11 @@ enum Command {
     Opt(opt::Args),
     Check(check::Args),
     Gen(generate::Args),
+    Fuzz(fuzz::Args),
+    Merge(merge::Args),
+    Reduce(reduce::Args),
+    Bisect(bisect::Args),
+    Repro(repro::Args),
     Completions(completions::Args),
 }
 
@@ -49,6 +62,11 @@ impl Command {
             Self::Opt(args) => opt::run(args),
             Self::Check(args) => check::run(args),
             Self::Gen(args) => generate::run(args),
+            Self::Fuzz(args) => fuzz::run(args),
+            Self::Merge(args) => merge::run(args),
+            Self::Reduce(args) => reduce::run(args),
+            Self::Bisect(args) => bisect::run(args),
+            Self::Repro(args) => repro::run(args),
             Self::Completions(args) => completions::run(args),
         }
     }
@@ -63,6 +81,8 @@ pub enum Status {
     BadInput = 2,
     /// Also a limit reached.
     Inconclusive = 3,
+    /// Under `--git-bisect`, for the two above.
+    Skip = 125,
 }
 
 impl From<Verdict> for Status {
@@ -82,7 +102,11 @@ impl From<Status> for ExitCode {
 }
 
 pub fn main() -> Status {
-    Cli::parse_from(words()).command.run().unwrap_or_else(|error| fail(&error))
+    let cli = Cli::parse_from(words());
+    match cli.command.run().unwrap_or_else(|error| fail(&error)) {
+        Status::BadInput | Status::Inconclusive if cli.git_bisect => Status::Skip,
+        status => status,
+    }
 }
 
 /// The command line, with the flags of `opt` and `run` respelt: LLVM's tools take one dash or two.

@@ -45,8 +45,7 @@ impl Case {
     /// Case number `index` of the sequence that `seed` stands for: that program, under random options.
     pub fn seeded(seed: u64, index: u64, allowed: Features) -> Self {
         let program = Program::seeded(seed, index, allowed);
-        let options = draw_options(&fastrand::Rng::with_seed(!seed ^ index).u64(..).to_le_bytes());
-        Self { options, stub: program.stub(), module: program.module }
+        Self { options: seeded_options(seed, index), stub: program.stub(), module: program.module }
     }
 
     /// The case in a valid MLIR file with a function, under its `// options:` and `// stubs:` lines if it has them.
@@ -88,6 +87,11 @@ impl Case {
         let flags = format!("--fusion {} --stub {}{alias}", shell_words::quote(&options), self.stub);
         format!("affirun check - {flags} <<'END_OF_MLIR'\n{}END_OF_MLIR", self.module)
     }
+}
+
+/// The options that go with program number `index` of a seed.
+pub(crate) fn seeded_options(seed: u64, index: u64) -> Options {
+    draw_options(&fastrand::Rng::with_seed(!seed ^ index).u64(..).to_le_bytes())
 }
 
 impl<'a> Arbitrary<'a> for Case {

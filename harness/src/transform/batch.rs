@@ -17,7 +17,7 @@ const BLOCK: usize = 4096;
 /// Whether the command gives one chunk of output for each of input.
 pub(super) fn is_understood_by(command: &Command) -> bool {
     let input = format!("module {{\n}}\n{MARKER}module {{\n}}\n");
-    command.output(&FLAGS, &input).is_ok_and(|printed| printed.output.split(MARKER).count() == 2)
+    command.output(&FLAGS, &input).is_ok_and(|printed| printed.split(MARKER).count() == 2)
 }
 
 /// How far into its programs a batch goes.
@@ -70,7 +70,7 @@ fn run_all(command: &Command, flags: &[&str], inputs: &[&str], extent: Extent) -
         let mut lost = if blamed { 0 } else { 2 * BLOCK };
         while lost > 0 && chunks.len() < inputs.len() {
             let chunk = match command.output(flags, inputs[chunks.len()]) {
-                Ok(printed) => Chunk::Text(printed.output),
+                Ok(printed) => Chunk::Text(printed),
                 Err(Failure::Error(error)) => Chunk::Failed(Some(error)),
                 Err(Failure::Other(outcome)) => Chunk::Died(outcome),
             };

@@ -65,12 +65,6 @@ pub(crate) struct Command {
     takes_flags: Arc<OnceLock<bool>>,
 }
 
-/// What a command that succeeded wrote.
-pub(crate) struct Printed {
-    pub output: String,
-    pub log: String,
-}
-
 /// How a run went wrong.
 pub(super) enum Failure {
     /// It reported this error and exited, which may or may not be its fault.
@@ -86,9 +80,8 @@ impl From<Outcome> for Failure {
 
 impl Command {
     pub fn new(line: &str) -> Result<Self, CommandError> {
-        let words = shell_words::split(line).map_err(|_| CommandError::Quote(line.into()))?;
-        let program = words.first().ok_or(CommandError::Empty)?.clone();
-        let command = Self::unprobed(words);
+        let command = Self::unchecked(line)?;
+        let program = command.words[0].clone();
         let finished = command
             .start(&[], EMPTY_MODULE, 1, false)
             .map_err(|reason| CommandError::Start { program, reason })?;
@@ -101,6 +94,12 @@ impl Command {
             End::TimedOut | End::Stopped => "it does not finish".into(),
         };
         Err(CommandError::Probe { command: command.to_string(), reason })
+    }
+
+    /// A command that has not been tried.
+    pub fn unchecked(line: &str) -> Result<Self, CommandError> {
+        let words = shell_words::split(line).map_err(|_| CommandError::Quote(line.into()))?;
+        if words.is_empty() { Err(CommandError::Empty) } else { Ok(Self::unprobed(words)) }
     }
 
     fn unprobed(words: Vec<String>) -> Self {
@@ -125,7 +124,7 @@ impl Command {
     /// What the tool says of its version.
     pub fn version(&self) -> Option<String> {
         let printed = self.takes_flags().then(|| self.output(&["--version"], "").ok()).flatten()?;
-        let line = printed.output.lines().find(|line| line.contains("version"))?;
+        let line = printed.lines().find(|line| line.contains("version"))?;
         Some(line.trim().to_owned())
     }
 
@@ -147,15 +146,20 @@ impl Command {
         run(&mut command, input, &Patience { silence: self.timeout, total, stop: &self.stop })
     }
 
-    pub(super) fn output(&self, flags: &[&str], input: &str) -> Result<Printed, Failure> {
+    /// What it writes on its standard error, however it ends.
+    pub fn log(&self, flags: &[&str], input: &str) -> String {
+        self.start(flags, input, 1, false).map_or_else(|error| error.to_string(), |finished| finished.log)
+    }
+
+    pub(super) fn output(&self, flags: &[&str], input: &str) -> Result<String, Failure> {
         self.ending(self.start(flags, input, 1, false))
     }
 
-    pub(super) fn ending(&self, finished: io::Result<Finished>) -> Result<Printed, Failure> {
+    pub(super) fn ending(&self, finished: io::Result<Finished>) -> Result<String, Failure> {
         let Finished { end, output, log } =
             finished.map_err(|error| Outcome::Refused(format!("cannot run `{self}`: {error}")))?;
         Err(match end {
-            End::Exited(status) if status.success() => return Ok(Printed { output, log }),
+            End::Exited(status) if status.success() => return Ok(output),
             End::Exited(status) => match fatal_signal(status) {
                 Some(signal) => Outcome::Crash(Crash::from_log(signal, &log)),
                 None if Crash::is_in(&log) => Outcome::Crash(Crash::from_log(status.to_string(), &log)),
@@ -169,7 +173,7 @@ impl Command {
     }
 
     /// What it prints for `input`, which may be in any dialect, or the outcome that stands for its failure.
-    pub fn print(&self, flags: &[&str], input: &str) -> Result<Printed, Box<Outcome>> {
+    pub fn print(&self, flags: &[&str], input: &str) -> Result<String, Box<Outcome>> {
         self.output(flags, input).map_err(|failure| match failure {
             Failure::Error(error) => Box::new(self.blame(error, input)),
             Failure::Other(outcome) => outcome,
@@ -178,7 +182,7 @@ impl Command {
 
     pub fn apply(&self, source: &Module, input: &str) -> Outcome {
         match self.print(&[], input).map_err(|outcome| *outcome) {
-            Ok(printed) => self.read(source, input, printed.output),
+            Ok(printed) => self.read(source, input, printed),
             Err(Outcome::Crash(crash)) => Outcome::Crash(self.symbolised(crash, input)),
             Err(outcome) => outcome,
         }
@@ -203,7 +207,7 @@ impl Command {
             return if from_verifier { Outcome::invalid(error, None) } else { refusal(&error) };
         }
         match self.output(&[NO_VERIFIER], input) {
-            Ok(printed) => Outcome::invalid(error, Some(printed.output)),
+            Ok(printed) => Outcome::invalid(error, Some(printed)),
             // A later pass, or the printer, chokes on what the verifier would have stopped.
             Err(Failure::Other(outcome)) if matches!(*outcome, Outcome::Crash(_)) => {
                 Outcome::invalid(error, None)
@@ -242,7 +246,7 @@ impl Command {
 
     fn in_generic_form(&self, input: &str) -> Option<(Module, String)> {
         let printed = self.takes_flags().then(|| self.output(&["--mlir-print-op-generic"], input).ok())??;
-        Some((affirun_ir::parse(&printed.output).ok()?, printed.output))
+        Some((affirun_ir::parse(&printed).ok()?, printed))
     }
 }
 
@@ -263,13 +267,25 @@ impl fmt::Display for Command {
             let space = if index == 0 { "" } else { " " };
             // `--flag='a b'` reads better than `'--flag=a b'`.
             match word.split_once('=').filter(|(flag, _)| flag.starts_with('-')) {
-                Some((flag, value)) => {
-                    write!(f, "{space}{}={}", shell_words::quote(flag), shell_words::quote(value))
-                }
+                Some((flag, value)) => write!(f, "{space}{}={}", shell_words::quote(flag), quoted(value)),
                 None => write!(f, "{space}{}", shell_words::quote(word)),
             }?;
         }
         Ok(())
+    }
+}
+
+/// `text` as one word of a shell command, with the quotes that are easiest to read.
+#[doc(hidden)]
+pub fn quoted(text: &str) -> String {
+    if !text.is_empty()
+        && text.chars().all(|letter| letter.is_ascii_alphanumeric() || "-_=.,/:+".contains(letter))
+    {
+        text.into()
+    } else if text.contains('\'') && !text.contains(['"', '$', '`', '\\', '!']) {
+        format!("\"{text}\"")
+    } else {
+        format!("'{}'", text.replace('\'', r"'\''"))
     }
 }
 

@@ -15,9 +15,11 @@ use affirun_fusion::Options;
 use affirun_ir::{Module, Visibility};
 use batch::Extent;
 pub(crate) use command::Command;
-pub use command::CommandError;
+pub use command::{CommandError, quoted};
 pub use crash::Crash;
+pub(crate) use crash::without_numbers;
 pub use process::Stop;
+pub(crate) use shape::affine_binary;
 
 /// A function from modules to modules that ought to keep their behaviour. Cloning one is cheap.
 #[derive(Clone)]
@@ -175,7 +177,7 @@ impl fmt::Display for Transform {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match &self.0 {
             Kind::Fusion(options) => {
-                write!(f, "affirun opt --affine-loop-fusion={}", shell_words::quote(&options.to_string()))
+                write!(f, "affirun opt --affine-loop-fusion={}", quoted(&options.to_string()))
             }
             Kind::Function(name, _) => f.write_str(name),
             Kind::Command(command) => command.fmt(f),

@@ -72,6 +72,9 @@ enum Data {
 
 /// Runs `command` on `input`. When this returns, it and all that it started are dead.
 pub(crate) fn run(command: &mut Command, input: &str, patience: &Patience) -> io::Result<Finished> {
+    if patience.stop.is_reached() {
+        return Ok(Finished { end: End::Stopped, output: String::new(), log: String::new() });
+    }
     let mut group = Group::around(command)?;
     let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()?;
     let data = connect(&mut child, input.to_owned());

@@ -132,15 +132,21 @@ fn evaluate(expr: &AffineExpr, dims: u32, input: &impl Fn(u32) -> i64) -> Option
         AffineExpr::Const(constant) => Some(*constant),
         AffineExpr::Dim(index) => Some(input(*index)),
         AffineExpr::Symbol(index) => Some(input(dims + index)),
-        AffineExpr::Binary(operator, operands) => {
-            let (left, right) = (evaluate(&operands[0], dims, input)?, evaluate(&operands[1], dims, input)?);
-            match operator {
-                AffineBinary::Add => left.checked_add(right),
-                AffineBinary::Mul => left.checked_mul(right),
-                AffineBinary::Mod => left.checked_rem_euclid(right),
-                AffineBinary::FloorDiv => left.checked_div_euclid(right),
-                AffineBinary::CeilDiv => left.checked_neg()?.checked_div_euclid(right)?.checked_neg(),
-            }
-        }
+        AffineExpr::Binary(operator, operands) => affine_binary(
+            *operator,
+            evaluate(&operands[0], dims, input)?,
+            evaluate(&operands[1], dims, input)?,
+        ),
+    }
+}
+
+/// `left operator right`, unless it overflows or divides by zero.
+pub(crate) fn affine_binary(operator: AffineBinary, left: i64, right: i64) -> Option<i64> {
+    match operator {
+        AffineBinary::Add => left.checked_add(right),
+        AffineBinary::Mul => left.checked_mul(right),
+        AffineBinary::Mod => left.checked_rem_euclid(right),
+        AffineBinary::FloorDiv => left.checked_div_euclid(right),
+        AffineBinary::CeilDiv => left.checked_neg()?.checked_div_euclid(right)?.checked_neg(),
     }
 }

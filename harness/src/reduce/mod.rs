@@ -1,0 +1,59 @@
+//! Shrinking a program that a transform gets wrong.
+
+mod buffers;
+mod candidates;
+mod edit;
+mod maps;
+mod ops;
+mod search;
+mod signatures;
+mod tidy;
+mod tree;
+
+use std::time::Duration;
+
+use affirun_ir::Module;
+pub(crate) use maps::open as affine_maps;
+pub use search::reduce_with;
+
+use crate::finding::Failure;
+use crate::{Outcome, Settings, Stop, Transform, Verdict, compare, judge};
+
+/// A hang is told from slowness by the whole timeout only at the end: each step would cost that long.
+const HANG_TIMEOUT: Duration = Duration::from_secs(1);
+
+/// Shrinks `module`, keeping it valid, defined and failing as `failure` says, until `stop`.
+pub(crate) fn reduce(
+    module: &Module,
+    failure: &Failure,
+    transform: &Transform,
+    settings: &Settings,
+    stop: &Stop,
+) -> Module {
+    let mut transform = transform.clone().with_stop(stop.clone());
+    if failure.verdict == Verdict::Timeout {
+        transform = transform.with_timeout(HANG_TIMEOUT);
+    }
+    let mut settings = settings.clone();
+    (settings.prove, settings.explain) = (false, false);
+    let is_defined = |module: &Module| compare(module, module, &settings).verdict() == Verdict::Agree;
+    // A compiler may crash on an undefined source, and asking it costs more than running the source twice.
+    let is_screened =
+        (failure.verdict != Verdict::Miscompile || transform.as_command().is_some()) && is_defined(module);
+    let fails_alike = |module: &Module, outcome: &Outcome| {
+        let is_unchanged = matches!(outcome, Outcome::Output(output) if !output.changed);
+        !is_unchanged && Failure::of(outcome, &judge(module, outcome, &settings)).as_ref() == Some(failure)
+    };
+    reduce_with(module, |candidates| {
+        let wanted: Vec<bool> = candidates.iter().map(|module| !is_screened || is_defined(module)).collect();
+        let sent = candidates.iter().zip(&wanted).filter(|(_, wanted)| **wanted);
+        let sent: Vec<Module> = sent.map(|(module, _)| module.clone()).collect();
+        let outcomes = match failure.verdict {
+            Verdict::Crash | Verdict::Timeout => transform.apply_while_alive(&sent),
+            _ => transform.apply_batch(&sent),
+        };
+        let mut answers = sent.iter().zip(&outcomes).map(|(module, outcome)| fails_alike(module, outcome));
+        let wanted = wanted.into_iter().take_while(|_| !stop.is_reached());
+        wanted.map_while(|wanted| if wanted { answers.next() } else { Some(false) }).collect()
+    })
+}

@@ -1,0 +1,63 @@
+//! `affirun bisect`.
+
+use crate::support::{Ran, affirun};
+
+const CONVOLUTION: &str = include_str!("../programs/padded-convolution.mlir");
+const TO_LOOPS: &str = "mlir-opt-22 --tosa-to-linalg-pipeline --tosa-to-tensor --tosa-to-arith \
+    --one-shot-bufferize='bufferize-function-boundaries function-boundary-type-conversion=identity-layout-map' \
+    --convert-linalg-to-affine-loops --canonicalize";
+
+fn bisect(program: &str, command: &str, folder: &tempfile::TempDir) -> Ran {
+    affirun(
+        &["bisect", "-", "--against", command, "--json", "--out", folder.path().to_str().unwrap()],
+        program,
+    )
+}
+
+#[test]
+fn a_command_that_is_no_mlir_opt_is_bad_usage() {
+    let ran = bisect(CONVOLUTION, "cat", &tempfile::tempdir().unwrap());
+    assert_eq!(ran.status, 2);
+    assert!(ran.stderr.contains("--dump-pass-pipeline"), "{ran:?}");
+}
+
+#[test]
+#[ignore = "needs mlir-opt-22"]
+fn fusion_is_named_for_a_padded_convolution() {
+    let folder = tempfile::tempdir().unwrap();
+    let ran = bisect(
+        CONVOLUTION,
+        &format!("{TO_LOOPS} --affine-loop-fusion --lower-affine --convert-scf-to-cf"),
+        &folder,
+    );
+    let json = ran.json();
+    assert_eq!(
+        (ran.status, &json["verdict"], &json["pass"]),
+        (1, &"miscompile".into(), &"affine-loop-fusion".into())
+    );
+    let saved = |key: &str| json[key].as_str().unwrap();
+    assert_eq!(affirun(&["check", saved("before"), saved("after")], "").status, 1);
+    assert_eq!(affirun(&["check", saved("before"), "--against", saved("command")], "").status, 1);
+}
+
+#[test]
+#[ignore = "needs mlir-opt-22"]
+fn a_sound_pipeline_agrees_and_one_that_cannot_be_run_does_not() {
+    let folder = tempfile::tempdir().unwrap();
+    let sound = bisect(CONVOLUTION, &format!("{TO_LOOPS} --lower-affine --convert-scf-to-cf"), &folder);
+    assert_eq!((sound.status, sound.json()["pass"].is_null()), (0, true), "{sound:?}");
+    assert_eq!(bisect(CONVOLUTION, "mlir-opt-22 --tosa-to-linalg-pipeline", &folder).status, 3);
+}
+
+#[test]
+#[ignore = "needs mlir-opt-22 and mlir-opt-19"]
+fn a_crash_is_named_in_a_reporters_own_command() {
+    let program = include_str!("../../cases/sibling-with-used-result-erased.mlir");
+    for tool in ["mlir-opt-22", "mlir-opt-19"] {
+        let command = format!(
+            "{tool} in.mlir --pass-pipeline 'builtin.module(cse,func.func(affine-loop-fusion,cse))' -o out.mlir"
+        );
+        let json = bisect(program, &command, &tempfile::tempdir().unwrap()).json();
+        assert_eq!((&json["verdict"], &json["pass"]), (&"crash".into(), &"affine-loop-fusion".into()));
+    }
+}
