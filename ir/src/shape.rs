@@ -160,8 +160,9 @@ impl MemRefType {
             Layout::Identity => {
                 let mut strides = vec![Some(1i64); self.shape.as_ref()?.len()];
                 for (inner, size) in self.shape.as_ref()?.iter().enumerate().skip(1).rev() {
-                    strides[inner - 1] =
-                        strides[inner].zip(*size).and_then(|(stride, size)| stride.checked_mul(size));
+                    strides[inner - 1] = strides[inner]
+                        .zip(size.filter(|&size| size > 0))
+                        .and_then(|(stride, size)| stride.checked_mul(size));
                 }
                 Some((strides, Some(0)))
             }

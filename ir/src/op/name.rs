@@ -1,6 +1,6 @@
 //! The names of ops.
 
-use super::{AffineOp, CfOp, Compute, ConstantOp, FuncOp, MemRefOp, Op, OpKind, ScfOp, VectorOp};
+use super::{AffineOp, CfOp, Compute, ConstantOp, FuncOp, MemRefOp, Op, OpKind, ScfOp, UnknownOp, VectorOp};
 
 /// Spells each kind once. The `plain` ones have no properties, so that a name alone makes them.
 macro_rules! names {
@@ -116,6 +116,17 @@ impl Op {
     /// The op's full name, such as `affine.for`.
     pub fn name(&self) -> &str {
         self.kind.name()
+    }
+}
+
+impl UnknownOp {
+    /// Whether it is in one of MLIR's own dialects, where it may have traits that cannot be seen here.
+    pub(crate) fn is_in_mlir(&self) -> bool {
+        const DIALECTS: &str = "acc affine amdgpu amx arith arm_neon arm_sme arm_sve async bufferization builtin cf \
+            complex dlti emitc func gpu index irdl linalg llvm math memref mesh ml_program mpi nvgpu nvvm omp pdl \
+            pdl_interp ptr quant rocdl scf shape shard smt sparse_tensor spirv tensor tosa transform ub vector \
+            wasmssa x86vector xegpu xevm";
+        self.name.split_once('.').is_some_and(|(own, _)| DIALECTS.split(' ').any(|dialect| dialect == own))
     }
 }
 

@@ -58,7 +58,12 @@ pub struct Chunk<'a> {
     pub first_line: u32,
 }
 
-impl Chunk<'_> {
+impl<'a> Chunk<'a> {
+    /// A text that starts on the given line of its file.
+    pub fn new(text: &'a str, first_line: u32) -> Self {
+        Self { text, first_line }
+    }
+
     /// As [`parse_with`], with positions that count the lines of the whole file.
     pub fn parse(&self, limits: &Limits) -> Result<Module, Error> {
         let text = self.text.strip_prefix('\u{feff}').unwrap_or(self.text);

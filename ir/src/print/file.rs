@@ -2,30 +2,62 @@
 
 use std::fmt;
 
+use rustc_hash::FxHashSet;
+
 use super::piece::Quoted;
 use super::{Omit, Printer, Word};
 use crate::module::Meaning;
-use crate::{Attributes, Func, Global, GlobalInit, Module, Op, Visibility};
+use crate::syntax::continues_name;
+use crate::{Alias, Attributes, Func, Global, GlobalInit, Module, Op, Visibility};
 
 impl fmt::Display for Module {
-    /// Prints a file that `mlir-opt` reads as this module.
+    /// Prints a file that `mlir-opt` reads as this module. With `{:#}`, maps, sets and types are
+    /// written in place, as under `--mlir-print-local-scope`.
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let mut printer =
             Printer { file: Some(self), out: String::with_capacity(4096), ..Printer::default() };
-        printer.aliases(self, false);
+        if !f.alternate() {
+            printer.prefer_aliases(self);
+        }
         printer.module(self, &self.attributes);
         printer.location(self.location.as_deref());
         put!(&mut printer, "\n");
-        printer.aliases(self, true);
+        let aliases =
+            if f.alternate() { used_aliases(self, &printer.out) } else { self.aliases.iter().collect() };
+        for alias in aliases {
+            if alias.trails {
+                put!(&mut printer, *alias.name, " = ", *alias.definition, "\n");
+            } else {
+                writeln!(f, "{} = {}", alias.name, alias.definition)?;
+            }
+        }
         printer.resources(self);
         f.write_str(&printer.out)
     }
 }
 
+/// The aliases that carried attributes and locations in `text` still name, directly or not.
+fn used_aliases<'a>(file: &'a Module, text: &'a str) -> Vec<&'a Alias> {
+    let names_in = |text: &'a str| {
+        text.match_indices(['#', '!']).map(|(at, _)| {
+            &text[at..=at + text.bytes().skip(at + 1).take_while(|&byte| continues_name(byte)).count()]
+        })
+    };
+    let mut names: FxHashSet<_> = names_in(text).collect();
+    let mut used = Vec::new();
+    for alias in file.aliases.iter().rev() {
+        if names.contains(&*alias.name) {
+            names.extend(names_in(&alias.definition));
+            used.push(alias);
+        }
+    }
+    used.reverse();
+    used
+}
+
 impl<'a> Printer<'a> {
-    fn aliases(&mut self, file: &'a Module, trailing: bool) {
-        for alias in file.aliases.iter().filter(|alias| alias.trails == trailing) {
-            put!(self, *alias.name, " = ", *alias.definition, "\n");
+    fn prefer_aliases(&mut self, file: &'a Module) {
+        for alias in &file.aliases {
             match &alias.meaning {
                 Meaning::Type(ty) if ty.bits().is_none() => {
                     _ = self.type_aliases.entry(ty).or_insert(&alias.name)

@@ -87,7 +87,11 @@ impl<'a> Parser<'a> {
             p.expect(",").map(|()| map)
         };
         let maps = DmaMaps { source: access(self)?, destination: access(self)?, tag: access(self)? };
-        self.commas(|p| p.push_index(op))?;
+        self.push_index(op)?;
+        // MLIR lets a comma trail here.
+        while self.eat(",") && self.peek() == b'%' {
+            self.push_index(op)?;
+        }
         self.types_of(op, &places)?;
         Ok(AffineOp::DmaStart(Arc::new(maps)))
     }

@@ -165,7 +165,7 @@ impl<'a> Parser<'a> {
         self.push_next(op)?;
         self.expect(",")?;
         let tag = self.push_access(op)?;
-        while self.eat(",") {
+        while self.eat(",") && self.peek() == b'%' {
             self.push_index(op)?;
         }
         self.types_of(op, &[0, destination, tag])

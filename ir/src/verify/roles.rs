@@ -1,0 +1,171 @@
+//! Which values may be dimensions and symbols of affine maps, by the rules of MLIR 22.
+
+use super::{Rule, Walk};
+use crate::shape::dynamic;
+use crate::{AffineMap, AffineOp, Compute, Literal, MemRefOp, Op, OpKind, ScfOp, Type, Value, VectorOp};
+
+/// What a value may be in a map. A symbol may also be a dimension.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Role {
+    #[default]
+    None,
+    Dim,
+    Symbol,
+}
+
+pub(super) fn is_induction_variable(owner: &Op, position: usize) -> bool {
+    matches!(
+        (&owner.kind, position),
+        (OpKind::Affine(AffineOp::For(_)), 0) | (OpKind::Affine(AffineOp::Parallel(_)), _)
+    )
+}
+
+impl Walk<'_> {
+    fn role(&self, value: Value) -> Role {
+        let fact = &self.facts[value.index()];
+        // Only a graph or dead code uses a value before it is defined.
+        if fact.is_defined { fact.role } else { Role::Symbol }
+    }
+
+    /// The role of a result that is not at the top level.
+    pub(super) fn role_of_result(&self, op: &Op, result: Value) -> Role {
+        if *self.values.ty(result) != Type::Index {
+            return Role::None;
+        }
+        let weakest = op.operands.iter().map(|&operand| self.role(operand)).min().unwrap_or(Role::Symbol);
+        match &op.kind {
+            OpKind::Affine(
+                AffineOp::Apply(_) | AffineOp::Linearize { .. } | AffineOp::Delinearize { .. },
+            ) => weakest,
+            OpKind::MemRef(MemRefOp::Dim) if self.size_is_symbol(op.operands[0], op.operands[1]) => {
+                Role::Symbol
+            }
+            OpKind::Unknown(unknown) if &*unknown.name == "tensor.dim" => Role::Symbol,
+            _ if weakest == Role::Symbol && self.is_pure(op) => Role::Symbol,
+            _ => Role::None,
+        }
+    }
+
+    fn constant(&self, value: Value) -> Option<i64> {
+        match self.facts.get(value.index())?.definition?.kind {
+            OpKind::Constant(_, Literal::Scalar(bits)) => Some(self.values.ty(value).signed(bits)),
+            _ => None,
+        }
+    }
+
+    /// Whether it has no effects, and cannot fail.
+    fn is_pure(&self, op: &Op) -> bool {
+        use Compute::*;
+        let divisor = || op.operands.get(1).and_then(|&divisor| self.constant(divisor));
+        let is_pure_itself = match &op.kind {
+            OpKind::Compute(DivUI | CeilDivUI, _) => divisor().is_some_and(|divisor| divisor != 0),
+            OpKind::Compute(DivSI | CeilDivSI, _) => {
+                divisor().is_some_and(|divisor| !matches!(divisor, 0 | -1))
+            }
+            OpKind::Compute(IndexDivS | IndexDivU | IndexRemS | IndexRemU, _) => false,
+            OpKind::Compute(IndexCeilDivS | IndexCeilDivU | IndexFloorDivS, _) => false,
+            OpKind::Constant(..) | OpKind::Poison | OpKind::Undef | OpKind::Compute(..) => true,
+            OpKind::Affine(AffineOp::For(range)) => range.step == 1,
+            OpKind::Affine(AffineOp::Apply(_) | AffineOp::Min(_) | AffineOp::Max(_) | AffineOp::If(_)) => {
+                true
+            }
+            OpKind::Affine(
+                AffineOp::Linearize { .. } | AffineOp::Delinearize { .. } | AffineOp::Parallel(_),
+            ) => true,
+            OpKind::Scf(ScfOp::For { .. } | ScfOp::If) => true,
+            OpKind::MemRef(
+                MemRefOp::Dim
+                | MemRefOp::Rank
+                | MemRefOp::Cast
+                | MemRefOp::SubView(_)
+                | MemRefOp::GetGlobal(_),
+            ) => true,
+            OpKind::Vector(
+                VectorOp::Broadcast | VectorOp::Extract(_) | VectorOp::Insert(_) | VectorOp::Reduction(..),
+            ) => true,
+            OpKind::Unknown(unknown) => unknown.is_in_mlir(),
+            kind => kind.is_terminator(),
+        };
+        is_pure_itself
+            && op
+                .regions
+                .iter()
+                .flat_map(|region| &region.blocks)
+                .flat_map(|block| &block.ops)
+                .all(|op| self.is_pure(op))
+    }
+
+    /// Whether a size of a memref is the same throughout the scope.
+    fn size_is_symbol(&self, mut memref: Value, dimension: Value) -> bool {
+        if self.facts[memref.index()].is_top_level {
+            return true;
+        }
+        let Some(dimension) = self.constant(dimension).and_then(|dimension| usize::try_from(dimension).ok())
+        else {
+            return false;
+        };
+        let shape_of = |memref| self.values.ty(memref).as_memref().and_then(|memref| memref.shape.as_deref());
+        // Casts in dead code may form a cycle.
+        for _ in 0..self.facts.len() {
+            let Some(op) = self.facts[memref.index()].definition else { return false };
+            let sizes = match &op.kind {
+                OpKind::MemRef(MemRefOp::Cast) if shape_of(op.operands[0]).is_some() => {
+                    memref = op.operands[0];
+                    continue;
+                }
+                OpKind::MemRef(MemRefOp::Alloc) => &op.operands[..],
+                OpKind::MemRef(MemRefOp::View) => &op.operands[2..],
+                OpKind::MemRef(MemRefOp::SubView(slice)) => &op.operands[1 + dynamic(&slice.offsets)..],
+                _ => return false,
+            };
+            let shape = shape_of(memref).unwrap_or_default();
+            let is_symbol = |size: &Value| self.role(*size) == Role::Symbol;
+            return shape.get(dimension).is_some_and(|size| {
+                size.is_some() || sizes.get(dynamic(&shape[..dimension])).is_some_and(is_symbol)
+            });
+        }
+        false
+    }
+
+    pub(super) fn check_roles(&self, op: &Op) -> Rule {
+        let OpKind::Affine(kind) = &op.kind else { return Ok(()) };
+        let mut rest = &op.operands[..];
+        let mut take = |skipped: usize, map: &AffineMap| {
+            &rest.split_off(..skipped + map.inputs()).unwrap_or_default()[skipped..]
+        };
+        // In a subscript MLIR asks only for dimensions, even of the operands of symbols.
+        let subscripts = |operands: &[Value]| self.check_operands(operands, operands.len() as u32);
+        match kind {
+            AffineOp::Load(map)
+            | AffineOp::VectorLoad(map)
+            | AffineOp::Prefetch(map, _)
+            | AffineOp::DmaWait(map) => subscripts(take(1, map)),
+            AffineOp::Store(map) | AffineOp::VectorStore(map) => subscripts(take(2, map)),
+            AffineOp::DmaStart(maps) => [&maps.source, &maps.destination, &maps.tag]
+                .into_iter()
+                .try_for_each(|map| subscripts(take(1, map))),
+            AffineOp::For(range) => [&range.lower, &range.upper]
+                .into_iter()
+                .try_for_each(|map| self.check_operands(take(0, map), map.dims)),
+            AffineOp::Parallel(ranges) => [&ranges.lower, &ranges.upper]
+                .into_iter()
+                .try_for_each(|map| self.check_operands(take(0, map), map.dims)),
+            AffineOp::If(set) => self.check_operands(&op.operands, set.dims),
+            AffineOp::Apply(map) => self.check_operands(&op.operands, map.dims),
+            _ => Ok(()),
+        }
+    }
+
+    fn check_operands(&self, operands: &[Value], dims: u32) -> Rule {
+        for (&operand, position) in operands.iter().zip(0..) {
+            let (needed, name) =
+                if position < dims { (Role::Dim, "dimension") } else { (Role::Symbol, "symbol") };
+            ensure!(
+                self.role(operand) >= needed,
+                "uses {}, which is not a valid affine {name}",
+                self.describe(operand)
+            );
+        }
+        Ok(())
+    }
+}
