@@ -37,8 +37,8 @@ impl fmt::Display for Module {
 }
 
 /// The aliases that carried attributes and locations in `text` still name, directly or not.
-fn used_aliases<'a>(file: &'a Module, text: &'a str) -> Vec<&'a Alias> {
-    let names_in = |text: &'a str| {
+fn used_aliases<'a: 't, 't>(file: &'a Module, text: &'t str) -> Vec<&'a Alias> {
+    let names_in = |text: &'t str| {
         text.match_indices(['#', '!']).map(|(at, _)| {
             &text[at..=at + text.bytes().skip(at + 1).take_while(|&byte| continues_name(byte)).count()]
         })
