@@ -78,6 +78,13 @@ pub(crate) struct Width {
     pub byte_flags: u32,
 }
 
+impl Width {
+    #[inline]
+    pub fn bits(self) -> u8 {
+        self.mask.trailing_ones() as u8
+    }
+}
+
 /// The sizes of a vector; none for any other type.
 pub(crate) fn lane_shape(ty: &Type) -> &[i64] {
     ty.as_vector().map_or(&[], |vector| &vector.shape)

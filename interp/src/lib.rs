@@ -1,16 +1,18 @@
 //! A reference interpreter for MLIR affine programs.
-#![allow(dead_code)]
 
 mod buffer;
 mod domain;
 mod format;
 mod input;
+mod machine;
 mod memory;
 mod observe;
 mod outcome;
 mod program;
+mod prove;
 mod run;
 mod runner;
+mod scalar;
 mod stop;
 mod stub;
 
@@ -19,7 +21,8 @@ pub use format::Element;
 pub use input::{Argument, Distribution, Fill, Input};
 pub use observe::{Access, AllocationId, Cause, Observed, Observer, Origin, Place};
 pub use outcome::{Datum, Event, Openness, Outcome};
-pub use program::{OpId, Program, Proof, prove};
+pub use program::{OpId, Program};
+pub use prove::{Proof, prove};
 pub use run::Run;
 pub use stop::{Frame, Limit, Limits, Location, LoopValue, Reason, Source, Stop, UndefinedBehaviour, Use};
 pub use stub::{Call, StubError, StubKind, Stubs};

@@ -1,5 +1,7 @@
 //! Watching a run.
 
+use std::fmt;
+
 use affirun_ir::{Func, Op, Text, Type, Value};
 
 use crate::{Location, OpId, Openness, Source};
@@ -105,6 +107,35 @@ pub enum Observed {
     Event { event: usize, operand: usize, cell: u64 },
     /// The undefined value whose use stopped the run.
     Stop,
+}
+
+impl Observed {
+    /// The name of what it is a part of.
+    pub(crate) fn whole(&self) -> String {
+        match self {
+            Self::Result { result, .. } => format!("result {result}"),
+            Self::Argument { argument, .. } => format!("argument {argument}"),
+            Self::Global { name, .. } => format!("the global @{name}"),
+            Self::Event { event, operand, .. } => format!("operand {operand} of call {event}"),
+            Self::Stop => "the value that stopped the run".into(),
+        }
+    }
+}
+
+impl fmt::Display for Observed {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Result { cell, .. }
+            | Self::Argument { cell, .. }
+            | Self::Global { cell, .. }
+            | Self::Event { cell, .. }
+                if *cell > 0 =>
+            {
+                write!(f, "cell {cell} of {}", self.whole())
+            }
+            _ => f.write_str(&self.whole()),
+        }
+    }
 }
 
 /// Where a value became undefined, or became one of several that MLIR allows.

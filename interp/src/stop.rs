@@ -246,11 +246,15 @@ impl fmt::Display for By {
 
 /// A [`Reason`] on its way out of the machine, boxed so that results stay small.
 #[derive(Debug)]
-pub(crate) struct Halt(pub Box<Reason>);
+pub(crate) struct Halt(Box<Reason>);
 
 pub(crate) type Fallible<T = ()> = Result<T, Halt>;
 
 impl Halt {
+    pub fn at(self, location: Location) -> Stop {
+        Stop { reason: *self.0, location }
+    }
+
     pub fn unsupported(what: impl Into<String>) -> Self {
         Reason::Unsupported(what.into()).into()
     }

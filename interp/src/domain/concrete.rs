@@ -1,7 +1,11 @@
 //! Values that are bits.
 
-use super::{Domain, Page, Symbols};
-use crate::format::Width;
+use affirun_ir::Position;
+
+use super::{Content, Domain, Page, Supply, Symbols};
+use crate::format::{Format, Width};
+use crate::scalar::Operation;
+use crate::stop::Fallible;
 
 pub(crate) struct Concrete;
 
@@ -29,9 +33,31 @@ impl Domain for Concrete {
         Self::known(example())
     }
 
-    #[inline]
-    fn bits(scalar: Bits) -> Option<u64> {
-        (scalar.tag & 1 == 0).then_some(scalar.bits)
+    #[inline(always)]
+    fn content(scalar: Bits) -> Content {
+        if scalar.tag & 1 == 0 { Content::Known(scalar.bits) } else { Content::Undefined }
+    }
+
+    /// An undefined value has the bits of `i64::MIN`, so there is nothing to test.
+    #[inline(always)]
+    fn index(scalar: Bits) -> i64 {
+        scalar.bits as i64
+    }
+
+    fn symbols(&mut self, _: Supply, _: Format) -> Symbols {
+        Symbols(0)
+    }
+
+    fn term(&mut self, _: Operation, _: &[Bits]) -> Fallible<Bits> {
+        unreachable!("concrete values are never unknown")
+    }
+
+    fn may_trap(&mut self, _: Option<Operation>, _: &[Bits], _: Position) -> Fallible {
+        unreachable!("concrete values are never unknown")
+    }
+
+    fn origin(scalar: Bits) -> u64 {
+        scalar.tag >> 1
     }
 
     fn with_origin(scalar: Bits, origin: u64) -> Bits {

@@ -1,23 +1,85 @@
-//! The kinds of value that the machine can run on.
+//! The kinds of value that the machine can run on: bits, or terms over unknown contents.
 
 mod concrete;
+mod symbolic;
 
+use affirun_ir::{Position, Text};
 pub(crate) use concrete::Concrete;
+pub(crate) use symbolic::Symbolic;
 
-use crate::format::Width;
+use crate::Havoc;
+use crate::format::{Format, Width};
+use crate::scalar::Operation;
+use crate::stop::Fallible;
 
-/// A family of symbols, one for each cell of an input or of something that a stub writes.
+/// What can be said of a scalar.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Content {
+    Known(u64),
+    Undefined,
+    /// It depends on symbols.
+    Unknown,
+}
+
+/// Values that come from outside the program.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Supply {
+    Argument(usize),
+    Global(Text),
+    /// A stream of a built-in stub, in the call that this many came before.
+    Stub(Havoc, u64),
+}
+
+/// The symbols of one [`Supply`], one for each of its cells.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) struct Symbols(pub u32);
+pub(crate) struct Symbols(u32);
 
-pub(crate) trait Domain: Sized {
+/// A kind of value. The machine itself folds known operands and spreads undefined ones,
+/// so a domain has only to say what becomes of the rest.
+pub(crate) trait Domain: Sized + 'static {
     type Scalar: Copy;
     type Page: Page<Self::Scalar>;
+
     const UNDEFINED: Self::Scalar;
+
     fn known(bits: u64) -> Self::Scalar;
+
+    fn content(scalar: Self::Scalar) -> Content;
+
+    #[inline(always)]
+    fn bits(scalar: Self::Scalar) -> Option<u64> {
+        match Self::content(scalar) {
+            Content::Known(bits) => Some(bits),
+            _ => None,
+        }
+    }
+
+    /// A known index; for any other scalar `i64::MIN`, which fails every bounds check.
+    #[inline(always)]
+    fn index(scalar: Self::Scalar) -> i64 {
+        Self::bits(scalar).map_or(i64::MIN, |bits| bits as i64)
+    }
+
+    fn symbols(&mut self, supply: Supply, format: Format) -> Symbols;
+
+    /// A cell that could hold anything, and that holds `example` in a concrete run.
     fn arbitrary(symbols: Symbols, cell: u64, example: impl FnOnce() -> u64) -> Self::Scalar;
-    fn bits(scalar: Self::Scalar) -> Option<u64>;
-    fn with_origin(scalar: Self::Scalar, origin: u64) -> Self::Scalar;
+
+    /// The result of an operation on operands of which some are [`Content::Unknown`].
+    fn term(&mut self, operation: Operation, operands: &[Self::Scalar]) -> Fallible<Self::Scalar>;
+
+    /// Notes that unknown operands decide whether an operation stops the run. `None` is an assertion.
+    fn may_trap(&mut self, operation: Option<Operation>, operands: &[Self::Scalar], at: Position)
+    -> Fallible;
+
+    /// The number of the moment at which the value became undefined or open; 0 for none.
+    fn origin(_: Self::Scalar) -> u64 {
+        0
+    }
+
+    fn with_origin(scalar: Self::Scalar, _origin: u64) -> Self::Scalar {
+        scalar
+    }
 }
 
 /// Part of an allocation. The default page has no cells, and stands for one that has not been made.

@@ -42,7 +42,7 @@ pub(crate) struct Contents<D: Domain> {
     near: Vec<D::Page>,
     far: FxHashMap<u64, D::Page>,
     /// The origins of stored values, which only a run that looks for an origin keeps.
-    pub origins: FxHashMap<u64, u64>,
+    origins: FxHashMap<u64, u64>,
     /// The memory that the pages take.
     pub footprint: u64,
 }
@@ -68,6 +68,12 @@ impl<D: Domain> Contents<D> {
     /// Takes the pages away, and leaves an allocation of no bytes.
     pub fn take(&mut self) -> Self {
         std::mem::replace(self, Self::new(0, self.format, None))
+    }
+
+    /// Whether a cell lies inside the allocation. It is aligned, so its last byte is found by setting bits.
+    #[inline(always)]
+    pub fn holds(&self, address: i64, width: Width) -> bool {
+        (address as u64 | u64::from(width.bytes - 1)) < self.bytes
     }
 
     #[inline]
@@ -98,6 +104,25 @@ impl<D: Domain> Contents<D> {
         let page =
             self.near.get_mut(number as usize).or_else(|| Self::far_page_mut(&mut self.far, number))?;
         page.store((address % PAGE_BYTES) as usize, width, value)
+    }
+
+    #[inline]
+    pub fn with_stored_origin(&self, address: u64, cell: D::Scalar) -> D::Scalar {
+        if self.origins.is_empty() {
+            return cell;
+        }
+        D::with_origin(cell, self.origins.get(&address).copied().unwrap_or(0))
+    }
+
+    /// Keeps the origin of the value just stored at an address, and says how much memory that took.
+    #[inline]
+    pub fn store_origin(&mut self, address: u64, origin: u64) -> u64 {
+        if origin == 0 && self.origins.is_empty() {
+            return 0;
+        }
+        let footprint = if self.origins.insert(address, origin).is_none() { 48 } else { 0 };
+        self.footprint += footprint;
+        footprint
     }
 
     /// Makes the page of an address, and says how much memory that took.
@@ -145,13 +170,12 @@ impl<D: Domain> Contents<D> {
     /// The cell at any address, without making its page. Outside the allocation it is undefined.
     #[inline]
     pub fn peek(&self, address: i64, width: Width) -> D::Scalar {
-        let address = address as u64;
-        if address.saturating_add(width.bytes.into()) > self.bytes {
+        if !self.holds(address, width) {
             return D::UNDEFINED;
         }
+        let address = address as u64;
         match self.load(address, width) {
-            Some(cell) if self.origins.is_empty() => cell,
-            Some(cell) => D::with_origin(cell, self.origins.get(&address).copied().unwrap_or(0)),
+            Some(cell) => self.with_stored_origin(address, cell),
             None => self.initial(address, width),
         }
     }

@@ -1,6 +1,160 @@
+//! Allocations, their lifetimes, and the budget of memory that a run has.
+
 mod contents;
 mod geometry;
+mod race;
 mod snapshot;
-pub(crate) use contents::*;
-pub(crate) use geometry::*;
-pub(crate) use snapshot::*;
+mod view;
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+
+use affirun_ir::Position;
+pub(crate) use contents::{Contents, Seed};
+pub(crate) use geometry::{Dim, Dims, Geometry, Indices, advance, row_major};
+pub(crate) use race::{Conflict, Races, Touch};
+pub(crate) use snapshot::Snapshot;
+pub(crate) use view::{Cells, Descriptor, View};
+
+use crate::domain::Domain;
+use crate::format::Width;
+use crate::stop::{Fallible, Halt};
+use crate::{AllocationId, Limit, Source, UndefinedBehaviour};
+
+/// The record of a freed allocation is kept, to explain a later use, until this many more have been freed.
+const REMEMBERED_FREES: usize = 4096;
+
+pub(crate) struct Allocation<D: Domain> {
+    /// Its place in the table in the low half, and how often that place has been reused in the high half.
+    pub id: AllocationId,
+    /// No bytes once it is freed.
+    pub contents: Contents<D>,
+    pub source: Source,
+    pub constant: bool,
+    pub freed: Option<Position>,
+}
+
+impl AllocationId {
+    #[inline(always)]
+    pub(crate) fn place(self) -> usize {
+        self.0 as u32 as usize
+    }
+}
+
+pub(crate) struct Memory<D: Domain> {
+    pub allocations: Vec<Allocation<D>>,
+    freed: VecDeque<AllocationId>,
+    pub budget: Budget,
+}
+
+/// The bytes that a run uses, and those that it may.
+pub(crate) struct Budget {
+    used: u64,
+    limit: u64,
+}
+
+impl Budget {
+    pub fn spend(&mut self, bytes: u64) -> Fallible {
+        self.used = self.used.saturating_add(bytes);
+        if self.used > self.limit { Err(self.exceeded()) } else { Ok(()) }
+    }
+
+    pub fn refund(&mut self, bytes: u64) {
+        self.used -= bytes;
+    }
+
+    pub fn exceeded(&self) -> Halt {
+        Limit::Memory(self.limit).into()
+    }
+}
+
+impl<D: Domain> Memory<D> {
+    pub fn new(limit: u64) -> Self {
+        Self {
+            allocations: Vec::with_capacity(16),
+            freed: VecDeque::new(),
+            budget: Budget { used: 0, limit },
+        }
+    }
+
+    pub fn allocate(&mut self, contents: Contents<D>, source: Source) -> Fallible<AllocationId> {
+        let allocation = |id| Allocation { id, contents, source, constant: false, freed: None };
+        if self.freed.len() > REMEMBERED_FREES
+            && let Some(old) = self.freed.pop_front()
+        {
+            let id = AllocationId(old.0 + (1 << 32));
+            self.allocations[id.place()] = allocation(id);
+            return Ok(id);
+        }
+        // A growing table is briefly there three times over.
+        self.budget.spend(3 * size_of::<Allocation<D>>() as u64)?;
+        let id = AllocationId(self.allocations.len() as u64);
+        self.allocations.push(allocation(id));
+        Ok(id)
+    }
+
+    /// Where an allocation came from, and where it was freed if it was.
+    pub fn history(&self, id: AllocationId) -> (Source, Option<Position>) {
+        match &self.allocations[id.place()] {
+            allocation if allocation.id == id => (allocation.source.clone(), allocation.freed),
+            _ => (Source::Heap(Position::default()), Some(Position::default())),
+        }
+    }
+
+    #[inline]
+    pub fn is_live(&self, id: AllocationId) -> bool {
+        let allocation = &self.allocations[id.place()];
+        allocation.id == id && allocation.freed.is_none()
+    }
+
+    #[inline]
+    pub fn live(&self, id: AllocationId) -> Fallible<&Allocation<D>> {
+        if self.is_live(id) {
+            return Ok(&self.allocations[id.place()]);
+        }
+        let (buffer, freed) = self.history(id);
+        Err(UndefinedBehaviour::UseAfterFree { buffer, freed: freed.unwrap_or_default() }.into())
+    }
+
+    /// Ends the life of a live allocation.
+    pub fn release(&mut self, id: AllocationId, at: Position) {
+        let allocation = &mut self.allocations[id.place()];
+        allocation.freed = Some(at);
+        self.budget.refund(allocation.contents.take().footprint);
+        if !matches!(allocation.source, Source::Argument(_)) {
+            self.freed.push_back(id);
+        }
+    }
+
+    /// The cell at an address inside a live allocation.
+    #[inline]
+    pub fn load(&mut self, id: AllocationId, address: u64, width: Width) -> Fallible<D::Scalar> {
+        let contents = &mut self.allocations[id.place()].contents;
+        loop {
+            match contents.load(address, width) {
+                Some(cell) => return Ok(contents.with_stored_origin(address, cell)),
+                None => self.budget.spend(contents.touch(address))?,
+            }
+        }
+    }
+
+    /// Stores a cell at an address inside a live allocation.
+    #[inline]
+    pub fn store(&mut self, id: AllocationId, address: u64, width: Width, value: D::Scalar) -> Fallible {
+        let contents = &mut self.allocations[id.place()].contents;
+        while contents.store(address, width, value).is_none() {
+            self.budget.spend(contents.touch(address))?;
+        }
+        match contents.store_origin(address, D::origin(value)) {
+            0 => Ok(()),
+            bytes => self.budget.spend(bytes),
+        }
+    }
+
+    /// The snapshot of some cells, whose allocation's pages are `contents`.
+    pub fn snapshot(&self, cells: Cells, contents: Arc<Contents<D>>) -> Snapshot<D> {
+        let Cells { allocation, geometry, format } = cells;
+        let (source, freed) = self.history(allocation);
+        Snapshot { contents, geometry, format, allocation, source, freed: freed.is_some() }
+    }
+}

@@ -28,7 +28,7 @@ pub enum Stream<'a> {
 /// ```
 ///
 /// A float is `(r + 1) / 16`, an index `r >> 6`, and any other integer `(r >> 2) + 1` cut to its width.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Havoc {
     base: u64,
 }

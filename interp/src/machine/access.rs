@@ -1,0 +1,209 @@
+//! Reading, writing, making and freeing memory, with every check.
+
+use affirun_ir::{MemRefType, Position, Value};
+
+use super::{Machine, Watch};
+use crate::domain::{Content, Domain};
+use crate::memory::{Cells, Conflict, Contents, Descriptor, Indices, Touch, View, advance};
+use crate::stop::{Fallible, Halt};
+use crate::{Access, AllocationId, Cause, Place, Source, UndefinedBehaviour, Use};
+
+impl<'p, D: Domain, W: Watch> Machine<'p, D, W> {
+    pub(super) fn memref_type(&self, value: Value) -> Fallible<&'p MemRefType> {
+        let ty = self.stack.ty(value);
+        ty.as_memref().ok_or_else(|| Halt::unsupported(format!("`{ty}` in place of a memref")))
+    }
+
+    pub(super) fn view(&mut self, memref: Value) -> Fallible<View<'p>> {
+        let ty = self.memref_type(memref)?;
+        self.require(self.stack.lanes(memref)[Descriptor::ALLOCATION], Use::Address)?;
+        View::read::<D>(self.stack.lanes(memref), &ty.element)
+    }
+
+    pub(super) fn cells(&mut self, memref: Value) -> Fallible<Cells> {
+        Ok(self.view(memref)?.cells())
+    }
+
+    pub(super) fn set_view(&mut self, memref: Value, view: &View) -> Fallible {
+        view.write::<D>(self.stack.lanes_mut(memref))
+    }
+
+    pub(super) fn indices(&mut self, values: &[Value], usage: Use) -> Fallible<Indices> {
+        let mut indices = Indices::new();
+        for &value in values {
+            indices.push(self.index(value, usage)?);
+        }
+        Ok(indices)
+    }
+
+    pub(super) fn read(&mut self, cells: &Cells, indices: &[i64]) -> Fallible<D::Scalar> {
+        let address = self.locate(cells, indices, Touch::Read)?;
+        self.load(cells, indices, address)
+    }
+
+    pub(super) fn write(&mut self, cells: &Cells, indices: &[i64], value: D::Scalar) -> Fallible {
+        let address = self.locate(cells, indices, Touch::Write)?;
+        self.store(cells, indices, address, value)
+    }
+
+    /// The address of a cell that may be touched so.
+    #[inline]
+    pub(super) fn locate(&mut self, cells: &Cells, indices: &[i64], touch: Touch) -> Fallible<u64> {
+        let allocation = self.memory.live(cells.allocation)?;
+        let (address, width) = (cells.geometry.address(indices), cells.format.width());
+        let (shape, buffer) = (|| cells.geometry.shape().collect(), || allocation.source.clone());
+        if !cells.geometry.contains(indices) {
+            let indices = indices.to_vec();
+            return Err(UndefinedBehaviour::OutOfBounds { indices, shape: shape(), buffer: buffer() }.into());
+        }
+        if !allocation.contents.holds(address, width) {
+            let (indices, shape, buffer, bytes) =
+                (indices.to_vec(), shape(), buffer(), allocation.contents.bytes);
+            return Err(
+                UndefinedBehaviour::OutsideAllocation { indices, shape, address, bytes, buffer }.into()
+            );
+        }
+        if allocation.constant && touch != Touch::Read {
+            return Err(UndefinedBehaviour::StoreToConstant { buffer: buffer() }.into());
+        }
+        if self.races.in_parallel() {
+            let allocation = &self.memory.allocations[cells.allocation.place()];
+            let (cell, by) = ((address as u64, width), (touch, self.stack.top.op()));
+            if let Some(conflict) = self.races.touch(allocation, cell, by, &mut self.memory.budget)? {
+                return Err(self.race(cells.allocation, indices, conflict));
+            }
+        }
+        Ok(address as u64)
+    }
+
+    fn race(&self, allocation: AllocationId, indices: &[i64], conflict: Conflict) -> Halt {
+        let race = UndefinedBehaviour::Race {
+            indices: indices.to_vec(),
+            buffer: self.memory.history(allocation).0,
+            other: self.program.op(conflict.op).position,
+            other_writes: conflict.wrote,
+            parallel: self.program.op(conflict.parallel).position,
+        };
+        race.into()
+    }
+
+    /// Reads the cell that [`Machine::locate`] found.
+    #[inline]
+    pub(super) fn load(&mut self, cells: &Cells, indices: &[i64], address: u64) -> Fallible<D::Scalar> {
+        let mut value = self.memory.load(cells.allocation, address, cells.format.width())?;
+        if W::ON && D::content(value) == Content::Undefined && D::origin(value) == 0 {
+            let (buffer, _) = self.memory.history(cells.allocation);
+            value = self.originate(value, || Cause::NeverStored { indices: indices.to_vec(), buffer });
+        }
+        self.report(cells, indices, address, value, false);
+        Ok(value)
+    }
+
+    /// Writes the cell that [`Machine::locate`] found.
+    #[inline]
+    pub(super) fn store(
+        &mut self,
+        cells: &Cells,
+        indices: &[i64],
+        address: u64,
+        value: D::Scalar,
+    ) -> Fallible {
+        self.memory.store(cells.allocation, address, cells.format.width(), value)?;
+        self.report(cells, indices, address, value, true);
+        Ok(())
+    }
+
+    #[inline]
+    fn report(&mut self, cells: &Cells, indices: &[i64], address: u64, value: D::Scalar, is_write: bool) {
+        self.watch.tell(|observer| {
+            let access = Access {
+                is_write,
+                allocation: cells.allocation,
+                source: &self.memory.allocations[cells.allocation.place()].source,
+                address,
+                indices,
+                shape: &cells.geometry.shape().collect::<Indices>(),
+                element: cells.format.ty(),
+                bits: D::bits(value),
+            };
+            observer.access(&access, &Place(&self.stack.here()));
+        });
+    }
+
+    /// Calls `visit` with the row-major position and the indices of each point of a box, a step for each.
+    #[inline]
+    pub(super) fn for_each_point(
+        &mut self,
+        shape: &[i64],
+        mut visit: impl FnMut(&mut Self, u64, &[i64]) -> Fallible,
+    ) -> Fallible {
+        let count = shape.iter().fold(1u64, |count, &size| count.saturating_mul(size as u64));
+        self.afford(count)?;
+        let mut indices = Indices::from_elem(0, shape.len());
+        for position in 0..count {
+            self.charge(1)?;
+            visit(self, position, &indices)?;
+            advance(&mut indices, |dim| shape[dim]);
+        }
+        Ok(())
+    }
+
+    /// Stops at once if one op needs more steps than are left.
+    pub(super) fn afford(&mut self, steps: u64) -> Fallible {
+        if steps > self.run.limits.steps.saturating_sub(self.steps()) { self.charge(steps) } else { Ok(()) }
+    }
+
+    /// Copies between cells of one shape, in row-major order.
+    pub(super) fn copy(&mut self, from: &Cells, to: &Cells) -> Fallible {
+        self.for_each_point(&from.geometry.shape().collect::<Indices>(), |this, _, indices| {
+            let value = this.read(from, indices)?;
+            this.write(to, indices, value)
+        })
+    }
+
+    /// A new buffer of undefined cells. `symbols` are those of the type's layout.
+    pub(super) fn allocate(
+        &mut self,
+        ty: &'p MemRefType,
+        sizes: &[i64],
+        symbols: &[i64],
+        source: Source,
+    ) -> Fallible<View<'p>> {
+        check_sizes(sizes)?;
+        let mut view = View::laid_out(ty, sizes, symbols)?;
+        let bytes = self.extent(&view)?;
+        view.allocation = self.memory.allocate(Contents::new(bytes, view.format, None), source)?;
+        Ok(view)
+    }
+
+    /// How many bytes an allocation needs to hold a view.
+    pub(super) fn extent(&self, view: &View) -> Fallible<u64> {
+        view.extent().ok_or_else(|| match view.offset < 0 || view.dims.iter().any(|dim| dim.stride < 0) {
+            true => Halt::unsupported("a layout that puts cells before the start of their allocation"),
+            false => self.memory.budget.exceeded(),
+        })
+    }
+
+    pub(super) fn free(&mut self, id: AllocationId, at: Position) -> Fallible {
+        match self.memory.history(id) {
+            (buffer @ (Source::Global(_) | Source::Stack(_)), _) => {
+                Err(UndefinedBehaviour::BadFree { buffer }.into())
+            }
+            (buffer, Some(freed)) => Err(UndefinedBehaviour::DoubleFree { buffer, freed }.into()),
+            _ => {
+                if let Some(conflict) = self.races.free(id, &mut self.memory.budget) {
+                    return Err(self.race(id, &[], conflict));
+                }
+                self.memory.release(id, at);
+                Ok(())
+            }
+        }
+    }
+}
+
+pub(super) fn check_sizes(sizes: &[i64]) -> Fallible {
+    match sizes.iter().any(|&size| size < 0) {
+        true => Err(Halt::broken(format!("the shape {sizes:?} has a negative size"))),
+        false => Ok(()),
+    }
+}

@@ -1,0 +1,108 @@
+//! Where undefined and open values come from.
+//!
+//! A run that looks for an origin numbers each moment at which a value becomes undefined or open, and values
+//! carry that number along. One run finds the number of the value in question, and another that moment.
+
+use affirun_ir::Value;
+
+use super::{Machine, Watch};
+use crate::domain::{Concrete, Content, Domain};
+use crate::observe::Whereabouts;
+use crate::outcome::{Observations, Seen};
+use crate::{Cause, Observed, Observer, Openness, Origin, Program, Run};
+
+#[derive(Default)]
+pub(super) struct Tracer {
+    moments: u64,
+    wanted: u64,
+    found: Option<Origin>,
+    /// The origin of the first open value that steered the run. Everything after that may depend on it.
+    steered_by: u64,
+    /// The origin of the undefined value that was last needed.
+    needed: u64,
+}
+
+struct Silent;
+
+impl Observer for Silent {}
+
+pub(crate) fn origin(program: &Program, run: &Run, observed: &Observed) -> Option<Origin> {
+    let trace = |wanted| {
+        let (domain, watch): (_, &mut dyn Observer) = (&mut Concrete, &mut Silent);
+        let mut machine = Machine::new(program, run, domain, watch).ok()?;
+        machine.tracer = Some(Tracer { wanted, ..Tracer::default() });
+        Some((machine.complete(), machine.tracer?))
+    };
+    let wanted =
+        trace(0).and_then(|(seen, tracer)| moment(&seen, &tracer, observed)).filter(|&moment| moment != 0)?;
+    trace(wanted)?.1.found
+}
+
+fn moment(seen: &Observations<Concrete>, tracer: &Tracer, observed: &Observed) -> Option<u64> {
+    let part = |seen: &Seen<Concrete>, cell: &u64| match seen {
+        Seen::Lanes(_, lanes) => lanes.get(*cell as usize).copied(),
+        Seen::Buffer(snapshot) => Some(snapshot.get(*cell)),
+    };
+    let scalar = match observed {
+        Observed::Result { result, cell } => part(seen.results.get(*result)?, cell)?,
+        Observed::Argument { argument, cell } => part(seen.arguments.get(*argument)?, cell)?,
+        Observed::Global { name, cell } => seen.globals.iter().find(|global| global.0 == *name)?.1.get(*cell),
+        Observed::Event { event, operand, cell } => {
+            part(seen.trace.get(*event)?.operands.get(*operand)?, cell)?
+        }
+        Observed::Stop => {
+            let needed_undefined = matches!(
+                seen.stop.as_ref().map(|stop| &stop.reason),
+                Some(crate::Reason::Undefined(crate::UndefinedBehaviour::UndefinedValue(_)))
+            );
+            return Some(if needed_undefined { tracer.needed } else { tracer.steered_by });
+        }
+    };
+    Some(match (Concrete::origin(scalar), Concrete::bits(scalar)) {
+        (0, Some(_)) => tracer.steered_by,
+        (origin, _) => origin,
+    })
+}
+
+impl<D: Domain, W: Watch> Machine<'_, D, W> {
+    /// Makes the present moment the origin of a value.
+    pub(super) fn originate(&mut self, value: D::Scalar, cause: impl FnOnce() -> Cause) -> D::Scalar {
+        let Some(tracer) = self.tracer.as_mut().filter(|_| W::ON) else { return value };
+        tracer.moments += 1;
+        if tracer.moments == tracer.wanted {
+            tracer.found = Some(Origin { cause: cause(), location: self.stack.here().location() });
+        }
+        D::with_origin(value, tracer.moments)
+    }
+
+    pub(super) fn poison(&mut self) -> D::Scalar {
+        self.originate(D::UNDEFINED, || Cause::Poison)
+    }
+
+    /// Notes that MLIR allows other results than `value`.
+    pub(super) fn leave_open(&mut self, value: D::Scalar, why: Openness) -> D::Scalar {
+        if D::content(value) == Content::Undefined {
+            return value;
+        }
+        if self.seen.open.iter().all(|noted| noted.0 != why) {
+            self.seen.open.push((why, self.program.op(self.stack.top.op()).position));
+        }
+        self.originate(value, || Cause::Open(why))
+    }
+
+    pub(super) fn leave_lanes_open(&mut self, value: Value, why: Openness) {
+        for lane in 0..self.stack.lanes(value).len() {
+            self.stack.lanes_mut(value)[lane] = self.leave_open(self.stack.lanes(value)[lane], why);
+        }
+    }
+
+    /// Notes that a value steers the run.
+    #[inline]
+    pub(super) fn note_use(&mut self, value: D::Scalar) {
+        match self.tracer.as_mut().filter(|_| W::ON) {
+            Some(tracer) if D::content(value) == Content::Undefined => tracer.needed = D::origin(value),
+            Some(tracer) if tracer.steered_by == 0 => tracer.steered_by = D::origin(value),
+            _ => {}
+        }
+    }
+}

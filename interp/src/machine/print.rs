@@ -1,0 +1,170 @@
+//! `vector.print` and the runner's functions, with the text that `mlir-runner` gives.
+
+use affirun_ir::{FloatType, Op, Print, Punctuation, Text, Value};
+
+use super::{Machine, Watch};
+use crate::Use;
+use crate::domain::Domain;
+use crate::format::{Format, lane_shape};
+use crate::memory::Indices;
+use crate::runner::{Builtin, number, punctuation};
+use crate::stop::{Fallible, Halt};
+
+impl<D: Domain, W: Watch> Machine<'_, D, W> {
+    fn print(&mut self, text: &str) -> Fallible {
+        // The text grows by doubling.
+        self.memory.budget.spend(2 * text.len() as u64)?;
+        self.seen.printed.push_str(text);
+        Ok(())
+    }
+
+    pub(super) fn vector_print(&mut self, op: &Op, print: &Print) -> Fallible {
+        let name = match (&print.text, print.punctuation) {
+            (Some(text), _) => format!("vector.print str {text:?}").into(),
+            (None, Punctuation::NewLine) => "vector.print".into(),
+            (None, mark) => format!("vector.print <{}>", mark.name()).into(),
+        };
+        self.record(op, &name, &op.operands, true)?;
+        if let Some(text) = &print.text {
+            return self.print(text);
+        }
+        if let Some(&value) = op.operands.first() {
+            let (ty, format) = (self.stack.ty(value), self.format(value)?);
+            let shape =
+                if ty.as_vector().is_some() && lane_shape(ty).is_empty() { &[1] } else { lane_shape(ty) };
+            self.for_each_point(shape, |this, lane, point| {
+                let (opened, closed) = edges(point, shape);
+                let lane = number(format, D::bits(this.stack.lanes(value)[lane as usize]));
+                let comma = if closed < shape.len() { ", " } else { "" };
+                this.print(&format!("{}{lane}{}{comma}", "( ".repeat(opened), " )".repeat(closed)))
+            })?;
+        }
+        self.print(punctuation(print.punctuation))
+    }
+
+    /// Whether a call has the operands and results of the runner's function, and not only its name.
+    pub(super) fn suits(&self, builtin: Builtin, arguments: &[Value], results: &[Value]) -> bool {
+        let is_memref = |value: &Value| self.stack.ty(*value).as_memref().is_some();
+        let is_number = |value: &Value| self.stack.ty(*value).bits().is_some();
+        match (builtin, arguments, results) {
+            (Builtin::Punctuation(_), [], []) => true,
+            (Builtin::Number { .. } | Builtin::Flops, [value], []) | (Builtin::Clock, [], [value]) => {
+                is_number(value)
+            }
+            (Builtin::MemRef { .. }, [memref], []) => is_memref(memref),
+            (Builtin::Verify, [_, _], [count]) => arguments.iter().all(is_memref) && is_number(count),
+            _ => false,
+        }
+    }
+
+    pub(super) fn runner_function(
+        &mut self,
+        op: &Op,
+        name: &Text,
+        builtin: Builtin,
+        arguments: &[Value],
+    ) -> Fallible {
+        let handed = if builtin == (Builtin::MemRef { with_data: false }) { &[] } else { arguments };
+        self.record(op, name, handed, true)?;
+        match builtin {
+            Builtin::Punctuation(mark) => self.print(punctuation(mark)),
+            Builtin::Number { unsigned } => {
+                let format = match self.format(arguments[0])? {
+                    _ if unsigned => Format::Index,
+                    Format::Index => Format::Int(64),
+                    format => format,
+                };
+                self.print(&number(format, D::bits(self.stack.get(arguments[0]))))
+            }
+            Builtin::MemRef { with_data } => self.print_memref(arguments[0], with_data),
+            Builtin::Verify => self.verify(op.results[0], arguments[0], arguments[1]),
+            Builtin::Clock => self.set_lanes(op.results[0], |_| D::known(0)),
+            Builtin::Flops => Ok(()),
+        }
+    }
+
+    fn print_memref(&mut self, memref: Value, with_data: bool) -> Fallible {
+        let view = self.view(memref)?;
+        let (shape, cells) = (view.shape(), view.cells());
+        let strides: Indices = view.dims.iter().map(|dim| dim.stride).collect();
+        let unranked = if self.memref_type(memref)?.shape.is_none() { "Unranked " } else { "" };
+        let (pointer, rank, offset) = (view.pointer(), shape.len(), view.offset);
+        self.print(&format!(
+            "{unranked}Memref base@ = {pointer:#x} rank = {rank} offset = {offset} sizes = {shape:?} strides = {strides:?}"
+        ))?;
+        if !with_data {
+            return self.print("\n");
+        }
+        self.print(if cells.geometry.len() == 0 { " data = \n[]" } else { " data = \n" })?;
+        let full: Indices = cells.geometry.shape().collect();
+        self.for_each_point(&full, |this, _, point| {
+            let contents = &this.memory.allocations[cells.allocation.place()].contents;
+            let bits = D::bits(contents.peek(cells.geometry.address(point), cells.format.width()));
+            let cell = match (cells.format, bits) {
+                (Format::Int(8), Some(byte)) => char::from(byte as u8).to_string(),
+                _ => number(cells.format, bits),
+            };
+            this.print(&cell_in_brackets(&cell, point, &full, rank))
+        })?;
+        self.print("\n")
+    }
+
+    /// Counts the cells that differ, floats by more than the runner's tolerance; -1 if the shapes do.
+    fn verify(&mut self, count: Value, actual: Value, expected: Value) -> Fallible {
+        let (actual, expected) = (self.cells(actual)?, self.cells(expected)?);
+        if actual.format != expected.format {
+            return Err(Halt::unsupported("comparing memrefs of different element types"));
+        }
+        let shape: Indices = actual.geometry.shape().collect();
+        let mut differences = -1;
+        if expected.geometry.shape().eq(shape.iter().copied()) {
+            differences = 0;
+            self.for_each_point(&shape, |this, _, point| {
+                let (found, wanted) = (this.read(&actual, point)?, this.read(&expected, point)?);
+                let (found, wanted) =
+                    (this.require(found, Use::Condition)?, this.require(wanted, Use::Condition)?);
+                differences += i64::from(!is_close(actual.format, found, wanted));
+                Ok(())
+            })?;
+        }
+        let bits = differences as u64 & self.format(count)?.mask();
+        self.set_lanes(count, |_| D::known(bits))
+    }
+}
+
+fn is_close(format: Format, found: u64, wanted: u64) -> bool {
+    let Format::Float(float @ (FloatType::F32 | FloatType::F64)) = format else { return found == wanted };
+    let (found, wanted) = (float.decode(found), float.decode(wanted));
+    let tolerance = if float == FloatType::F32 { 1e-6 } else { 1e-12 };
+    wanted.is_finite() && (found - wanted).abs() <= tolerance * wanted.abs()
+}
+
+/// How many of the innermost dimensions begin at a point, and how many end there.
+fn edges(point: &[i64], shape: &[i64]) -> (usize, usize) {
+    let inward = || point.iter().zip(shape).rev();
+    (
+        inward().take_while(|(index, _)| **index == 0).count(),
+        inward().take_while(|(index, size)| **index + 1 == **size).count(),
+    )
+}
+
+/// A cell with the brackets and separators around it. Dimensions past `rank` are the lanes of an element.
+fn cell_in_brackets(cell: &str, point: &[i64], shape: &[i64], rank: usize) -> String {
+    let (dims, (opened, closed)) = (shape.len(), edges(point, shape));
+    let bracket = |dim: usize, [memref, vector]: [char; 2]| if dim < rank { memref } else { vector };
+    let mut text = String::from(if rank == 0 && opened == dims { "[" } else { "" });
+    text.extend((dims - opened..dims).map(|dim| bracket(dim, ['[', '('])));
+    text.push_str(cell);
+    text.extend((dims - closed..dims).rev().map(|dim| bracket(dim, [']', ')'])));
+    match (dims - closed).checked_sub(1) {
+        None if rank == 0 => text.push(']'),
+        None => {}
+        Some(dim) => {
+            let (breaks_line, indent) =
+                if dim < rank { (dim + 1 < rank, dim + 1) } else { (dim + 2 < dims, dims - dim - 1) };
+            text.push_str(if breaks_line { ", \n" } else { ", " });
+            text.extend(std::iter::repeat_n(' ', indent));
+        }
+    }
+    text
+}

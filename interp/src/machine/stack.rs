@@ -1,0 +1,170 @@
+//! The calls in progress and their registers.
+
+use std::ops::Range;
+
+use affirun_ir::{AffineOp, Func, Op, OpKind, ScfOp, Type, Value};
+
+use crate::domain::Domain;
+use crate::format::Format;
+use crate::observe::Whereabouts;
+use crate::program::code::Code;
+use crate::program::{Function, Scope};
+use crate::{Frame, Location, LoopValue, OpId, Program};
+
+/// How many calls a [`Location`] lists.
+const LISTED_FRAMES: usize = 32;
+
+/// One call in progress.
+#[derive(Clone, Copy)]
+pub(super) struct Activation<'p> {
+    pub function: &'p Function<'p>,
+    /// Where its registers begin.
+    pub base: usize,
+    /// The instruction being executed, and the one to follow it.
+    pub at: usize,
+    pub next: usize,
+}
+
+impl Activation<'_> {
+    pub fn op(&self) -> OpId {
+        self.function.code.ops[self.at].0
+    }
+
+    pub fn registers_of(&self, value: Value) -> Range<usize> {
+        let registers = self.function.code.registers_of(value);
+        self.base + registers.start..self.base + registers.end
+    }
+}
+
+pub(super) struct Stack<'p, D: Domain> {
+    pub program: &'p Program<'p>,
+    pub top: Activation<'p>,
+    pub callers: Vec<Activation<'p>>,
+    pub registers: Vec<D::Scalar>,
+}
+
+impl<'p, D: Domain> Stack<'p, D> {
+    #[inline]
+    pub fn code(&self) -> &'p Code<'p> {
+        &self.top.function.code
+    }
+
+    #[inline]
+    pub fn ty(&self, value: Value) -> &'p Type {
+        self.top.function.func.values.ty(value)
+    }
+
+    #[inline]
+    pub fn frame_mut(&mut self) -> &mut [D::Scalar] {
+        &mut self.registers[self.top.base..]
+    }
+
+    #[inline]
+    pub fn get(&self, value: Value) -> D::Scalar {
+        self.registers[self.top.base + self.code().register(value) as usize]
+    }
+
+    #[inline]
+    pub fn set(&mut self, value: Value, scalar: D::Scalar) {
+        let register = self.top.base + self.code().register(value) as usize;
+        self.registers[register] = scalar;
+    }
+
+    /// All the registers of a value.
+    #[inline]
+    pub fn lanes(&self, value: Value) -> &[D::Scalar] {
+        &self.registers[self.top.registers_of(value)]
+    }
+
+    #[inline]
+    pub fn lanes_mut(&mut self, value: Value) -> &mut [D::Scalar] {
+        &mut self.registers[self.top.registers_of(value)]
+    }
+
+    /// Gives `to` the value of `from`.
+    pub fn assign(&mut self, to: Value, from: Value) {
+        self.registers.copy_within(self.top.registers_of(from), self.top.registers_of(to).start);
+    }
+
+    /// The op being executed.
+    pub fn here(&self) -> Here<'_, 'p, D> {
+        Here { stack: self, in_body: false }
+    }
+
+    /// The loop being executed, at the start of its body.
+    pub fn in_body(&self) -> Here<'_, 'p, D> {
+        Here { stack: self, in_body: true }
+    }
+
+    /// Each induction variable around an activation's op with its loop and value, outermost first.
+    fn loops(&self, activation: &Activation<'p>, in_body: bool) -> Vec<(&'p Op, Value, i64)> {
+        let around = |id: &OpId| self.program.site(*id).innermost_loop;
+        let innermost = if in_body { Some(activation.op()) } else { around(&activation.op()) };
+        let mut loops = Vec::new();
+        for op in std::iter::successors(innermost, around).map(|id| self.program.op(id)) {
+            let arguments = &op.body().arguments[..];
+            let (variables, unsigned) = match op.kind {
+                OpKind::Affine(AffineOp::For(_)) => (&arguments[..1], false),
+                OpKind::Scf(ScfOp::For { unsigned }) => (&arguments[..1], unsigned),
+                _ => (arguments, false),
+            };
+            for &variable in variables.iter().rev() {
+                let bits = D::index(self.registers[activation.registers_of(variable).start]);
+                let format = Format::of(activation.function.func.values.ty(variable)).filter(|_| !unsigned);
+                loops.push((op, variable, format.map_or(bits, |format| format.signed(bits as u64))));
+            }
+        }
+        loops.reverse();
+        loops
+    }
+
+    fn describe(&self, activation: &Activation<'p>, in_body: bool) -> Frame {
+        let function = activation.function;
+        let named = |(depth, (op, variable, value)): (usize, (&Op, Value, i64))| LoopValue {
+            name: function.func.values.name(variable).map_or_else(|| format!("iv{depth}"), String::from),
+            position: op.position,
+            value,
+        };
+        Frame {
+            function: function.name.clone(),
+            in_stub: function.scope == Scope::STUBS,
+            op: activation.op(),
+            position: self.program.op(activation.op()).position,
+            loops: self.loops(activation, in_body).into_iter().enumerate().map(named).collect(),
+        }
+    }
+}
+
+pub(super) struct Here<'s, 'p, D: Domain> {
+    stack: &'s Stack<'p, D>,
+    in_body: bool,
+}
+
+impl<D: Domain> Whereabouts for Here<'_, '_, D> {
+    fn id(&self) -> OpId {
+        self.stack.top.op()
+    }
+
+    fn op(&self) -> &Op {
+        self.stack.program.op(self.id())
+    }
+
+    fn func(&self) -> &Func {
+        self.stack.top.function.func
+    }
+
+    fn loop_values(&self) -> Vec<i64> {
+        self.stack.loops(&self.stack.top, self.in_body).into_iter().map(|(_, _, value)| value).collect()
+    }
+
+    fn bits(&self, value: Value) -> Option<u64> {
+        let in_function = value.index() < self.func().values.len();
+        D::bits(*in_function.then(|| self.stack.lanes(value))?.first()?)
+    }
+
+    fn location(&self) -> Location {
+        let top = self.stack.describe(&self.stack.top, self.in_body);
+        let callers = self.stack.callers.iter().rev().map(|caller| self.stack.describe(caller, false));
+        Location { frames: [top].into_iter().chain(callers).take(LISTED_FRAMES).collect() }
+    }
+}

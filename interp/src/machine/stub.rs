@@ -1,0 +1,218 @@
+//! Calls of functions that have no body, and the trace that records them.
+
+use affirun_ir::{Op, Text, Type, UnknownOp, Value};
+
+use super::{Machine, Watch, unsupported};
+use crate::domain::{Concrete, Domain, Supply};
+use crate::format::Format;
+use crate::memory::{Cells, Indices, Snapshot};
+use crate::outcome::{Seen, SeenEvent};
+use crate::program::Scope;
+use crate::runner::Builtin;
+use crate::stop::{Fallible, Halt};
+use crate::stub::{Closure, Named};
+use crate::{Call, Havoc, Openness, Place, Source, Stream, StubKind, acts_as_call};
+
+impl<'p, D: Domain, W: Watch> Machine<'p, D, W> {
+    pub(super) fn unknown_op(&mut self, op: &'p Op, unknown: &UnknownOp) -> Fallible {
+        let has_stub = self.program.stubs.named(&unknown.name).is_some() || acts_as_call(&unknown.name);
+        if has_stub && op.regions.is_empty() && unknown.successors.is_empty() {
+            self.call_stub(op, &unknown.name, &op.operands)
+        } else {
+            Err(unsupported(op))
+        }
+    }
+
+    pub(super) fn call_stub(&mut self, op: &'p Op, name: &Text, arguments: &[Value]) -> Fallible {
+        let stubs = self.program.stubs;
+        let body = self.program.function(Scope::STUBS, name).map(|number| &self.program.functions[number]);
+        match (stubs.named(name), body.filter(|body| body.func.has_body())) {
+            (Some(Named::Kind(kind)), _) => self.built_in_stub(op, name, arguments, *kind),
+            (Some(Named::Closure(closure)), _) => self.closure_stub(op, name, arguments, &**closure),
+            (None, Some(body)) => {
+                let are = |values: &[Value], types: &[Type]| {
+                    values.iter().map(|&value| self.stack.ty(value)).eq(types)
+                };
+                if !are(arguments, &body.func.ty.inputs) || !are(&op.results, &body.func.ty.results) {
+                    let ty = Type::Function(body.func.ty.clone().into());
+                    return Err(Halt::bad_input(format!(
+                        "the stub @{name} has the type `{ty}`, which is not that of the call"
+                    )));
+                }
+                self.record_call(op, name, arguments)?;
+                self.enter(body, arguments)
+            }
+            (None, None) => {
+                match Builtin::named(name).filter(|builtin| self.suits(*builtin, arguments, &op.results)) {
+                    Some(builtin) => self.runner_function(op, name, builtin, arguments),
+                    None => self.built_in_stub(op, name, arguments, stubs.default_kind()),
+                }
+            }
+        }
+    }
+
+    /// Adds a call of a stub to the trace, and gives how many came before it.
+    fn record_call(&mut self, op: &Op, name: &Text, arguments: &[Value]) -> Fallible<u64> {
+        self.retained.retain(|cells| self.memory.is_live(cells.allocation));
+        self.record(op, name, arguments, false)?;
+        self.stub_calls += 1;
+        Ok(self.stub_calls - 1)
+    }
+
+    pub(super) fn record(&mut self, op: &Op, name: &Text, arguments: &[Value], is_print: bool) -> Fallible {
+        if self.races.has_concurrency() {
+            let order = self.leave_open(D::known(0), Openness::ParallelOrder);
+            self.note_use(order);
+        }
+        let mut operands = Vec::new();
+        for &argument in arguments {
+            match self.stack.ty(argument) {
+                Type::MemRef(_) => {
+                    let cells = self.cells(argument)?;
+                    operands.extend(self.hand_over(cells)?);
+                }
+                _ => operands.push(self.see_lanes(argument)),
+            }
+        }
+        for retained in 0..if is_print { 0 } else { self.retained.len() } {
+            operands.extend(self.hand_over(self.retained[retained].clone())?);
+        }
+        let number = self.seen.trace.len();
+        self.watch.tell(|observer| observer.event(number, &Place(&self.stack.here())));
+        if self.run.keeps_trace {
+            let lanes: usize = arguments.iter().map(|&argument| self.stack.lanes(argument).len()).sum();
+            let bytes =
+                3 * size_of::<SeenEvent<D>>() + operands.capacity() * size_of::<Seen<D>>() + 32 * lanes;
+            self.memory.budget.spend(bytes as u64)?;
+            let (name, id, position) = (name.clone(), self.stack.top.op(), op.position);
+            self.seen.trace.push(SeenEvent { name, is_print, op: id, position, operands });
+        }
+        Ok(())
+    }
+
+    /// Lets code outside the module read a buffer, and gives what it saw if the trace is kept.
+    fn hand_over(&mut self, cells: Cells) -> Fallible<Option<Seen<D>>> {
+        self.memory.live(cells.allocation)?;
+        let (count, width) = (cells.geometry.len(), cells.format.width());
+        let contents = &self.memory.allocations[cells.allocation.place()].contents;
+        let is_inside = count == 0
+            || cells.geometry.span().is_some_and(|(least, greatest)| {
+                contents.holds(least, width) && contents.holds(greatest, width)
+            });
+        if W::ON || self.races.in_parallel() || !is_inside {
+            self.for_each_point(&cells.geometry.shape().collect::<Indices>(), |this, _, indices| {
+                this.read(&cells, indices).map(drop)
+            })?;
+        } else {
+            self.charge(count)?;
+        }
+        if !self.run.keeps_trace {
+            return Ok(None);
+        }
+        let snapshot = self.copy_of(cells);
+        self.memory.budget.spend(snapshot.contents.footprint + size_of_val(&*snapshot.contents) as u64)?;
+        Ok(Some(Seen::Buffer(snapshot)))
+    }
+
+    /// A snapshot of cells that lie inside a live allocation.
+    pub(super) fn copy_of(&self, cells: Cells) -> Snapshot<D> {
+        let (least, greatest) = cells.geometry.span().filter(|_| cells.geometry.len() > 0).unwrap_or((0, 0));
+        let contents =
+            self.memory.allocations[cells.allocation.place()].contents.excerpt(least as u64, greatest as u64);
+        self.memory.snapshot(cells, contents.into())
+    }
+
+    fn built_in_stub(&mut self, op: &'p Op, name: &Text, arguments: &[Value], kind: StubKind) -> Fallible {
+        let (calls, seed) = (self.record_call(op, name, arguments)?, self.run.seed);
+        let stream = |stream| (Havoc::new(seed, name, stream), calls);
+        if kind != StubKind::Read {
+            for retained in 0..self.retained.len() {
+                self.overwrite(&self.retained[retained].clone(), stream(Stream::Retained))?;
+            }
+            for (number, cell) in
+                self.program.globals.iter().enumerate().filter(|(_, cell)| cell.is_exposed())
+            {
+                if let Ok(view) = self.global(number) {
+                    self.overwrite(&view.cells(), stream(Stream::Global(&cell.name)))?;
+                }
+            }
+            for (number, &argument) in arguments.iter().enumerate() {
+                if self.stack.ty(argument).as_memref().is_some() {
+                    let cells = self.cells(argument)?;
+                    self.overwrite(&cells, stream(Stream::Operand(number)))?;
+                    if kind == StubKind::Retain {
+                        self.charge(self.retained.len() as u64)?;
+                        self.retained.retain(|kept| *kept != cells);
+                        self.retained.push(cells);
+                    }
+                }
+            }
+        }
+        op.results
+            .iter()
+            .enumerate()
+            .try_for_each(|(number, &result)| self.make_up(op, result, stream(Stream::Result(number))))
+    }
+
+    /// The value of each cell of a stream in one call.
+    fn fresh(
+        &mut self,
+        format: Format,
+        (havoc, calls): (Havoc, u64),
+    ) -> impl Fn(u64) -> D::Scalar + use<D, W> {
+        let symbols = self.domain.symbols(Supply::Stub(havoc, calls), format);
+        move |cell| D::arbitrary(symbols, cell, || havoc.at(format, calls, cell))
+    }
+
+    fn overwrite(&mut self, cells: &Cells, stream: (Havoc, u64)) -> Fallible {
+        if self.memory.live(cells.allocation)?.constant {
+            return Ok(());
+        }
+        let (fresh, shape) = (self.fresh(cells.format, stream), cells.geometry.shape().collect::<Indices>());
+        self.for_each_point(&shape, |this, cell, indices| this.write(cells, indices, fresh(cell)))
+    }
+
+    fn make_up(&mut self, op: &Op, result: Value, stream: (Havoc, u64)) -> Fallible {
+        let ty = self.stack.ty(result);
+        let Some(memref) = ty.as_memref() else {
+            let fresh = self.fresh(Format::of(ty).unwrap_or(Format::Int(64)), stream);
+            return self.set_lanes(result, |lane| fresh(lane as u64));
+        };
+        let shape = memref.shape.as_deref().unwrap_or(&[None]);
+        let sizes: Indices = shape.iter().map(|size| size.unwrap_or(Havoc::DYNAMIC_SIZE)).collect();
+        let view = self.allocate(memref, &sizes, &[], Source::Heap(op.position))?;
+        self.overwrite(&view.cells(), stream)?;
+        self.set_view(result, &view)
+    }
+
+    fn closure_stub(&mut self, op: &Op, name: &Text, arguments: &[Value], closure: &Closure) -> Fallible {
+        let calls = self.record_call(op, name, arguments)?;
+        let mut operands = Vec::new();
+        for &argument in arguments {
+            let seen = match self.stack.ty(argument) {
+                Type::MemRef(_) => Seen::Buffer(self.cells(argument).map(|cells| self.copy_of(cells))?),
+                _ => self.see_lanes(argument),
+            };
+            let concrete = (Box::new(seen) as Box<dyn std::any::Any>).downcast::<Seen<Concrete>>();
+            let unprovable =
+                |_| Halt::unsupported(format!("a proof through @{name}, whose stub is a closure"));
+            operands.push(concrete.map_err(unprovable)?.into_datum());
+        }
+        let mut call = Call::new(&operands, calls);
+        closure(&mut call)
+            .map_err(|error| Halt::bad_input(format!("the stub for @{name} failed: {error}")))?;
+        for (operand, position, bits) in call.writes {
+            let cells = self.cells(arguments[operand])?;
+            let value = bits.map_or(D::UNDEFINED, |bits| D::known(bits & cells.format.mask()));
+            self.write(&cells, &cells.geometry.indices_at(position), value)?;
+        }
+        if call.results.len() != op.results.len() {
+            let (given, wanted) = (call.results.len(), op.results.len());
+            return Err(Halt::bad_input(format!("the stub for @{name} gave {given} results, not {wanted}")));
+        }
+        for (number, (&result, given)) in op.results.iter().zip(&call.results).enumerate() {
+            self.bind(result, given, Source::Heap(op.position), &format_args!("result {number} of @{name}"))?;
+        }
+        Ok(())
+    }
+}

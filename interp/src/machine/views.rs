@@ -1,0 +1,192 @@
+//! The `memref` ops that describe a buffer, or give another view of it.
+
+use affirun_ir::{AffineExpr, MemRefOp, MemRefType, Op, Reshape, Slice, Value};
+
+use super::access::check_sizes;
+use super::{Machine, Watch, unsupported};
+use crate::domain::Domain;
+use crate::memory::{Dim, Dims, Geometry, Indices, View, row_major};
+use crate::stop::{Fallible, Halt};
+use crate::{Openness, Use};
+
+impl<'p, D: Domain, W: Watch> Machine<'p, D, W> {
+    pub(super) fn describe_or_view(&mut self, op: &'p Op, memref: &MemRefOp) -> Fallible {
+        let (Some(&source), Some(&result)) = (op.operands.first(), op.results.first()) else {
+            return match memref {
+                MemRefOp::AssumeAlignment(_) => Ok(()),
+                _ => Err(unsupported(op)),
+            };
+        };
+        let source = self.view(source)?;
+        match memref {
+            MemRefOp::Dim => {
+                let number = self.index(op.operands[1], Use::Size)?;
+                let missing = || {
+                    Halt::broken(format!("a memref of rank {} has no dimension {number}", source.dims.len()))
+                };
+                self.set_index(result, source.dims.get(number as usize).ok_or_else(missing)?.size);
+            }
+            MemRefOp::Rank => self.set_index(result, source.dims.len() as i64),
+            MemRefOp::ExtractAlignedPointer => {
+                let pointer = self.leave_open(D::known(source.pointer()), Openness::Pointer);
+                self.stack.set(result, pointer);
+            }
+            MemRefOp::ExtractStridedMetadata => {
+                let strides = source.dims.iter().map(|dim| dim.stride);
+                let numbers = [source.offset].into_iter().chain(source.shape()).chain(strides);
+                op.results[1..]
+                    .iter()
+                    .zip(numbers)
+                    .for_each(|(&result, number)| self.set_index(result, number));
+                self.set_view(result, &View { offset: 0, dims: Dims::new(), ..source })?;
+            }
+            _ => {
+                let ty = self.memref_type(result)?;
+                let mut view = self.derive(op, memref, source, ty)?;
+                check_sizes(&view.shape())?;
+                view.adopt_unit_strides(ty);
+                self.set_view(result, &view)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// The view of type `ty` that an op makes of `source`.
+    fn derive(
+        &mut self,
+        op: &Op,
+        memref: &MemRefOp,
+        source: View<'p>,
+        ty: &'p MemRefType,
+    ) -> Fallible<View<'p>> {
+        let dynamic = &op.operands[1..];
+        Ok(match memref {
+            MemRefOp::Cast if !source.fits(ty) => {
+                let (shape, offset) = (source.shape(), source.offset);
+                let strides: Indices = source.dims.iter().map(|dim| dim.stride).collect();
+                let ty = self.stack.ty(op.results[0]);
+                return Err(Halt::broken(format!(
+                    "a memref of shape {shape:?}, strides {strides:?} and offset {offset} is cast to `{ty}`"
+                )));
+            }
+            MemRefOp::Cast | MemRefOp::MemorySpaceCast | MemRefOp::AssumeAlignment(_) => source,
+            MemRefOp::SubView(slice) => subview(source, slice, self.slice(slice, dynamic)?, ty),
+            MemRefOp::ReinterpretCast(slice) => {
+                let [offsets, sizes, strides] = self.slice(slice, dynamic)?;
+                let dims =
+                    sizes.into_iter().zip(strides).map(|(size, stride)| Dim { size, stride }).collect();
+                View { offset: offsets[0], dims, ..source }
+            }
+            MemRefOp::View => {
+                let shift = self.index(dynamic[0], Use::Address)?;
+                let (_, sizes) = self.sized(op.results[0], &mut dynamic[1..].iter())?;
+                let base = source.base.wrapping_add(source.offset).wrapping_add(shift);
+                let view = View { allocation: source.allocation, base, ..View::laid_out(ty, &sizes, &[])? };
+                if base % i64::from(view.format.width().bytes) != 0 {
+                    return Err(Halt::unsupported(format!(
+                        "a view at byte {base}, where its cells are not aligned"
+                    )));
+                }
+                view
+            }
+            MemRefOp::ExpandShape(reshape) => {
+                let sizes = self.mixed(&reshape.output_shape, &mut dynamic.iter(), Use::Size)?;
+                View { dims: expand(&source.dims, reshape, &sizes)?, ..source }
+            }
+            MemRefOp::CollapseShape(reshape) => View { dims: collapse(&source.dims, reshape)?, ..source },
+            MemRefOp::Reshape => View { dims: self.reshape(&source, dynamic[0], ty)?, ..source },
+            MemRefOp::Transpose(permutation) => {
+                let dim = |expr: &AffineExpr| match expr {
+                    AffineExpr::Dim(dim) => Ok(source.dims[*dim as usize]),
+                    _ => Err(unsupported(op)),
+                };
+                View { dims: permutation.results.iter().map(dim).collect::<Fallible<_>>()?, ..source }
+            }
+            _ => return Err(unsupported(op)),
+        })
+    }
+
+    /// The offsets, sizes and strides.
+    fn slice(&mut self, slice: &Slice, dynamic: &[Value]) -> Fallible<[Indices; 3]> {
+        let dynamic = &mut dynamic.iter();
+        Ok([
+            self.mixed(&slice.offsets, dynamic, Use::Address)?,
+            self.mixed(&slice.sizes, dynamic, Use::Size)?,
+            self.mixed(&slice.strides, dynamic, Use::Address)?,
+        ])
+    }
+
+    fn reshape(&mut self, source: &View, shape: Value, ty: &MemRefType) -> Fallible<Dims> {
+        let (shape, mut sizes) = (self.cells(shape)?, Indices::new());
+        if shape.geometry.len()
+            > ty.shape.as_ref().map_or(crate::memory::Descriptor::MAX_UNRANKED, Vec::len) as u64
+        {
+            return Err(Halt::unsupported(format!("an unranked memref of rank {}", shape.geometry.len())));
+        }
+        for dim in 0..shape.geometry.len() as i64 {
+            let size = self.read(&shape, &[dim])?;
+            sizes.push(shape.format.signed(self.require(size, Use::Size)?));
+        }
+        let as_stated =
+            ty.shape.iter().flatten().zip(&sizes).all(|(stated, size)| stated.is_none_or(|n| n == *size));
+        if product(&sizes) != product(&source.shape()) || !as_stated {
+            return Err(Halt::broken(format!("the shape {:?} is reshaped to {sizes:?}", source.shape())));
+        }
+        Ok(row_major(&sizes, 1))
+    }
+}
+
+fn product(sizes: &[i64]) -> i64 {
+    sizes.iter().fold(1, |product, &size| product.saturating_mul(size))
+}
+
+fn subview<'t>(
+    source: View<'t>,
+    slice: &Slice,
+    [offsets, sizes, steps]: [Indices; 3],
+    ty: &MemRefType,
+) -> View<'t> {
+    let shape = ty.shape.as_deref().unwrap_or_default();
+    let mut view = View { dims: Dims::new(), ..source };
+    for (number, dim) in source.dims.iter().enumerate() {
+        view.offset = view.offset.wrapping_add(offsets[number].wrapping_mul(dim.stride));
+        // A result of lower rank leaves out dimensions of size 1. Which of several makes no difference.
+        let is_spare = source.dims.len() - number > shape.len() - view.dims.len();
+        let is_unit = slice.sizes[number] == Some(1) && shape.get(view.dims.len()) != Some(&Some(1));
+        if !(is_spare && is_unit) && view.dims.len() < shape.len() {
+            view.dims.push(Dim { size: sizes[number], stride: dim.stride.wrapping_mul(steps[number]) });
+        }
+    }
+    view
+}
+
+fn expand(source: &[Dim], reshape: &Reshape, sizes: &[i64]) -> Fallible<Dims> {
+    if source.is_empty() {
+        return Ok(row_major(sizes, 1));
+    }
+    let mut dims = Dims::new();
+    for (dim, group) in source.iter().zip(&reshape.groups) {
+        let parts = &sizes[dims.len()..][..group.len()];
+        if product(parts) != dim.size {
+            return Err(Halt::broken(format!("a dimension of size {} is expanded to {parts:?}", dim.size)));
+        }
+        dims.extend(row_major(parts, dim.stride));
+    }
+    Ok(dims)
+}
+
+fn collapse(source: &[Dim], reshape: &Reshape) -> Fallible<Dims> {
+    let is_empty = source.iter().any(|dim| dim.size == 0);
+    let join = |group: &Vec<u32>| {
+        let parts = Geometry { offset: 0, dims: group.iter().map(|&dim| source[dim as usize]).collect() };
+        let innermost = parts.dims.iter().rfind(|dim| dim.size != 1).or(parts.dims.last());
+        let stride = innermost.map_or(1, |dim| dim.stride);
+        if !is_empty && !parts.is_compact(stride) {
+            return Err(Halt::broken(format!(
+                "the dimensions {group:?} are collapsed, but are not contiguous"
+            )));
+        }
+        Ok(Dim { size: product(&parts.shape().collect::<Indices>()), stride })
+    };
+    reshape.groups.iter().map(join).collect()
+}

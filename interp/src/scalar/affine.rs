@@ -1,0 +1,36 @@
+//! The value of an affine expression.
+
+use affirun_ir::{AffineBinary, AffineExpr};
+
+/// Why an affine expression has no value.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum AffineFault {
+    /// The input of this number is not known.
+    Input(usize),
+    Divisor(i64),
+    Overflow,
+}
+
+/// `input` gives the `dims` dimensions and then the symbols.
+pub(crate) fn evaluate(
+    expr: &AffineExpr,
+    dims: u32,
+    input: &impl Fn(usize) -> Option<i64>,
+) -> Result<i64, AffineFault> {
+    let read = |number: u32| input(number as usize).ok_or(AffineFault::Input(number as usize));
+    let (operator, operands) = match expr {
+        AffineExpr::Const(constant) => return Ok(*constant),
+        AffineExpr::Dim(dim) => return read(*dim),
+        AffineExpr::Symbol(symbol) => return read(dims + symbol),
+        AffineExpr::Binary(operator, operands) => (operator, operands),
+    };
+    let (left, right) = (evaluate(&operands[0], dims, input)?, evaluate(&operands[1], dims, input)?);
+    match operator {
+        AffineBinary::Add => left.checked_add(right).ok_or(AffineFault::Overflow),
+        AffineBinary::Mul => left.checked_mul(right).ok_or(AffineFault::Overflow),
+        _ if right < 1 => Err(AffineFault::Divisor(right)),
+        AffineBinary::Mod => Ok(left.rem_euclid(right)),
+        AffineBinary::FloorDiv => Ok(left.div_euclid(right)),
+        AffineBinary::CeilDiv => Ok(left.div_euclid(right) + i64::from(left.rem_euclid(right) != 0)),
+    }
+}
