@@ -7,12 +7,12 @@ use std::str::FromStr;
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Mode {
-    /// Both kinds below.
+    /// Any two nests that touch one buffer, producers and their consumers first.
     #[default]
     Greedy,
-    /// The first nest writes a buffer that the second reads or writes.
+    /// The first nest writes a buffer that the second reads.
     Producer,
-    /// The second nest reads or writes a buffer that the first reads, and uses nothing that it writes.
+    /// Both nests read one buffer, and the second reads nothing that the first writes.
     Sibling,
 }
 

@@ -1,0 +1,262 @@
+//! Shrinks each temporary of a merged loop to the part of it that is live at one time.
+//!
+//! Going inwards through the loops that hold all its accesses:
+//! - If no two iterations touch one cell, each iteration reuses the same room, and the next loop is tried.
+//! - If the cells of an iteration lie in a window that slides along a dimension, two cells that are a
+//!   window's width apart are never live together, so that dimension becomes a ring.
+//!
+//! A load that saw an undefined cell may now see an old value, which refines it.
+
+mod forward;
+mod fresh;
+
+use affirun_ir::{Attribute, Extent, MemRefType, Type, Value};
+pub(crate) use fresh::fresh_temporaries;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::dependence::{Access, FrameId, FrameKind, Span};
+use crate::function::Function;
+use crate::index::Linear;
+use crate::integer::Interval;
+use crate::recompute::Slice;
+use crate::remark::Kind;
+use crate::tree::{Body, Node};
+
+/// A dynamic dimension is given a fixed size only up to this, since the window may be an overestimate.
+const MAX_FIXED_SIZE: i64 = 1 << 12;
+
+/// What becomes of a temporary.
+pub(crate) enum Contraction<'a> {
+    /// Each load gives the value that the store before it was handed.
+    Forwarded,
+    Recomputed(Slice<'a>),
+    Shrunk(Shrunk),
+}
+
+pub(crate) struct Shrunk {
+    pub ty: Type,
+    pub dims: Vec<Window>,
+    /// The parallel loop each of whose iterations needs its own copy.
+    pub owner: Option<Value>,
+}
+
+/// An index `x` becomes `x - origin`, modulo the size if it is a ring.
+#[derive(Clone)]
+pub(crate) struct Window {
+    pub origin: Linear,
+    pub size: Extent,
+    pub ring: bool,
+}
+
+pub(crate) fn contract<'a>(function: &mut Function<'a>, bodies: &mut [Body<'a>]) {
+    let mut accesses = Vec::new();
+    for body in &*bodies {
+        let kind = if bodies.len() == 1 { FrameKind::Branch } else { FrameKind::Repeated };
+        let frame = function.frames.push(FrameId::FUNCTION, kind);
+        function.survey_body(body, frame, &mut accesses);
+    }
+    let mut by_buffer: FxHashMap<Value, Vec<Access>> = FxHashMap::default();
+    for access in accesses {
+        if let Some(buffer) = access.base.filter(|&base| function.memory.is_temporary(base)) {
+            by_buffer.entry(buffer).or_default().push(access);
+        }
+    }
+    for (buffer, accesses) in by_buffer {
+        let writes = accesses.iter().filter(|access| access.touch.writes).count();
+        let is_affine = accesses.iter().all(|access| access.subscripts.iter().all(Option::is_some));
+        if is_affine
+            && function.is_plain_temporary(buffer, accesses.len())
+            && (1..accesses.len()).contains(&writes)
+        {
+            contract_buffer(function, buffer, accesses);
+        }
+    }
+    let owners = function.contractions.values().filter_map(|contraction| match contraction {
+        Contraction::Shrunk(shrunk) => shrunk.owner,
+        _ => None,
+    });
+    let owners: FxHashSet<Value> = owners.collect();
+    if !owners.is_empty() {
+        bodies.iter_mut().for_each(|body| _ = touch_owners(&mut body.nodes, &owners));
+    }
+}
+
+/// A loop that gets a buffer has to be written out from the tree. Says whether the nodes hold one.
+fn touch_owners(nodes: &mut [Node], owners: &FxHashSet<Value>) -> bool {
+    nodes.iter_mut().fold(false, |found, node| match node {
+        Node::Nest(nest) => {
+            let holds_one = touch_owners(&mut nest.body, owners)
+                || nest.band.iter().any(|range| owners.contains(&range.iv));
+            nest.untouched &= !holds_one;
+            found || holds_one
+        }
+        Node::Region(_, bodies) => {
+            bodies.iter_mut().fold(found, |found, body| touch_owners(&mut body.nodes, owners) | found)
+        }
+        _ => found,
+    })
+}
+
+fn contract_buffer<'a>(function: &mut Function<'a>, buffer: Value, accesses: Vec<Access<'a>>) -> Option<()> {
+    let (old, position) =
+        (function.values.ty(buffer).as_memref()?, function.memory.allocation(buffer)?.position);
+    let whole = |&size| Window { origin: Linear::default(), size, ring: false };
+    let dims = old.shape.as_ref()?.iter().map(whole).collect();
+    let home = function.frames.home(buffer);
+    // In a region of several blocks, the accesses may stand in other blocks than the allocation.
+    accesses.iter().all(|access| function.frames.encloses(home, access.frame)).then_some(())?;
+    let mut shrinker = Shrinker { function, accesses, dims, owner: None, passed_merged_loop: false };
+    shrinker.descend(home);
+    let Shrinker { accesses, dims, owner, passed_merged_loop, .. } = shrinker;
+
+    let mut new = MemRefType { shape: Some(dims.iter().map(|window| window.size).collect()), ..old.clone() };
+    let is_small =
+        bytes(&new).is_some_and(|bytes| bytes <= function.options.local_buf_threshold.saturating_mul(1024));
+    let fast_space = function.options.fast_mem_space.filter(|_| is_small);
+    let is_scalar = dims.iter().all(|window| window.size == Some(1));
+    let is_removed =
+        is_scalar && fast_space.is_none() && forward::every_load_has_one_store(function, &accesses);
+    if !passed_merged_loop || new == *old && !is_removed {
+        return None;
+    }
+    if let Some(space) = fast_space {
+        new.space = (space != 0).then(|| Attribute(space.to_string().into()));
+    }
+    function.history.remarks.add(position, || Kind::Contracted {
+        buffer: function.values.name(buffer).map(String::from),
+        from: old.clone().into(),
+        to: (!is_removed).then(|| new.clone().into()),
+        saved: bytes(old)
+            .zip(if is_removed { Some(0) } else { bytes(&new) })
+            .map(|(old, new)| old.saturating_sub(new)),
+    });
+    let contraction = if is_removed {
+        Contraction::Forwarded
+    } else {
+        Contraction::Shrunk(Shrunk { ty: new.into(), dims, owner })
+    };
+    function.contractions.insert(buffer, contraction);
+    Some(())
+}
+
+pub(crate) fn bytes(ty: &MemRefType) -> Option<u64> {
+    let lanes = ty.element.as_vector().map_or(&[][..], |vector| &vector.shape).iter().copied().map(Some);
+    let mut sizes = ty.shape.as_ref()?.iter().copied().chain(lanes);
+    sizes.try_fold(u64::from(ty.element.lane().bits()?.div_ceil(8)), |bytes, size| {
+        bytes.checked_mul(size?.try_into().ok()?)
+    })
+}
+
+struct Shrinker<'f, 'a> {
+    function: &'f Function<'a>,
+    /// Their subscripts are kept relative to the origins.
+    accesses: Vec<Access<'a>>,
+    dims: Vec<Window>,
+    owner: Option<Value>,
+    passed_merged_loop: bool,
+}
+
+impl Shrinker<'_, '_> {
+    /// Goes on inside a frame on entry to which the buffer holds nothing of use.
+    fn descend(&mut self, frame: FrameId) -> Option<()> {
+        let frames = &self.function.frames;
+        let children: Vec<Option<FrameId>> = self
+            .accesses
+            .iter()
+            .map(|access| frames.between(access.frame, frame).last().map(|(id, _)| id))
+            .collect();
+        if children.iter().any(|child| *child != children[0]) {
+            return self.ring_with_outsiders(&children);
+        }
+        let child = children[0]?;
+        let range = match frames.kind(child) {
+            FrameKind::Loop(range, _) => range,
+            FrameKind::Condition(_) | FrameKind::Branch => return self.descend(child),
+            FrameKind::Repeated | FrameKind::Concurrent => return None,
+        };
+        let hulls = self.hulls(&self.accesses, child);
+        let is_apart = |hull: &Span| {
+            let stride = hull.rate.saturating_mul(range.step).saturating_abs();
+            hull.slack.count().is_some_and(|width| width <= stride)
+        };
+        if range.trips() != Some(1) && !hulls.iter().flatten().any(is_apart) {
+            return if range.parallel { None } else { self.ring(hulls, range.iv) };
+        }
+        self.passed_merged_loop |= self.function.history.merged.contains(&range.iv);
+        self.owner = range.parallel.then_some(range.iv).or(self.owner);
+        for (dim, hull) in hulls.into_iter().enumerate() {
+            let Some(hull) = hull else { continue };
+            let Some((low, width)) = hull.slack.low().zip(self.smaller_size(dim, &hull)) else { continue };
+            let origin = hull.offset.plus_times(&range.iv.into(), hull.rate).plus(low);
+            for subscript in self.accesses.iter_mut().filter_map(|access| access.subscripts[dim].as_mut()) {
+                *subscript = subscript.minus(&origin);
+            }
+            let origin = origin.plus_times(&self.dims[dim].origin, 1);
+            self.dims[dim] = Window { origin, size: Some(width), ring: false };
+        }
+        self.descend(child)
+    }
+
+    /// For each dimension, what all the accesses touch in one iteration, if they move together.
+    fn hulls(&self, accesses: &[Access], lead: FrameId) -> Vec<Option<Span>> {
+        let hull = |dim: usize| {
+            let mut spans = accesses.iter().map(|access| self.function.span(access, dim, lead));
+            let first = spans.next().filter(|span| span.scale == 1)?;
+            spans.try_fold(first, |hull, span| {
+                span.is_parallel_to(&hull).then(|| Span { slack: hull.slack.hull(span.slack), ..hull })
+            })
+        };
+        (0..self.dims.len()).map(hull).collect()
+    }
+
+    fn smaller_size(&self, dim: usize, hull: &Span) -> Option<i64> {
+        hull.slack.count().filter(|&width| width > 0 && width < self.dims[dim].size.unwrap_or(MAX_FIXED_SIZE))
+    }
+
+    fn ring(&mut self, hulls: Vec<Option<Span>>, iv: Value) -> Option<()> {
+        let (dim, width) = hulls.iter().enumerate().find_map(|(dim, hull)| {
+            let hull = hull.as_ref().filter(|hull| hull.rate != 0)?;
+            // A vector cannot wrap around.
+            self.accesses
+                .iter()
+                .all(|access| access.widths[dim] == 1)
+                .then_some((dim, self.smaller_size(dim, hull)?))
+        })?;
+        // Where the remainder is taken for every cell of a long row, a mask is much cheaper than a division.
+        let is_hot =
+            dim + 1 == self.dims.len() && self.dims[dim].size.is_none_or(|size| size >= 4 * width.max(16));
+        let size = if is_hot { (width as u64).next_power_of_two() as i64 } else { width };
+        (self.dims[dim].size, self.dims[dim].ring) = (Some(size), true);
+        self.passed_merged_loop |= self.function.history.merged.contains(&iv);
+        Some(())
+    }
+
+    /// Accesses before a loop, such as the start of a recurrence, count as part of its first iteration,
+    /// and those after it as part of its last.
+    fn ring_with_outsiders(&mut self, children: &[Option<FrameId>]) -> Option<()> {
+        let runs = children.chunk_by(|a, b| a == b).filter(|run| run[0].is_some());
+        let lead = runs.max_by_key(|run| run.len())?[0]?;
+        let FrameKind::Loop(range, times) = self.function.frames.kind(lead) else { return None };
+        let start = children.iter().position(|&child| child == Some(lead))?;
+        let end = start + children[start..].iter().take_while(|&&child| child == Some(lead)).count();
+        if range.parallel || times.is_empty() {
+            return None;
+        }
+        let mut hulls = self.hulls(&self.accesses[start..end], lead);
+        for (dim, entry) in hulls.iter_mut().enumerate() {
+            let before = self.accesses[..start].iter().map(|access| (access, times.low()));
+            let mut outsiders =
+                before.chain(self.accesses[end..].iter().map(|access| (access, times.high())));
+            *entry = entry.take().and_then(|hull| {
+                outsiders.try_fold(hull, |hull, (access, time)| {
+                    let cells = self
+                        .function
+                        .interval(&access.subscripts[dim].as_ref()?.minus(&hull.offset), access.frame);
+                    let slack = hull.slack.hull(cells - Interval::point(time?).times(hull.rate));
+                    Some(Span { slack, ..hull })
+                })
+            });
+        }
+        self.ring(hulls, range.iv)
+    }
+}

@@ -1,0 +1,196 @@
+//! Writes the tree out as a new body for its function.
+//!
+//! A value that the algebra defines needs no op of its own: where no op has defined it, its definition
+//! is folded into the subscript that uses it, or computed just before the op that needs it.
+
+mod loops;
+mod maps;
+mod temporaries;
+
+use affirun_ir::{AffineOp, Block, ConstantOp, Literal, Op, OpKind, Region, Type, Value, ValueList};
+
+use rustc_hash::FxHashMap;
+
+use crate::contract::{Contraction, Shrunk};
+use crate::function::Function;
+use crate::index::Linear;
+use crate::table::Table;
+use crate::tree::{Body, Node};
+
+/// The new body; `None` if some index overflowed on the way.
+pub(crate) fn lower<'a>(function: &mut Function<'a>, bodies: &[Body<'a>]) -> Option<Region> {
+    let contractions = std::mem::take(&mut function.contractions);
+    let mut private: FxHashMap<Value, Vec<_>> = FxHashMap::default();
+    for (&buffer, contraction) in &contractions {
+        if let Contraction::Shrunk(shrunk @ Shrunk { owner: Some(iv), .. }) = contraction {
+            private.entry(*iv).or_default().push((function.memory.allocation(buffer)?, shrunk));
+        }
+    }
+    let mut lowering = Lowering {
+        function,
+        contractions: &contractions,
+        private,
+        current: Table::default(),
+        defined: Table::default(),
+        level: Level::Top,
+        on_demand: Vec::new(),
+        overflowed: false,
+    };
+    let blocks = bodies.iter().map(|body| lowering.body(body)).collect();
+    (!lowering.overflowed).then_some(Region { blocks })
+}
+
+struct Lowering<'f, 'a> {
+    function: &'f mut Function<'a>,
+    contractions: &'f FxHashMap<Value, Contraction<'a>>,
+    /// The buffers that each parallel loop owns, by its induction variable.
+    private: FxHashMap<Value, Vec<(&'a Op, &'f Shrunk)>>,
+    /// What each value of the tree is in the new body.
+    current: Table<Option<Value>>,
+    /// Which values of the new body have been defined, and where.
+    defined: Table<Option<Level>>,
+    level: Level,
+    /// The values computed on demand, which are forgotten at the end of their block.
+    on_demand: Vec<Value>,
+    overflowed: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Level {
+    /// Directly in the function, where every value is a valid symbol.
+    Top,
+    Nested,
+}
+
+impl<'a> Lowering<'_, 'a> {
+    /// A value keeps its id where it is first written out.
+    fn define(&mut self, value: Value) -> Value {
+        let new = if self.defined[value].is_some() { self.function.values.duplicate(value) } else { value };
+        self.defined.set(new, Some(self.level));
+        self.current.set(value, Some(new));
+        new
+    }
+
+    fn define_like(&mut self, value: Value) -> Value {
+        let new = self.function.values.duplicate(value);
+        self.define(new)
+    }
+
+    fn is_absent(&self, value: Value) -> bool {
+        self.current[value].is_none() && self.function.algebra.is_defined(value)
+    }
+
+    fn operand(&mut self, value: Value, user: &Op, out: &mut Vec<Op>) -> Value {
+        if !self.is_absent(value) {
+            return self.current[value].unwrap_or(value);
+        }
+        let definition = self.function.algebra.value(value);
+        if let Some(same) = definition.as_value() {
+            return self.current[same].unwrap_or(same);
+        }
+        let result = self.function.values.add_named(Type::Index, "at");
+        self.define(result);
+        out.push(match definition.as_constant() {
+            Some(constant) => derived(
+                user,
+                OpKind::Constant(ConstantOp::Arith, Literal::Scalar(constant as u64)),
+                &[],
+                &[result],
+            ),
+            None => {
+                let (map, operands) = self.map([definition]);
+                derived(user, AffineOp::Apply(map), &operands, &[result])
+            }
+        });
+        self.current.set(value, Some(result));
+        self.on_demand.push(value);
+        result
+    }
+
+    fn scoped<T>(&mut self, level: Level, write: impl FnOnce(&mut Self) -> T) -> T {
+        let (outer, mark) = (std::mem::replace(&mut self.level, level), self.on_demand.len());
+        let result = write(self);
+        self.on_demand.drain(mark..).for_each(|value| self.current.set(value, None));
+        self.level = outer;
+        result
+    }
+
+    /// Writes something out in place, with some induction variables standing for forms.
+    fn at_iteration<T>(&mut self, ivs: &[(Value, Linear)], write: impl FnOnce(&mut Self) -> T) -> T {
+        for (iv, form) in ivs {
+            self.current.set(*iv, None);
+            self.function.algebra.define(*iv, form.clone());
+        }
+        let result = self.scoped(self.level, write);
+        ivs.iter().for_each(|(iv, _)| self.function.algebra.undefine(*iv));
+        result
+    }
+
+    fn body(&mut self, body: &Body<'a>) -> Block {
+        self.block(body.block, |this, out| {
+            this.nodes(&body.nodes, out);
+            body.terminator.into_iter().for_each(|last| this.op(last, out));
+        })
+    }
+
+    fn block(&mut self, original: &Block, fill: impl FnOnce(&mut Self, &mut Vec<Op>)) -> Block {
+        let arguments = original.arguments.iter().map(|&argument| self.define(argument)).collect();
+        let mut ops = Vec::with_capacity(original.ops.len());
+        self.scoped(self.level, |this| fill(this, &mut ops));
+        Block { arguments, ops }
+    }
+
+    fn nodes(&mut self, nodes: &[Node<'a>], out: &mut Vec<Op>) {
+        for node in nodes {
+            match node {
+                Node::Op(op) => self.op(op, out),
+                Node::Nest(nest) if nest.untouched => self.op(nest.origin, out),
+                Node::Nest(nest) => self.nest(nest, out),
+                Node::Region(op, bodies) => {
+                    let mut bodies = bodies.iter();
+                    self.copy(op, out, |this, _| this.body(bodies.next().expect("a body for each block")));
+                }
+                Node::LatestEnd(value, ends, origin) => self.latest_end(*value, ends, origin, out),
+                Node::Fresh(_) => {}
+            }
+        }
+    }
+
+    fn op(&mut self, op: &'a Op, out: &mut Vec<Op>) {
+        if !self.op_on_temporary(op, out) && !self.folded(op, out) {
+            self.copy(op, out, |this, block| {
+                this.block(block, |this, out| block.ops.iter().for_each(|op| this.op(op, out)))
+            });
+        }
+    }
+
+    fn copy(&mut self, op: &'a Op, out: &mut Vec<Op>, mut block: impl FnMut(&mut Self, &'a Block) -> Block) {
+        let operands: ValueList = op.operands.iter().map(|&operand| self.operand(operand, op, out)).collect();
+        let mut new = self.like(op, op.kind.clone(), operands);
+        if !op.regions.is_empty() {
+            new.regions = self.scoped(Level::Nested, |this| {
+                let region = |region: &'a Region| Region {
+                    blocks: region.blocks.iter().map(|old| block(this, old)).collect(),
+                };
+                op.regions.iter().map(region).collect()
+            });
+        }
+        out.push(new);
+    }
+
+    /// An op that takes the place of `op`, and defines its results.
+    fn like(&mut self, op: &Op, kind: impl Into<OpKind>, operands: ValueList) -> Op {
+        let mut new = derived(op, kind, &[], &[]);
+        new.operands = operands;
+        new.results.extend(op.results.iter().map(|&result| self.define(result)));
+        new.attributes.clone_from(&op.attributes);
+        new
+    }
+}
+
+/// A new op with the source location of `origin`.
+fn derived(origin: &Op, kind: impl Into<OpKind>, operands: &[Value], results: &[Value]) -> Op {
+    let mut op = Op::new(kind, operands, results);
+    (op.position, op.location) = (origin.position, origin.location.clone());
+    op
+}

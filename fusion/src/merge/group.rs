@@ -1,0 +1,231 @@
+//! Nests that are to become one loop.
+
+use std::collections::VecDeque;
+
+use affirun_ir::Type;
+
+use super::LONG_LOOP;
+use super::axis::Axis;
+use super::search::Plan;
+use crate::dependence::{Access, FrameId, Summary};
+use crate::function::Function;
+use crate::index::Linear;
+use crate::tree::{Carried, Loop, Nest, Node, Start};
+
+pub(super) struct Group<'a> {
+    /// In the order in which they run within an iteration.
+    pub nests: VecDeque<Box<Nest<'a>>>,
+    pub shape: Shape<'a>,
+}
+
+/// All that decides whether a group lines up with another.
+pub(super) struct Shape<'a> {
+    pub axis: Axis,
+    pub summary: Summary<'a>,
+    /// One for each nest.
+    pub members: VecDeque<Member<'a>>,
+    pub parallel: bool,
+    /// The resolved guard of the first nest.
+    pub guard: Vec<Linear>,
+    /// Whether all its nests have the same range and guard.
+    pub uniform: bool,
+    pub innermost: bool,
+    pub carries: bool,
+    pub reduces: bool,
+}
+
+pub(super) struct Member<'a> {
+    /// Its iteration `i` runs at the group's iteration `i + shift`.
+    pub shift: i64,
+    pub lead: FrameId,
+    pub accesses: Vec<Access<'a>>,
+}
+
+impl<'a> Shape<'a> {
+    /// The shape of a nest that has `depth` loops in its band, of which `lead` is the first.
+    pub fn new(
+        function: &Function<'a>,
+        nest: &Nest,
+        depth: usize,
+        lead: FrameId,
+        accesses: Vec<Access<'a>>,
+    ) -> Self {
+        let (range, _) = function.frames.range(lead);
+        Self {
+            axis: Axis::new(range),
+            summary: Summary::new(function, &accesses, lead),
+            members: VecDeque::from([Member { shift: 0, lead, accesses }]),
+            parallel: range.parallel,
+            guard: nest.guard.iter().map(|condition| function.algebra.resolve(condition)).collect(),
+            uniform: true,
+            innermost: depth == 1 && !nest.has_inner_loops(),
+            carries: !nest.carried.is_empty(),
+            reduces: nest.has_reductions(),
+        }
+    }
+
+    /// Whether its iterations may run in any order.
+    pub fn is_unordered(&self, function: &Function, frame: FrameId) -> bool {
+        self.parallel || !self.carries && self.summary.is_parallel(function, self.axis.step, frame)
+    }
+
+    pub fn has_long_guarded_loop(&self) -> bool {
+        let length = self.axis.ends[0][0].offset_from(&self.axis.lower[0]);
+        self.innermost && !self.uniform && length.is_some_and(|length| length / self.axis.step >= LONG_LOOP)
+    }
+}
+
+impl<'a> Group<'a> {
+    pub fn new(
+        function: &Function<'a>,
+        nest: Box<Nest<'a>>,
+        lead: FrameId,
+        accesses: Vec<Access<'a>>,
+    ) -> Self {
+        Self {
+            shape: Shape::new(function, &nest, nest.band.len(), lead, accesses),
+            nests: VecDeque::from([nest]),
+        }
+    }
+
+    pub fn len(&self) -> usize {
+        self.nests.len()
+    }
+
+    /// Joins an earlier and a later group. The smaller is moved into the larger's count of iterations.
+    pub fn join(mut groups: [Box<Self>; 2], plan: Plan<'a>, function: &mut Function<'a>) -> Box<Self> {
+        for (group, variant) in groups.iter_mut().zip(plan.variants) {
+            if let Some(variant) = variant {
+                variant.adopt(group, function);
+            }
+        }
+        let [earlier, later] = groups;
+        let alignment = plan.alignment;
+        let appends = later.len() <= earlier.len();
+        let (mut kept, moved, shift, axis) = match appends {
+            true => (earlier, *later, alignment.shift, alignment.axis),
+            false => (later, *earlier, -alignment.shift, alignment.axis.shifted(-alignment.shift)),
+        };
+        let members =
+            moved.shape.members.into_iter().map(|member| Member { shift: member.shift + shift, ..member });
+        if appends {
+            kept.nests.extend(moved.nests);
+            kept.shape.members.extend(members);
+        } else {
+            moved.nests.into_iter().rev().for_each(|nest| kept.nests.push_front(nest));
+            members.rev().for_each(|member| kept.shape.members.push_front(member));
+        }
+        let shape = &mut kept.shape;
+        shape.summary.absorb(moved.shape.summary, shift);
+        (shape.axis, shape.parallel, shape.uniform) = (axis, alignment.parallel, alignment.uniform);
+        shape.innermost &= moved.shape.innermost;
+        shape.carries |= moved.shape.carries;
+        shape.reduces |= moved.shape.reduces;
+        kept
+    }
+
+    /// Appends the group to a block, as one nest.
+    pub fn finish(mut self, function: &mut Function<'a>, frame: FrameId, nodes: &mut Vec<Node<'a>>) {
+        if self.len() == 1 {
+            return nodes.extend(self.nests.pop_front().map(Node::Nest));
+        }
+        let Shape { axis, members, parallel, .. } = self.shape;
+        let base = members.iter().position(|member| member.shift == 0).expect("one member is never moved");
+        let Loop { iv, origin, .. } = self.nests[base].band[0];
+        let upper = match &axis.ends[..] {
+            [end] => end.clone(),
+            ends => {
+                let latest = function.values.add_named(Type::Index, "end");
+                nodes.push(Node::LatestEnd(latest, ends.to_vec(), origin));
+                [latest.into()].into()
+            }
+        };
+        let range = Loop { iv, lower: axis.lower, upper, step: axis.step, parallel, origin };
+        let mut guard = self.nests[0].guard.clone();
+        guard.retain(|condition| self.nests.iter().all(|nest| nest.guard.contains(condition)));
+        let origin = self.nests[0].origin;
+        let mut merged = Nest {
+            guard,
+            band: vec![range],
+            carried: Vec::new(),
+            body: Vec::new(),
+            origin,
+            untouched: false,
+        };
+        function.history.merged.insert(iv);
+        let inside = (!self.shape.uniform).then(|| function.enter_nest(&merged, frame));
+
+        for (mut nest, member) in self.nests.into_iter().zip(members) {
+            let own = nest.band.remove(0);
+            let own_iv = Linear::from(iv).plus(-member.shift);
+            nest.guard.retain(|condition| !merged.guard.contains(condition));
+            if let Some(inside) = inside {
+                let conditions =
+                    own.conditions(&own_iv).map(|condition| function.algebra.resolve(&condition));
+                nest.guard.extend(
+                    conditions.filter(|condition| !merged.band[0].implies(condition, function, inside)),
+                );
+            }
+            if own.iv != iv {
+                function.algebra.define(own.iv, own_iv);
+            }
+            nest.untouched = false;
+            merged.take_in(nest, function);
+        }
+        nodes.push(Node::nest(merged));
+    }
+}
+
+impl Loop<'_> {
+    /// Whether a condition holds in every iteration.
+    fn implies(&self, condition: &Linear, function: &Function, inside: FrameId) -> bool {
+        self.conditions(&self.iv.into())
+            .any(|known| condition.offset_from(&known).is_some_and(|margin| margin >= 0))
+            || function.proves_non_negative(condition, inside)
+    }
+}
+
+impl<'a> Nest<'a> {
+    /// Appends what is left of a member once its outermost loop has become this nest's.
+    fn take_in(&mut self, mut rest: Box<Self>, function: &mut Function) {
+        if rest.band.is_empty() && rest.guard.is_empty() {
+            self.carried.append(&mut rest.carried);
+            return self.body.append(&mut rest.body);
+        }
+        for inner in &mut rest.carried {
+            let next = function.values.duplicate(inner.result);
+            let mut outer = Carried { next, ..*inner };
+            inner.result = next;
+            if let (Start::Argument { argument, init }, Start::Argument { argument: outer, .. }) =
+                (&mut inner.start, &mut outer.start)
+            {
+                *outer = function.values.duplicate(*argument);
+                *init = *outer;
+            }
+            self.carried.push(outer);
+        }
+        if !rest.band.is_empty() {
+            return self.body.push(Node::Nest(rest));
+        }
+        let stands_alone = |node: &Node| matches!(node, Node::Nest(nest) if nest.carried.is_empty());
+        if rest.carried.is_empty() && rest.body.iter().all(stands_alone) {
+            // With the guard on each of them, the inner loops can still be merged.
+            for mut node in rest.body {
+                if let Node::Nest(nest) = &mut node {
+                    nest.guard.splice(..0, rest.guard.iter().cloned());
+                    nest.untouched = false;
+                }
+                self.body.push(node);
+            }
+        } else if let Some(Node::Nest(last)) = self.body.last_mut()
+            && last.band.is_empty()
+            && !last.untouched
+            && last.guard == rest.guard
+        {
+            last.carried.append(&mut rest.carried);
+            last.body.append(&mut rest.body);
+        } else {
+            self.body.push(Node::Nest(rest));
+        }
+    }
+}

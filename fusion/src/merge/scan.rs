@@ -1,0 +1,162 @@
+//! Reads a block: the order that its nodes must keep, and the pairs of nests that share a buffer.
+
+use affirun_ir::{CfOp, Op, OpKind, Value};
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use super::graph::{Graph, NodeId};
+use crate::dependence::{Access, FrameId};
+use crate::function::Function;
+use crate::memory::Root;
+use crate::tree::Node;
+
+/// A nest is paired with this many of the latest nests on each of its buffers, and with the last writer.
+const PARTNERS: usize = 6;
+
+pub(super) struct Scan<'a> {
+    pub graph: Graph,
+    /// By later node, and nearest partner first.
+    pub candidates: Vec<Candidate>,
+    pub surveys: Vec<Survey<'a>>,
+}
+
+#[derive(Default)]
+pub(super) struct Survey<'a> {
+    /// The frame of the outermost loop, if the node is a nest of loops.
+    pub lead: Option<FrameId>,
+    pub accesses: Vec<Access<'a>>,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Candidate {
+    pub nodes: [NodeId; 2],
+    pub buffer: Value,
+    pub sharing: Sharing,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Sharing {
+    /// The first writes the buffer and the second reads it.
+    Flow,
+    /// Both read it.
+    Input,
+    /// The second overwrites it.
+    Overwrite,
+}
+
+#[derive(Default)]
+struct Order {
+    writer: Option<NodeId>,
+    readers: SmallVec<[NodeId; 2]>,
+}
+
+#[derive(Clone, Copy)]
+struct User {
+    node: NodeId,
+    reads: bool,
+    writes: bool,
+}
+
+impl<'a> Scan<'a> {
+    pub fn new(function: &mut Function<'a>, nodes: &[Node<'a>], frame: FrameId) -> Self {
+        let surveys = nodes.iter().map(|node| Survey::new(function, node, frame)).collect();
+        let mut scan = Self { graph: Graph::new(nodes.len()), candidates: Vec::new(), surveys };
+        scan.order_values(function, nodes);
+        scan.order_memory(nodes);
+        scan.pair_nests();
+        scan
+    }
+
+    fn order_values(&mut self, function: &Function, nodes: &[Node]) {
+        let mut definers = FxHashMap::with_capacity_and_hasher(nodes.len(), Default::default());
+        for (id, node) in nodes.iter().enumerate() {
+            if !definers.is_empty() {
+                node.uses(&function.algebra, &mut |value| {
+                    definers
+                        .get(&value)
+                        .into_iter()
+                        .for_each(|&definer| self.graph.add_edge(definer, id, true));
+                });
+            }
+            definers.extend(node.results().into_iter().map(|result| (result, id)));
+        }
+    }
+
+    fn order_memory(&mut self, nodes: &[Node]) {
+        let mut orders: FxHashMap<Root, Order> = FxHashMap::default();
+        let mut last_assertion = None;
+        for (id, survey) in self.surveys.iter().enumerate() {
+            for access in &survey.accesses {
+                let order = orders.entry(access.root).or_default();
+                order.writer.into_iter().for_each(|writer| self.graph.add_edge(writer, id, false));
+                let excludes_others =
+                    !access.touch.by_proxy && (access.touch.writes || access.root == Root::OUTSIDE);
+                if excludes_others {
+                    order.readers.drain(..).for_each(|reader| self.graph.add_edge(reader, id, false));
+                    order.writer = Some(id);
+                } else if order.readers.last() != Some(&id) {
+                    order.readers.push(id);
+                }
+            }
+            // An assertion often checks the sizes that the loops after it rely on.
+            if let Some(assertion) = last_assertion.filter(|_| !survey.accesses.is_empty()) {
+                self.graph.add_edge(assertion, id, false);
+            }
+            if matches!(nodes[id], Node::Op(Op { kind: OpKind::Cf(CfOp::Assert(_)), .. })) {
+                last_assertion = Some(id);
+            }
+        }
+    }
+
+    fn pair_nests(&mut self) {
+        let mut users: FxHashMap<Value, SmallVec<[User; PARTNERS + 2]>> = FxHashMap::default();
+        for (node, survey) in self.surveys.iter().enumerate().filter(|(_, survey)| survey.lead.is_some()) {
+            let mut touched: SmallVec<[Value; 8]> = SmallVec::new();
+            for access in &survey.accesses {
+                let Some(buffer) = access.base else { continue };
+                let users = users.entry(buffer).or_default();
+                if users.last().is_none_or(|user| user.node != node) {
+                    users.push(User { node, reads: false, writes: false });
+                    touched.push(buffer);
+                }
+                let user = users.last_mut().expect("just added");
+                *(if access.touch.writes { &mut user.writes } else { &mut user.reads }) = true;
+            }
+            let start = self.candidates.len();
+            for buffer in touched {
+                let users = users.get_mut(&buffer).expect("just added");
+                let (this, earlier) = users.split_last().expect("just added");
+                self.candidates.extend(earlier.iter().map(|other| {
+                    let flows = this.reads && other.writes;
+                    let sharing = match this.reads && other.reads {
+                        _ if flows => Sharing::Flow,
+                        true => Sharing::Input,
+                        false => Sharing::Overwrite,
+                    };
+                    Candidate { nodes: [other.node, node], buffer, sharing }
+                }));
+                if users.len() > PARTNERS {
+                    let is_last_writer = users[0].writes && users[1..].iter().all(|user| !user.writes);
+                    users.remove(usize::from(is_last_writer));
+                }
+            }
+            self.candidates[start..].sort_by_key(|candidate| std::cmp::Reverse(candidate.nodes[0]));
+        }
+    }
+}
+
+impl<'a> Survey<'a> {
+    pub fn new(function: &mut Function<'a>, node: &Node<'a>, frame: FrameId) -> Self {
+        let mut survey = Self::default();
+        match node {
+            Node::Nest(nest) if node.is_loop() => {
+                let (lead, inside) = function.enter(&nest.guard, &nest.band, frame);
+                survey.lead = Some(lead);
+                function.survey_inside(nest, inside, &mut survey.accesses);
+                nest.carried.iter().for_each(|carried| function.frames.set_home(carried.result, frame));
+            }
+            _ => function.survey(std::slice::from_ref(node), frame, &mut survey.accesses),
+        }
+        survey
+    }
+}

@@ -1,0 +1,255 @@
+//! Builds the tree of a function, and learns what its index values are.
+
+use affirun_ir::{
+    AffineExpr, AffineFor, AffineMap, AffineOp, AffineParallel, Block, Compute, IntegerSet, Literal,
+    MemRefOp, Op, OpKind, Reduction, Region, Type, Value, Values,
+};
+use rustc_hash::FxHashMap;
+
+use super::{Body, Bounds, Carried, Loop, Nest, Node, Start};
+use crate::index::{Algebra, Linear};
+use crate::integer::Interval;
+use crate::memory::Memory;
+
+pub(crate) fn lift<'a>(
+    body: &'a Region,
+    values: &Values,
+    memory: &Memory<'a>,
+    algebra: &mut Algebra,
+) -> Vec<Body<'a>> {
+    let mut lifter = Lifter { values, memory, algebra, sizes: FxHashMap::default(), depth: 0 };
+    let bodies = body.blocks.iter().map(|block| {
+        let body = lifter.body(block);
+        lifter.depth = 1;
+        body
+    });
+    bodies.collect()
+}
+
+struct Lifter<'a, 'l> {
+    values: &'l Values,
+    memory: &'l Memory<'a>,
+    algebra: &'l mut Algebra,
+    /// The first value for each size, so that loops over two `dim`s of one buffer have equal bounds.
+    sizes: FxHashMap<Size, Value>,
+    /// Zero in the function's entry block, whose values all later ops can see.
+    depth: usize,
+}
+
+#[derive(PartialEq, Eq, Hash)]
+enum Size {
+    Dim(Value, i64),
+    Cast(Value),
+}
+
+impl<'a> Lifter<'a, '_> {
+    fn body(&mut self, block: &'a Block) -> Body<'a> {
+        // The last op stays last even where it is no terminator, which is harmless.
+        let (terminator, ops) =
+            block.ops.split_last().map_or((None, &[][..]), |(last, ops)| (Some(last), ops));
+        Body { block, nodes: ops.iter().map(|op| self.node(op)).collect(), terminator }
+    }
+
+    fn node(&mut self, op: &'a Op) -> Node<'a> {
+        if op.regions.is_empty() {
+            if let [result] = op.results[..]
+                && *self.values.ty(result) == Type::Index
+            {
+                self.learn(op, result);
+            }
+            return Node::Op(op);
+        }
+        self.depth += 1;
+        let header = match &op.kind {
+            OpKind::Affine(AffineOp::For(range)) => self.sequential(op, range),
+            OpKind::Affine(AffineOp::Parallel(ranges)) => self.parallel(op, ranges),
+            OpKind::Affine(AffineOp::If(set)) if op.results.is_empty() && op.regions[1].blocks.is_empty() => {
+                conditions(set, &op.operands, self.algebra).map(|guard| Nest { guard, ..empty(op) })
+            }
+            _ => None,
+        };
+        let node = match header {
+            Some(nest) => Node::nest(self.fill(nest)),
+            None => {
+                let blocks = op.regions.iter().flat_map(|region| &region.blocks);
+                Node::Region(op, blocks.map(|block| self.body(block)).collect())
+            }
+        };
+        self.depth -= 1;
+        node
+    }
+
+    fn fill(&mut self, mut nest: Nest<'a>) -> Nest<'a> {
+        nest.body = self.body(nest.origin.body()).nodes;
+        // An apply lives on in the algebra, and is written out again where it is needed.
+        nest.body.retain(|node| match node {
+            Node::Op(op @ Op { kind: OpKind::Affine(AffineOp::Apply(_)), .. }) => {
+                !self.algebra.is_defined(op.results[0])
+            }
+            _ => true,
+        });
+        self.sink_constants(&mut nest);
+        nest.absorb_inner_nest(self.algebra);
+        while nest.band.len() > 1
+            && let Some(once) = nest.band.iter().position(|range| range.trips() == Some(1))
+        {
+            let once = nest.band.remove(once);
+            self.algebra.define(once.iv, once.lower[0].clone());
+        }
+        nest
+    }
+
+    /// Constants that stand between two loops would hide that the loops are perfectly nested.
+    fn sink_constants(&self, nest: &mut Nest<'a>) {
+        let is_constant = |node: &Node| matches!(node, Node::Op(Op { kind: OpKind::Constant(..), .. }));
+        if let [constants @ .., Node::Nest(inner)] = &mut nest.body[..]
+            && !constants.is_empty()
+            && constants.iter().all(is_constant)
+            && nest.carried.is_empty()
+            && inner.carried.is_empty()
+        {
+            inner.body.splice(..0, constants.iter().cloned());
+            inner.untouched = false;
+            nest.body.drain(..nest.body.len() - 1);
+        }
+    }
+
+    fn bounds(&self, exprs: &[AffineExpr], map: &AffineMap, operands: &[Value]) -> Option<Bounds> {
+        let bounds: Bounds =
+            exprs.iter().map(|expr| self.algebra.expr(expr, map.dims, operands)).collect::<Option<_>>()?;
+        Some(bounds).filter(|bounds| !bounds.is_empty())
+    }
+
+    fn sequential(&self, op: &'a Op, range: &AffineFor) -> Option<Nest<'a>> {
+        let [lower, upper, inits] = range.split(&op.operands);
+        let (iv, arguments) = op.body().arguments.split_first()?;
+        let starts = arguments.iter().zip(inits).map(|(&argument, &init)| Start::Argument { argument, init });
+        let band = vec![Loop {
+            iv: *iv,
+            lower: self.bounds(&range.lower.results, &range.lower, lower)?,
+            upper: self.bounds(&range.upper.results, &range.upper, upper)?,
+            step: range.step,
+            parallel: false,
+            origin: op,
+        }];
+        Some(Nest { band, carried: carried(op, starts)?, ..empty(op) })
+    }
+
+    fn parallel(&self, op: &'a Op, ranges: &AffineParallel) -> Option<Nest<'a>> {
+        // Taking the dimensions apart would regroup the terms of a floating-point reduction.
+        let has_floats =
+            op.results.iter().any(|&result| matches!(self.values.ty(result).lane(), Type::Float(_)));
+        if ranges.steps.is_empty()
+            || ranges.reductions.contains(&Reduction::Assign)
+            || has_floats && ranges.steps.len() > 1
+        {
+            return None;
+        }
+        let (lower_operands, upper_operands) = op.operands.split_at(ranges.lower.inputs());
+        let (mut lower, mut upper) = (&ranges.lower.results[..], &ranges.upper.results[..]);
+        let band = op.body().arguments.iter().enumerate().map(|(dim, &iv)| {
+            Some(Loop {
+                iv,
+                lower: self.bounds(
+                    lower.split_off(..ranges.lower_groups[dim] as usize)?,
+                    &ranges.lower,
+                    lower_operands,
+                )?,
+                upper: self.bounds(
+                    upper.split_off(..ranges.upper_groups[dim] as usize)?,
+                    &ranges.upper,
+                    upper_operands,
+                )?,
+                step: Some(ranges.steps[dim]).filter(|&step| step > 0)?,
+                parallel: true,
+                origin: op,
+            })
+        });
+        let starts = ranges.reductions.iter().copied().map(Start::Reduction);
+        Some(Nest { band: band.collect::<Option<_>>()?, carried: carried(op, starts)?, ..empty(op) })
+    }
+
+    fn learn(&mut self, op: &'a Op, result: Value) {
+        let algebra = &*self.algebra;
+        let interval = |linear: Option<Linear>| {
+            linear.map_or(Interval::ALL, |linear| {
+                algebra.interval(&linear, &|value| algebra.confinement(value))
+            })
+        };
+        let of_map = |map: &'a AffineMap| {
+            map.results.iter().map(|expr| interval(algebra.expr(expr, map.dims, &op.operands)))
+        };
+        let of_operands = op.operands.iter().map(|&operand| interval(Some(algebra.value(operand))));
+        let confinement = match &op.kind {
+            OpKind::Affine(AffineOp::Min(map)) => of_map(map).reduce(Interval::min),
+            OpKind::Affine(AffineOp::Max(map)) => of_map(map).reduce(Interval::max),
+            OpKind::Compute(Compute::MinSI | Compute::IndexMinS, _) => of_operands.reduce(Interval::min),
+            OpKind::Compute(Compute::MaxSI | Compute::IndexMaxS, _) => of_operands.reduce(Interval::max),
+            OpKind::MemRef(MemRefOp::Dim) => Some(Interval::new(Some(0), None)),
+            _ => None,
+        };
+        if let Some(interval) = confinement {
+            self.algebra.confine(result, interval);
+        }
+        let definition = match &op.kind {
+            OpKind::Constant(_, Literal::Scalar(bits)) => Some(Linear::from(*bits as i64)),
+            OpKind::Affine(AffineOp::Apply(map)) => {
+                self.algebra.expr(&map.results[0], map.dims, &op.operands)
+            }
+            OpKind::MemRef(MemRefOp::Dim) => self.dim(op, result),
+            OpKind::Compute(Compute::IndexCast, _) => self.first_of(Size::Cast(op.operands[0]), result),
+            _ => None,
+        };
+        if let Some(definition) = definition.filter(|definition| !definition.overflowed()) {
+            self.algebra.define(result, definition);
+        }
+    }
+
+    fn dim(&mut self, op: &Op, result: Value) -> Option<Linear> {
+        let (memref, dim) = (op.operands[0], self.algebra.value(op.operands[1]).as_constant()?);
+        let shape = self.values.ty(memref).as_memref()?.shape.as_ref()?;
+        let (size, outer) = shape.get(..=usize::try_from(dim).ok()?)?.split_last()?;
+        match (size, self.memory.allocation(memref)) {
+            (Some(size), _) => Some((*size).into()),
+            (None, Some(alloc)) => {
+                Some(self.algebra.value(alloc.operands[outer.iter().filter(|size| size.is_none()).count()]))
+            }
+            (None, None) => self.first_of(Size::Dim(memref, dim), result),
+        }
+    }
+
+    fn first_of(&mut self, size: Size, result: Value) -> Option<Linear> {
+        let first = self.sizes.get(&size).copied();
+        if first.is_none() && self.depth == 0 {
+            self.sizes.insert(size, result);
+        }
+        first.map(Linear::from)
+    }
+}
+
+fn empty(origin: &Op) -> Nest<'_> {
+    Nest {
+        guard: Vec::new(),
+        band: Vec::new(),
+        carried: Vec::new(),
+        body: Vec::new(),
+        origin,
+        untouched: true,
+    }
+}
+
+fn carried(op: &Op, starts: impl Iterator<Item = Start>) -> Option<Vec<Carried>> {
+    let ends = op.body().ops.last()?.operands.iter().zip(&op.results);
+    Some(starts.zip(ends).map(|(start, (&next, &result))| Carried { start, next, result }).collect())
+}
+
+/// Forms that are all non-negative exactly where the set holds.
+pub(crate) fn conditions(set: &IntegerSet, operands: &[Value], algebra: &Algebra) -> Option<Vec<Linear>> {
+    let mut conditions = Vec::new();
+    for constraint in &*set.constraints {
+        let linear = algebra.expr(&constraint.expr, set.dims, operands)?;
+        conditions.extend(constraint.equality.then(|| linear.times(-1)));
+        conditions.push(linear);
+    }
+    Some(conditions)
+}
