@@ -74,7 +74,8 @@ impl Generator<'_> {
         for &span in spans.iter().rev() {
             let luck = i64::from(self.choices.byte());
             let length = span.length().least();
-            let fitting = unused.iter().rposition(|index| !index.span.shifts_into(span).is_empty());
+            let fixed = self.choices.enabled(Feature::Slices) && luck >= 216 && length > 0;
+            let fitting = unused.iter().rposition(|index| !fixed && !index.span.shifts_into(span).is_empty());
             subscripts.push(if let Some(position) = fitting {
                 let index = unused.remove(position);
                 let (least, most) = index.span.shifts_into(span).into_inner();
@@ -84,7 +85,7 @@ impl Generator<'_> {
                 if reversed { index.reversed() } else { index.clone() }.shifted(shift)
             } else if length < 1 {
                 return None;
-            } else if self.choices.enabled(Feature::Divisions) && !unused.is_empty() {
+            } else if self.choices.enabled(Feature::Divisions) && !fixed && !unused.is_empty() {
                 used.push((true, Feature::Divisions));
                 unused.pop()?.wrapped(span.start, length)
             } else {

@@ -6,7 +6,7 @@ use super::alias::ALIAS;
 use super::buffer::{BufferId, Role, Storage};
 use super::call::sizes;
 use super::function::Place;
-use super::index::{Span, Symbol};
+use super::index::{Linear, Span, Symbol};
 use super::nest::NEST;
 use super::{Feature, Generator};
 
@@ -76,8 +76,7 @@ impl Generator<'_> {
             Feature::EnclosedNests if self.function.scope < 2 && size > 1 => {
                 let rows = Span::new(0, self.choices.within(2..=3));
                 let symbolic = self.choices.takes(Feature::Symbols, 30);
-                let rows =
-                    if symbolic { Span::new(0, super::index::Linear::from(Symbol::Shift) + 1) } else { rows };
+                let rows = if symbolic { Span::new(0, Linear::from(Symbol::Shift) + 1) } else { rows };
                 Group::Enclosed(self.region(50).unwrap_or(Enclosure::AffineFor(rows)))
             }
             _ => return None,
@@ -189,7 +188,9 @@ impl Generator<'_> {
     fn loose_access(&mut self) -> Option<()> {
         let buffer = self.pick(|_, _| true)?;
         let buffer = self.perhaps_alias(buffer, 60);
-        let cell = self.fit(buffer, &[], 1)?;
+        let lanes = self.choices.within(2..=4);
+        let lanes = if self.choices.wants(Feature::Vectors, 60) { lanes } else { 1 };
+        let cell = self.fit(buffer, &[], lanes)?;
         self.choices.note(Feature::LooseAccesses);
         if self.choices.chance(60) && self[buffer].writable {
             let value = self.function.scalars.last().copied();
@@ -197,6 +198,7 @@ impl Generator<'_> {
             self.store(value, &cell);
         } else {
             let value = self.load(&cell);
+            let value = self.convert(value, &self[buffer].element.clone());
             self.function.scalars.push(value);
             if self.function.nesting() == 0 {
                 self.function.results.push(value);

@@ -1,8 +1,8 @@
 //! Calls: of external functions, of unknown ops, and of functions in the module.
 
 use affirun_ir::{
-    Func, FuncOp, FunctionType, Layout, MemRefOp, MemRefType, Op, OpKind, Type, UnknownOp, Value, ValueList,
-    Visibility,
+    Func, FuncOp, FunctionType, Layout, MemRefOp, MemRefType, Op, OpKind, Text, Type, UnknownOp, Value,
+    ValueList, Visibility,
 };
 
 use super::access::Touch;
@@ -62,7 +62,7 @@ impl Generator<'_> {
     }
 
     /// The name of the external function of this type.
-    fn declare(&mut self, ty: FunctionType) -> affirun_ir::Text {
+    fn declare(&mut self, ty: FunctionType) -> Text {
         if let Some(known) = self.module.funcs().find(|func| !func.has_body() && func.ty == ty) {
             return known.name.clone();
         }

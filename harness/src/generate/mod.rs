@@ -13,6 +13,7 @@ mod call;
 mod choices;
 mod features;
 mod function;
+mod guard;
 mod index;
 mod nest;
 mod plan;

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use affirun_ir::{
-    AffineFor, AffineMap, AffineOp, AffineParallel, Op, OpKind, Reduction, Region, Type, Value,
+    AffineFor, AffineMap, AffineOp, AffineParallel, Op, OpKind, Reduction, Region, Type, Value, ValueList,
 };
 use smallvec::SmallVec;
 
@@ -131,12 +131,12 @@ impl Generator<'_> {
         };
         self.section(STATEMENT, |this| {
             let term = this.expression(site);
-            let total = this.accumulate(total, term);
+            let next = this.accumulate(total, term);
             if shape.stores_carried {
-                let stored = this.choices.one_of(&[term, total]);
+                let stored = this.choices.one_of(&[term, next, total]);
                 this.assign(site, stored);
             }
-            Some(total)
+            Some(next)
         })
     }
 
@@ -255,7 +255,7 @@ impl Generator<'_> {
         result
     }
 
-    fn bounds(&mut self, each: &Loop) -> ([AffineMap; 2], affirun_ir::ValueList) {
+    fn bounds(&mut self, each: &Loop) -> ([AffineMap; 2], ValueList) {
         let (lower, mut operands) = self.function.map(each.lower.iter().cloned());
         let (upper, more) = self.function.map(each.upper.iter().cloned());
         operands.extend(more);

@@ -1,13 +1,13 @@
-//! Statements: what is loaded, where the result goes, and the guard around both.
+//! Statements: what is loaded, and where the result goes.
 
-use affirun_ir::{AffineBinary, AffineExpr, AffineOp, Constraint, IntegerSet, Op, Region, ScfOp, Value};
+use affirun_ir::{AffineExpr, Value};
 use smallvec::SmallVec;
 
 use super::access::Access;
 use super::alias::ALIAS;
 use super::buffer::{BufferId, Role};
 use super::function::Place;
-use super::index::{Index, Linear, Loops, Span, Subscripts, Symbol};
+use super::index::{Index, Linear, Loops, Span, Subscripts};
 use super::plan::Plan;
 use super::{Feature, Generator};
 
@@ -74,80 +74,20 @@ impl Generator<'_> {
     pub(super) fn statement(&mut self, site: &Site) {
         self.section(STATEMENT, |this| {
             let guard = this
-                .section(4, |this| this.choices.first_wanted(&[(Feature::Guards, 40), (Feature::Scf, 25)]));
+                .section(2, |this| this.choices.first_wanted(&[(Feature::Guards, 40), (Feature::Scf, 25)]));
             match guard.filter(|_| !site.coordinates.is_empty()) {
                 Some(Feature::Guards) => this.affine_guard(site),
                 Some(_) => this.data_guard(site),
+                None if this.choices.chance(4) => {
+                    let filler = this.function.constant(&this.element.clone(), 40.0);
+                    this.assign(site, filler);
+                }
                 None => {
                     let value = this.expression(site);
                     this.assign(site, value);
                 }
             }
         });
-    }
-
-    fn affine_guard(&mut self, site: &Site) {
-        self.choices.note(Feature::Guards);
-        let mut site = Site { guarded: true, ..site.clone() };
-        let chosen = self.choices.below(site.coordinates.len());
-        let (index, first) = (site.coordinates[chosen].clone(), site.coordinates[0].clone());
-        let (from_start, margin) = (index.starting_at(0).expr(), self.choices.within(1..=2));
-        let (expr, equality) = match self.choices.below(6) {
-            0 | 1 => {
-                // Subscripts under the guard may use the room that it makes.
-                site.coordinates[chosen].span = index.span.trim(margin, 0);
-                (index.starting_at(-margin).expr(), false)
-            }
-            2 => {
-                site.coordinates[chosen].span = index.span.trim(0, margin);
-                (index.reversed().starting_at(-margin).expr(), false)
-            }
-            3 if self.choices.enabled(Feature::Divisions) => {
-                self.choices.note(Feature::Divisions);
-                (AffineExpr::binary(AffineBinary::Mod, from_start, (margin + 1).into()), true)
-            }
-            4 if chosen > 0 => (index.expr() - first.expr(), false),
-            4 => (from_start - Symbol::Shift.expr(), false),
-            _ => (index.starting_at(-margin).expr(), true),
-        };
-        let otherwise = self.choices.chance(30);
-        let opened = self.function.open();
-        let value = self.expression(&site);
-        let target = self.assign(&site, value);
-        let then = self.function.close(opened, &[], Op::new(AffineOp::Yield, &[], &[]));
-        let narrowed = site.coordinates[chosen].span != index.span;
-        let mut other = Region::default();
-        if otherwise && !narrowed {
-            let opened = self.function.open();
-            let filler = self.function.constant(&self[target.buffer].element.clone(), 9.0);
-            self.store(filler, &target);
-            other = self.function.close(opened, &[], Op::new(AffineOp::Yield, &[], &[]));
-        }
-        let guard = self.affine_if(Constraint { expr, equality }).with_region(then).with_region(other);
-        self.function.push(Place::Here, guard);
-    }
-
-    /// An `affine.if` that still lacks its regions.
-    pub(super) fn affine_if(&mut self, constraint: Constraint) -> Op {
-        let (map, operands) = self.function.map([constraint.expr]);
-        let constraints = [Constraint { expr: map.results[0].clone(), equality: constraint.equality }].into();
-        Op::new(
-            AffineOp::If(IntegerSet { dims: map.dims, symbols: map.symbols, constraints }),
-            &operands,
-            &[],
-        )
-    }
-
-    fn data_guard(&mut self, site: &Site) {
-        self.choices.note(Feature::Scf);
-        let value = self.expression(site);
-        let scalar = self.convert(value, &self.function.ty(value).lane().clone());
-        let condition = self.test(scalar);
-        let opened = self.function.open();
-        self.assign(&Site { guarded: true, ..site.clone() }, value);
-        let then = self.function.close(opened, &[], Op::new(ScfOp::Yield, &[], &[]));
-        let guard = Op::new(ScfOp::If, &[condition], &[]).with_region(then).with_region(Region::default());
-        self.function.push(Place::Here, guard);
     }
 
     /// A value mixed from the nest's input and perhaps from other buffers and scalars.
