@@ -87,8 +87,7 @@ fn unusual_programs() -> Vec<(Module, String)> {
 
 #[test]
 fn what_is_added_is_valid_and_has_no_affine_ops() {
-    for case in (0..200).map(|index| Case::seeded(2, index, Features::default().with(Feature::UnknownOps))) {
-        let Some(wrapper) = wrap(&case.module, &case.settings()) else { continue };
+    for (case, wrapper) in cases(2, 200) {
         let whole = wrapper.around(&case.module);
         affirun_ir::verify(&whole).unwrap_or_else(|error| panic!("{error} in\n{whole}"));
         let affine_ops = |module: &Module| module.to_string().matches("affine.").count();
@@ -130,7 +129,11 @@ fn unusual_programs_print_what_the_interpreter_saw() {
 fn cases(seed: u64, count: usize) -> impl Iterator<Item = (Case, Standalone)> {
     let cases =
         (0..).map(move |index| Case::seeded(seed, index, Features::default().with(Feature::UnknownOps)));
-    cases.filter_map(|case| wrap(&case.module, &case.settings()).map(|wrapper| (case, wrapper))).take(count)
+    cases.take(count).map(|case| {
+        let wrapper =
+            wrap(&case.module, &case.settings()).unwrap_or_else(|| panic!("no inputs for\n{case:?}"));
+        (case, wrapper)
+    })
 }
 
 #[test]
