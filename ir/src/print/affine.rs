@@ -12,8 +12,8 @@ use crate::{
 enum Leaves<'v> {
     /// `d0` and `s0`.
     Numbered,
-    /// The values themselves, as in subscripts.
-    Inline { dims: &'v [Value], symbols: &'v [Value] },
+    /// The values themselves, as in subscripts. `both` are dimensions that the same list uses as symbols.
+    Inline { dims: &'v [Value], symbols: &'v [Value], both: &'v [Value] },
 }
 
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
@@ -98,8 +98,8 @@ impl Printer<'_> {
             (AffineExpr::Dim(dim), Leaves::Numbered) => put!(self, "d", dim),
             (AffineExpr::Symbol(symbol), Leaves::Numbered) => put!(self, "s", symbol),
             // A value is only one of the two in subscripts, and a symbol can stand wherever a dimension can.
-            (&AffineExpr::Dim(dim), Leaves::Inline { dims, symbols })
-                if symbols.contains(&dims[dim as usize]) =>
+            (&AffineExpr::Dim(dim), Leaves::Inline { dims, both, .. })
+                if both.contains(&dims[dim as usize]) =>
             {
                 put!(self, "symbol(", dims[dim as usize], ")");
             }
@@ -139,8 +139,17 @@ impl Printer<'_> {
 
     fn inline(&mut self, results: &[AffineExpr], dims: u32, operands: &[Value]) {
         let (dims, symbols) = operands.split_at(dims as usize);
+        let mut both = Vec::new();
+        for result in results.iter().filter(|_| !symbols.is_empty()) {
+            result.for_each_leaf(&mut |leaf| match *leaf {
+                AffineExpr::Symbol(symbol) if dims.contains(&symbols[symbol as usize]) => {
+                    both.push(symbols[symbol as usize])
+                }
+                _ => {}
+            });
+        }
         self.separated(results, |printer, result| {
-            printer.expr(result, Leaves::Inline { dims, symbols }, Binding::Sum)
+            printer.expr(result, Leaves::Inline { dims, symbols, both: &both }, Binding::Sum)
         });
     }
 

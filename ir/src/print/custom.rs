@@ -121,8 +121,17 @@ impl<'a> Printer<'a> {
         match kind {
             ScfOp::For { unsigned } => {
                 put!(self, if *unsigned { " unsigned " } else { " " });
-                self.argument(op.body().arguments[0]);
-                put!(self, " = ", operands[0], " to ", operands[1], " step ", operands[2]);
+                self.define(op.body().arguments[0]);
+                put!(
+                    self,
+                    op.body().arguments[0],
+                    " = ",
+                    operands[0],
+                    " to ",
+                    operands[1],
+                    " step ",
+                    operands[2]
+                );
                 self.iter_args(op, &operands[3..]);
                 if *self.names.values.ty(operands[0]) != Type::Index {
                     put!(self, " : ", TypeOf(operands[0]));

@@ -16,7 +16,12 @@ pub(super) fn is_needed(op: &Op, values: &Values) -> bool {
     matches!(op.kind, OpKind::Unknown(_))
         || verify::check_op(op, values).is_err()
         || (!op.attributes.is_empty() && takes_no_attributes())
-        || (op.spelling.generic && !maps_survive_inlining(op))
+        || (op.spelling.generic && (!maps_survive_inlining(op) || has_located_counter(op, values)))
+}
+
+/// The custom form of `scf.for` has no place for the location of its induction variable.
+fn has_located_counter(op: &Op, values: &Values) -> bool {
+    matches!(op.kind, OpKind::Scf(ScfOp::For { .. })) && values.location(op.body().arguments[0]).is_some()
 }
 
 fn maps_survive_inlining(op: &Op) -> bool {

@@ -72,7 +72,8 @@ impl Walk<'_> {
             OpKind::Affine(
                 AffineOp::Linearize { .. } | AffineOp::Delinearize { .. } | AffineOp::Parallel(_),
             ) => true,
-            OpKind::Scf(ScfOp::For { .. } | ScfOp::If) => true,
+            OpKind::Scf(ScfOp::For { .. }) => self.constant(op.operands[2]) == Some(1),
+            OpKind::Scf(ScfOp::If) => true,
             OpKind::MemRef(
                 MemRefOp::Dim
                 | MemRefOp::Rank
@@ -133,17 +134,15 @@ impl Walk<'_> {
         let mut take = |skipped: usize, map: &AffineMap| {
             &rest.split_off(..skipped + map.inputs()).unwrap_or_default()[skipped..]
         };
-        // In a subscript MLIR asks only for dimensions, even of the operands of symbols.
-        let subscripts = |operands: &[Value]| self.check_operands(operands, operands.len() as u32);
+        // Of the operands of a DMA or a prefetch, MLIR asks only that they be dimensions.
+        let loosely = |operands: &[Value]| self.check_operands(operands, operands.len() as u32);
         match kind {
-            AffineOp::Load(map)
-            | AffineOp::VectorLoad(map)
-            | AffineOp::Prefetch(map, _)
-            | AffineOp::DmaWait(map) => subscripts(take(1, map)),
-            AffineOp::Store(map) | AffineOp::VectorStore(map) => subscripts(take(2, map)),
+            AffineOp::Load(map) | AffineOp::VectorLoad(map) => self.check_operands(take(1, map), map.dims),
+            AffineOp::Store(map) | AffineOp::VectorStore(map) => self.check_operands(take(2, map), map.dims),
+            AffineOp::Prefetch(map, _) | AffineOp::DmaWait(map) => loosely(take(1, map)),
             AffineOp::DmaStart(maps) => [&maps.source, &maps.destination, &maps.tag]
                 .into_iter()
-                .try_for_each(|map| subscripts(take(1, map))),
+                .try_for_each(|map| loosely(take(1, map))),
             AffineOp::For(range) => [&range.lower, &range.upper]
                 .into_iter()
                 .try_for_each(|map| self.check_operands(take(0, map), map.dims)),
