@@ -1,7 +1,6 @@
 //! Which ops a run reached.
 
 use affirun_interp::{Observer, OpId, Place};
-use affirun_ir::{AffineExpr, AffineOp, Func, MemRefOp, Op, OpKind, ScfOp, VectorOp};
 
 /// The ops that ran, and the loops that had an iteration.
 #[derive(Default)]
@@ -61,51 +60,4 @@ impl Coverage {
     pub fn has_loops_of(&self, other: &Self) -> bool {
         other.loops.0.iter().enumerate().all(|(at, theirs)| theirs & !self.loops.word(at) == 0)
     }
-}
-
-/// How many iterations a loop has, where its text says.
-#[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Trips {
-    None,
-    Some,
-    Unknown,
-}
-
-/// `None` for an op that is no counted loop.
-pub(crate) fn trips(op: &Op) -> Option<Trips> {
-    match &op.kind {
-        OpKind::Affine(AffineOp::For(range)) => {
-            Some(match (&range.lower.results[..], &range.upper.results[..]) {
-                ([AffineExpr::Const(lower)], [AffineExpr::Const(upper)]) if lower < upper => Trips::Some,
-                ([AffineExpr::Const(_)], [AffineExpr::Const(_)]) => Trips::None,
-                _ => Trips::Unknown,
-            })
-        }
-        OpKind::Affine(AffineOp::Parallel(_))
-        | OpKind::Scf(ScfOp::For { .. } | ScfOp::Parallel | ScfOp::Forall(_)) => Some(Trips::Unknown),
-        _ => None,
-    }
-}
-
-/// Whether a function has a loop that some input could give an iteration, as far as its text shows.
-pub(crate) fn has_live_loop(func: &Func) -> bool {
-    fn search(op: &Op) -> bool {
-        match trips(op) {
-            Some(trips) => trips != Trips::None,
-            None => {
-                op.regions.iter().flat_map(|region| &region.blocks).flat_map(|block| &block.ops).any(search)
-            }
-        }
-    }
-    func.body.blocks.iter().flat_map(|block| &block.ops).any(search)
-}
-
-/// Whether an op writes to a buffer that it is given.
-pub(crate) fn is_store(op: &Op) -> bool {
-    matches!(
-        op.kind,
-        OpKind::Affine(AffineOp::Store(_) | AffineOp::VectorStore(_) | AffineOp::DmaStart(_))
-            | OpKind::MemRef(MemRefOp::Store | MemRefOp::AtomicRmw(_) | MemRefOp::Copy | MemRefOp::DmaStart)
-            | OpKind::Vector(VectorOp::Store | VectorOp::MaskedStore | VectorOp::TransferWrite(_))
-    )
 }

@@ -6,9 +6,9 @@ mod catalogue;
 mod check;
 mod coverage;
 mod diagnostic;
+mod finding;
 #[doc(hidden)]
 pub mod fuzzing;
-mod finding;
 mod generate;
 mod inputs;
 mod number;

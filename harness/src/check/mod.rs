@@ -7,6 +7,7 @@ mod evidence;
 mod explain;
 mod json;
 mod permitted;
+mod reach;
 mod render;
 mod report;
 mod settings;

@@ -1,14 +1,14 @@
 //! The check of one function: trials on made-up inputs, then a proof or a harder search.
 
 use affirun_interp::{Argument, Outcome, Program, Proof, Reason, Stop, prove};
-use affirun_ir::{Func, Position};
+use affirun_ir::Func;
 
 use super::difference::{Difference, differences};
 use super::evidence::Evidence;
+use super::reach::Reach;
 use super::report::{Conclusion, Doubt, FunctionReport, Miscompile, Side};
 use super::{Settings, explain, permitted};
 use crate::Inputs;
-use crate::coverage::{Coverage, Trips, has_live_loop, is_store, trips};
 use crate::inputs::{Data, Draft, Maker, Recipe, Sizes};
 
 /// The steps after which no further trial begins, once agreement is earned and the plain sizes are tried.
@@ -41,19 +41,23 @@ struct Passed {
     evidence: Evidence,
 }
 
+/// A run of the source that finished.
+struct Ran {
+    inputs: Inputs,
+    arguments: Vec<Argument>,
+    outcome: Outcome,
+}
+
 /// What ends the check of a function early.
 type Verdicted<T = ()> = Result<T, Conclusion>;
 
 pub(super) struct Trials<'a> {
     pair: Pair<'a>,
     name: &'a str,
-    func: &'a Func,
     maker: Maker<'a>,
     passed: Vec<Passed>,
-    /// What ran in the trials that passed, and what ran before undefined behaviour in the source.
-    covered: Coverage,
-    attempted: Coverage,
-    /// The first thing that stopped the source, with its inputs.
+    reach: Reach<'a>,
+    /// The undefined behaviour that kept the source from a loop, or else the first, with its inputs.
     obstacle: Option<(Stop, Inputs)>,
     /// How many trials no mending made the source defined on.
     useless: u32,
@@ -64,15 +68,13 @@ pub(super) struct Trials<'a> {
 
 impl<'a> Trials<'a> {
     pub fn new(pair: Pair<'a>, name: &'a str, func: &'a Func, maker: Maker<'a>) -> Self {
-        let (passed, covered, attempted) = Default::default();
+        let reach = Reach::new(pair.source, name, func, pair.settings);
         Self {
             pair,
             name,
-            func,
             maker,
-            passed,
-            covered,
-            attempted,
+            passed: Vec::new(),
+            reach,
             obstacle: None,
             useless: 0,
             doubt: None,
@@ -84,7 +86,7 @@ impl<'a> Trials<'a> {
         let conclusion = self.test().and_then(|()| self.prove()).unwrap_or_else(|conclusion| conclusion);
         let is_wrong = matches!(conclusion, Conclusion::Miscompile(_));
         let idle_stores =
-            if self.pair.settings.explain && !is_wrong { self.idle_stores() } else { Vec::new() };
+            if self.pair.settings.explain && !is_wrong { self.reach.idle_stores() } else { Vec::new() };
         // The most telling trial comes first.
         self.passed.sort_by_key(|passed| passed.evidence != Evidence::Enough);
         let trials = self.passed.into_iter().map(|passed| passed.inputs).collect();
@@ -101,7 +103,8 @@ impl<'a> Trials<'a> {
         };
         for number in 0..planned.saturating_add(SPARE_TRIALS) {
             let plain_sizes = if self.maker.has_sizes() { 6 } else { 1 } + u32::from(overlaps);
-            let is_spent = self.steps > TRIAL_BUDGET * if number < plain_sizes { 16 } else { 1 };
+            let is_spent =
+                self.steps + self.reach.cost() > TRIAL_BUDGET * if number < plain_sizes { 16 } else { 1 };
             let is_hopeless = self.passed.is_empty() && self.useless >= planned.clamp(3, 12);
             if self.is_earned() && (number >= planned || is_spent)
                 || is_hopeless
@@ -127,7 +130,7 @@ impl<'a> Trials<'a> {
     }
 
     fn is_earned(&self) -> bool {
-        self.best_evidence() == Some(Evidence::Enough) && self.covered.has_loops_of(&self.attempted)
+        self.best_evidence() == Some(Evidence::Enough) && !self.reach.misses_a_loop()
     }
 
     fn best_evidence(&self) -> Option<Evidence> {
@@ -139,7 +142,7 @@ impl<'a> Trials<'a> {
         if self.is_earned() {
             return None;
         }
-        let is_blocked = self.passed.is_empty() || !self.covered.has_loops_of(&self.attempted);
+        let is_blocked = self.passed.is_empty() || self.reach.misses_a_loop();
         Some(match (self.obstacle.take(), self.best_evidence()) {
             (Some((stop, inputs)), evidence) if is_blocked || evidence == Some(Evidence::NoLoopRan) => {
                 Doubt::stopped(Side::Source, stop, inputs)
@@ -152,27 +155,29 @@ impl<'a> Trials<'a> {
     }
 
     fn trial(&mut self, mut draft: Draft) -> Verdicted {
-        let Some((inputs, arguments, outcome, coverage)) = self.run_source(&mut draft)? else {
+        let Some(ran) = self.run_source(&mut draft)? else {
             self.useless += 1;
             return Ok(());
         };
-        let ran_a_loop = coverage.as_ref().is_none_or(Coverage::ran_a_loop) || !has_live_loop(self.func);
-        let evidence = if ran_a_loop { Evidence::of(&outcome) } else { Evidence::NoLoopRan };
-        let steps = outcome.steps;
-        if let Some(miscompile) = self.run_target(&draft, &inputs, &arguments, outcome)? {
+        let run = self.pair.settings.run(&ran.inputs, &ran.arguments);
+        let (steps, is_earned) = (ran.outcome.steps, self.is_earned());
+        let ran_a_loop = self.reach.finished(&run, steps, is_earned);
+        let evidence = match ran_a_loop {
+            false => Evidence::NoLoopRan,
+            // Only a proof cares which of the later trials tell much.
+            true if is_earned && !self.pair.settings.prove => Evidence::Nothing,
+            true => Evidence::of(&ran.outcome),
+        };
+        let inputs = ran.inputs.clone();
+        if let Some(miscompile) = self.run_target(&draft, ran)? {
             return Err(Conclusion::Miscompile(self.finish(miscompile, &draft)));
         }
-        self.covered.extend(&coverage.unwrap_or_default());
         self.passed.push(Passed { draft, inputs, steps, evidence });
         Ok(())
     }
 
     /// Mends the draft until the source finishes on it.
-    #[expect(clippy::type_complexity, reason = "the parts are taken apart at once")]
-    fn run_source(
-        &mut self,
-        draft: &mut Draft,
-    ) -> Verdicted<Option<(Inputs, Vec<Argument>, Outcome, Option<Coverage>)>> {
+    fn run_source(&mut self, draft: &mut Draft) -> Verdicted<Option<Ran>> {
         let Pair { source, settings, .. } = self.pair;
         let mut limits = settings.limits;
         let is_optional = self.is_earned();
@@ -180,38 +185,29 @@ impl<'a> Trials<'a> {
             let most = self.passed.iter().map(|passed| passed.steps).max().unwrap_or(0);
             limits.steps = limits.steps.min(LEAST_STEP_LIMIT.max(most.saturating_mul(2)));
         }
+        let mut met_limit = false;
         loop {
             let inputs = self.maker.inputs(draft);
             let arguments = inputs.to_arguments();
             let run = settings.run(&inputs, &arguments).limits(limits);
-            let mut coverage = self.needs_coverage().then(Coverage::default);
-            let mut outcome = match &mut coverage {
-                Some(coverage) => source.observe(&run, coverage),
-                None => source.run(&run),
-            };
+            let mut outcome = source.run(&run);
             self.steps += outcome.steps;
-            let Some(stop) = outcome.stop.take() else {
-                return Ok(Some((inputs, arguments, outcome, coverage)));
-            };
-            let met_limit = matches!(self.obstacle, Some((Stop { reason: Reason::Limit(_), .. }, _)));
-            let is_mended = match stop.reason {
-                Reason::Undefined(_) => {
-                    self.attempted.extend(&coverage.unwrap_or_default());
-                    self.maker.mend(draft, &stop.reason)
-                }
-                Reason::Limit(_) if is_optional => self.maker.mend(draft, &stop.reason),
-                // A run into the user's own limit is slow, so there is one more try and no third.
-                Reason::Limit(_) if !met_limit && self.maker.mend(draft, &stop.reason) => {
-                    self.obstacle = None;
-                    true
-                }
-                _ => return Err(Conclusion::Inconclusive(Doubt::stopped(Side::Source, stop, inputs))),
-            };
+            let Some(stop) = outcome.stop.take() else { return Ok(Some(Ran { inputs, arguments, outcome })) };
+            let is_undefined = matches!(stop.reason, Reason::Undefined(_));
+            let is_limit = matches!(stop.reason, Reason::Limit(_));
+            // A run into the user's own limit is slow, so it gets one more try and no third.
+            let may_retry =
+                is_undefined || is_limit && (is_optional || !std::mem::replace(&mut met_limit, true));
+            let is_mended = may_retry && self.maker.mend(draft, &stop.reason);
+            if !(is_mended || is_undefined || is_limit && is_optional) {
+                return Err(Conclusion::Inconclusive(Doubt::stopped(Side::Source, stop, inputs)));
+            }
             // That a `?` had to grow is no obstacle worth telling.
-            if self.obstacle.is_none()
-                && !(is_mended && draft.only_grew() && matches!(stop.reason, Reason::Undefined(_)))
-            {
-                self.obstacle = Some((stop, inputs));
+            if is_undefined && !(is_mended && draft.only_grew()) && (settings.explain || !is_optional) {
+                let is_news = self.reach.failed(&run, outcome.steps);
+                if is_news || self.obstacle.is_none() {
+                    self.obstacle = Some((stop, inputs));
+                }
             }
             if !is_mended {
                 return Ok(None);
@@ -219,20 +215,8 @@ impl<'a> Trials<'a> {
         }
     }
 
-    /// Watching costs time. It is not needed to see that a loop with constant bounds runs.
-    fn needs_coverage(&self) -> bool {
-        let surely_loops = || self.func.body.blocks[0].ops.iter().any(|op| trips(op) == Some(Trips::Some));
-        self.pair.settings.explain
-            || !self.is_earned() && (self.maker.has_sizes() || self.obstacle.is_some() || !surely_loops())
-    }
-
-    fn run_target(
-        &mut self,
-        draft: &Draft,
-        inputs: &Inputs,
-        arguments: &[Argument],
-        ours: Outcome,
-    ) -> Verdicted<Option<Box<Miscompile>>> {
+    fn run_target(&mut self, draft: &Draft, ran: Ran) -> Verdicted<Option<Box<Miscompile>>> {
+        let Ran { ref inputs, ref arguments, outcome: ours } = ran;
         let Pair { source, target: Some(target), settings } = self.pair else { return Ok(None) };
         let run = settings.run(inputs, arguments);
         let theirs = target.run(&run);
@@ -289,11 +273,11 @@ impl<'a> Trials<'a> {
         };
         for size in (1..=4).filter(|_| self.maker.has_sizes()).collect::<Vec<_>>() {
             let mut small = self.maker.draft(Recipe { sizes: Sizes::All(size), ..draft.recipe() });
-            let Ok(Some((inputs, arguments, outcome, _))) = self.run_source(&mut small) else { break };
-            if outcome.steps >= miscompile.source.steps {
+            let Ok(Some(ran)) = self.run_source(&mut small) else { break };
+            if ran.outcome.steps >= miscompile.source.steps {
                 break;
             }
-            let found = self.run_target(&small, &inputs, &arguments, outcome).ok().flatten();
+            let found = self.run_target(&small, ran).ok().flatten();
             if let Some(smaller) =
                 found.filter(|found| found.difference.symptom() == miscompile.difference.symptom())
             {
@@ -357,16 +341,5 @@ impl<'a> Trials<'a> {
         }
         self.passed.truncate(kept);
         self.doubt.take().map_or(Ok(()), |doubt| Err(Conclusion::Inconclusive(doubt)))
-    }
-
-    /// The stores that no trial reached, in this function and in those that it was seen to call.
-    fn idle_stores(&self) -> Vec<Position> {
-        let ops = || self.pair.source.ops();
-        let mut entered: Vec<&str> =
-            ops().filter(|&(id, ..)| self.covered.ran(id)).map(|(.., func)| func).collect();
-        entered.dedup();
-        let idle =
-            ops().filter(|&(id, op, func)| is_store(op) && !self.covered.ran(id) && entered.contains(&func));
-        idle.map(|(_, op, _)| op.position).collect()
     }
 }

@@ -1,5 +1,7 @@
 //! What holds for every command.
 
+use std::process::{Command, Stdio};
+
 use crate::support::affirun;
 
 #[test]
@@ -14,4 +16,33 @@ fn every_help_has_an_example() {
         let examples = help.split_once("\nExample").unwrap_or_else(|| panic!("{command} has no example")).1;
         assert!(examples.contains(&format!("affirun {command}")), "{help}");
     }
+}
+
+#[test]
+fn a_closed_pipe_is_no_panic() {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_affirun"));
+    let mut child = command
+        .arg("opt")
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped())
+        .spawn()
+        .unwrap();
+    // It writes only once its input has ended, and by then nobody reads.
+    drop(child.stdout.take());
+    let output = child.wait_with_output().unwrap();
+    assert_eq!((output.status.code(), &output.stderr[..]), (Some(0), &b""[..]));
+}
+
+#[test]
+fn colour_follows_the_environment() {
+    let has_colour = |variables: &[&str]| {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_affirun"));
+        command.args(["run", "missing.mlir"]).env_clear().envs(variables.iter().map(|name| (name, "1")));
+        command.output().unwrap().stderr.contains(&0x1b)
+    };
+    assert_eq!(
+        [&[][..], &["CLICOLOR_FORCE"], &["CLICOLOR_FORCE", "NO_COLOR"]].map(has_colour),
+        [false, true, false]
+    );
 }

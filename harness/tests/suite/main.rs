@@ -2,10 +2,15 @@
 
 mod bisect;
 mod campaign;
+mod check;
 mod cli;
+mod explanation;
 mod fuzzing;
 mod generator;
-mod standalone;
+mod opt;
+mod oracle;
 mod repro;
+mod run;
+mod standalone;
 mod support;
 mod transform;

@@ -56,3 +56,8 @@ pub fn mlir_files(folder: &Path) -> Vec<PathBuf> {
     files.sort();
     files
 }
+
+/// A module that must be valid.
+pub fn parse(text: &str) -> affirun_ir::Module {
+    affirun::Source::new("test.mlir", text).parse().unwrap_or_else(|error| panic!("{error}"))
+}
