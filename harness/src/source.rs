@@ -99,8 +99,7 @@ impl Source {
 
     /// As [`Source::parse`], within other limits.
     pub fn parse_with(&self, limits: &Limits) -> Result<Module, Diagnostic> {
-        let mut chunk = affirun_ir::split("")[0];
-        (chunk.text, chunk.first_line) = (&self.text, self.first_line);
+        let chunk = Chunk::new(&self.text, self.first_line);
         let verified = chunk.parse(limits).and_then(|module| affirun_ir::verify(&module).map(|()| module));
         verified.map_err(|error| {
             let advice = match error.kind {

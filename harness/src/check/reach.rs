@@ -4,7 +4,7 @@
 //! tell something new.
 
 use affirun_interp::{Program, Run};
-use affirun_ir::{AffineExpr, AffineOp, Func, MemRefOp, Op, OpKind, Position, ScfOp, VectorOp};
+use affirun_ir::{AffineExpr, AffineOp, Block, Func, MemRefOp, Op, OpKind, Position, ScfOp, VectorOp};
 
 use super::Settings;
 use crate::coverage::Coverage;
@@ -57,7 +57,8 @@ impl<'a> Reach<'a> {
             self.idle = self.settings.explain.then(|| self.find_idle_stores());
             return coverage.ran_a_loop() || !has_live_loop(self.func);
         }
-        let surely_loops = self.func.body.blocks[0].ops.iter().any(|op| trips(op) == Some(Trips::Some));
+        let surely_loops =
+            self.func.body.blocks[0].ops.iter().any(|op| matches!(trips(op), Some(Trips::Known(1..))));
         is_earned
             || surely_loops
             || !has_live_loop(self.func)
@@ -85,6 +86,11 @@ impl<'a> Reach<'a> {
         self.idle.iter().flatten().filter(|_| !self.is_blind).copied().collect()
     }
 
+    /// The steps that every run which finishes takes at least.
+    pub fn least_steps(&self) -> u64 {
+        least_steps(&self.func.body.blocks[0])
+    }
+
     /// What watching has cost, in plain steps.
     pub fn cost(&self) -> u64 {
         self.watched_steps * SLOWDOWN
@@ -109,8 +115,7 @@ impl<'a> Reach<'a> {
 /// How many iterations a loop has, where its text says.
 #[derive(Clone, Copy, PartialEq)]
 enum Trips {
-    None,
-    Some,
+    Known(u64),
     Unknown,
 }
 
@@ -119,8 +124,9 @@ fn trips(op: &Op) -> Option<Trips> {
     match &op.kind {
         OpKind::Affine(AffineOp::For(range)) => {
             Some(match (&range.lower.results[..], &range.upper.results[..]) {
-                ([AffineExpr::Const(lower)], [AffineExpr::Const(upper)]) if lower < upper => Trips::Some,
-                ([AffineExpr::Const(_)], [AffineExpr::Const(_)]) => Trips::None,
+                (&[AffineExpr::Const(lower)], &[AffineExpr::Const(upper)]) => {
+                    Trips::Known(upper.max(lower).abs_diff(lower).div_ceil(range.step.max(1) as u64))
+                }
                 _ => Trips::Unknown,
             })
         }
@@ -130,11 +136,21 @@ fn trips(op: &Op) -> Option<Trips> {
     }
 }
 
+/// The loads, stores and arithmetic that a block runs whatever the input.
+fn least_steps(block: &Block) -> u64 {
+    let steps = |op: &Op| match (&op.kind, trips(op)) {
+        (_, Some(Trips::Known(trips))) => trips.saturating_mul(least_steps(op.body())),
+        (OpKind::Affine(AffineOp::Load(_) | AffineOp::Store(_)) | OpKind::Compute(..), _) => 1,
+        _ => 0,
+    };
+    block.ops.iter().map(steps).fold(0, u64::saturating_add)
+}
+
 /// Whether a function has a loop that some input could give an iteration, as far as its text shows.
 fn has_live_loop(func: &Func) -> bool {
     fn search(op: &Op) -> bool {
         match trips(op) {
-            Some(trips) => trips != Trips::None,
+            Some(trips) => trips != Trips::Known(0),
             None => {
                 op.regions.iter().flat_map(|region| &region.blocks).flat_map(|block| &block.ops).any(search)
             }

@@ -14,8 +14,8 @@ use super::{
 use crate::number::joined;
 use crate::{Diagnostic, Inputs, Source, stop};
 
-/// How many sizes, stores or functions a list shows.
-const LISTED: usize = 12;
+/// How many sizes or stores a list shows.
+const LISTED: usize = 8;
 
 type Labels = Vec<(Position, String)>;
 

@@ -1,6 +1,6 @@
 //! The check of one function: trials on made-up inputs, then a proof or a harder search.
 
-use affirun_interp::{Argument, Outcome, Program, Proof, Reason, Stop, prove};
+use affirun_interp::{Argument, Limit, Outcome, Program, Proof, Reason, Stop, prove};
 use affirun_ir::Func;
 
 use super::difference::{Difference, differences};
@@ -185,14 +185,24 @@ impl<'a> Trials<'a> {
             let most = self.passed.iter().map(|passed| passed.steps).max().unwrap_or(0);
             limits.steps = limits.steps.min(LEAST_STEP_LIMIT.max(most.saturating_mul(2)));
         }
-        let mut met_limit = false;
+        // Waiting for a limit that the text shows will be reached tells nothing.
+        let is_too_long = self.reach.least_steps() > limits.steps;
+        if is_too_long {
+            limits.steps = limits.steps.min(LEAST_STEP_LIMIT);
+        }
+        let mut met_limit = is_too_long;
         loop {
             let inputs = self.maker.inputs(draft);
             let arguments = inputs.to_arguments();
             let run = settings.run(&inputs, &arguments).limits(limits);
             let mut outcome = source.run(&run);
             self.steps += outcome.steps;
-            let Some(stop) = outcome.stop.take() else { return Ok(Some(Ran { inputs, arguments, outcome })) };
+            let Some(mut stop) = outcome.stop.take() else {
+                return Ok(Some(Ran { inputs, arguments, outcome }));
+            };
+            if let (true, Reason::Limit(Limit::Steps(limit))) = (is_too_long, &mut stop.reason) {
+                *limit = settings.limits.steps;
+            }
             let is_undefined = matches!(stop.reason, Reason::Undefined(_));
             let is_limit = matches!(stop.reason, Reason::Limit(_));
             // A run into the user's own limit is slow, so it gets one more try and no third.
@@ -319,6 +329,7 @@ impl<'a> Trials<'a> {
                 }
             }
         }
+        proved[1..].reverse();
         // A proof keeps the scalars as they are, so unusual ones are still worth a test.
         let (proved, draft) =
             (proved.iter().map(|passed| passed.inputs.clone()).collect(), proved[0].draft.clone());

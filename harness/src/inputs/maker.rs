@@ -18,6 +18,8 @@ pub(crate) struct Maker<'a> {
     slots: Vec<Slot>,
     /// The free numbers that decide which ops run on which cells.
     knobs: Vec<Knob>,
+    /// The scalars that the source ignores.
+    unused: Vec<usize>,
     landmarks: Landmarks,
 }
 
@@ -106,6 +108,7 @@ impl<'a> Maker<'a> {
             func,
             slots,
             knobs,
+            unused: uses.unused,
             landmarks: if wanted { landmarks() } else { Landmarks::default() },
         })
     }
@@ -123,11 +126,9 @@ impl<'a> Maker<'a> {
     /// The arguments whose contents are made up and steer nothing that the survey saw.
     fn data_slots(&self) -> impl Iterator<Item = &Slot> {
         let is_knob = |argument| self.knobs.contains(&Knob { argument, dimension: None });
-        let open = self
-            .slots
-            .iter()
-            .enumerate()
-            .filter(move |(argument, slot)| slot.fill.is_none() && !is_knob(*argument));
+        let open = self.slots.iter().enumerate().filter(move |(argument, slot)| {
+            slot.fill.is_none() && !is_knob(*argument) && !self.unused.contains(argument)
+        });
         open.map(|(_, slot)| slot)
     }
 
@@ -179,7 +180,7 @@ impl<'a> Maker<'a> {
                 _ => Input::Scalar(Number::new(&slot.ty, Some(array.cell(0)))),
             });
         }
-        Inputs { entry: self.name.clone(), seed, arguments }
+        Inputs { entry: self.name.clone(), seed, arguments, unused: self.unused.clone() }
     }
 
     /// Perhaps lays the next argument over an earlier one.

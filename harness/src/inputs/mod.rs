@@ -30,6 +30,8 @@ pub struct Inputs {
     entry: Text,
     seed: u64,
     arguments: Vec<Input>,
+    /// The scalars that the source ignores, which are not worth naming.
+    unused: Vec<usize>,
 }
 
 /// One argument.
@@ -146,6 +148,7 @@ impl Inputs {
     /// The scalars and the shapes and layouts that the types leave open, as `N=...` for each.
     pub(crate) fn sizes(&self, with_floats: bool) -> String {
         let size = |(number, input): (usize, &Input)| match input {
+            _ if self.unused.contains(&number) => None,
             Input::Scalar(scalar) if with_floats || !matches!(scalar.ty(), Type::Float(_)) => {
                 Some(format!("{number}={scalar}"))
             }

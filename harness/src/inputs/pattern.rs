@@ -49,6 +49,8 @@ impl Pattern {
         let noise = mix(seed.wrapping_add(position.wrapping_mul(0x9e37_79b9_7f4a_7c15)));
         let weight = if self == Self::Dominant { diagonal_weight(shape, position) } else { 0 };
         match ty {
+            // Adding a weight of 0 would lose the sign of a zero.
+            Type::Float(format) if weight == 0 => format.encode(self.float(*format, noise, position)),
             Type::Float(format) => format.encode(self.float(*format, noise, position) + weight as f64),
             _ => {
                 let width = ty.bits().unwrap_or(64);

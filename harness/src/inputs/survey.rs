@@ -11,15 +11,18 @@ use crate::number::{Number, integer};
 pub(super) struct Uses {
     /// For each argument, whether it may bound a loop, choose a branch or a cell, divide or shift.
     pub steers: Vec<bool>,
+    /// The scalars that no op uses.
+    pub unused: Vec<usize>,
     /// For each unranked argument, the shape that it is first cast to.
     pub casts: Vec<(usize, Vec<Extent>)>,
 }
 
 impl Uses {
     pub fn of(func: &Func) -> Self {
-        let mut uses = Self { steers: vec![false; func.ty.inputs.len()], casts: Vec::new() };
+        let mut uses =
+            Self { steers: vec![false; func.ty.inputs.len()], unused: Vec::new(), casts: Vec::new() };
         let is_unranked = |ty: &Type| ty.as_memref().is_some_and(|memref| memref.shape.is_none());
-        if !func.ty.inputs.iter().any(|ty| is_integer(ty) || is_unranked(ty)) {
+        if !func.ty.inputs.iter().any(|ty| ty.bits().is_some() || is_unranked(ty)) {
             return uses;
         }
         // Each value's set of the arguments that it is computed from; those past the 64th share bits.
@@ -28,11 +31,12 @@ impl Uses {
         for (number, argument) in arguments.iter().enumerate() {
             origins[argument.index()] = 1 << (number % 64);
         }
-        let mut steering = 0;
+        let (mut steering, mut used) = (0, 0);
         func.body.walk(&mut |op| {
             let from = |values: &[Value]| values.iter().fold(0, |set, value| set | origins[value.index()]);
             steering |= from(steering_operands(op));
             let all = from(&op.operands);
+            used |= all;
             match &op.kind {
                 OpKind::Compute(..) => op.results.iter().for_each(|result| origins[result.index()] = all),
                 OpKind::MemRef(MemRefOp::Cast) => {
@@ -45,7 +49,11 @@ impl Uses {
             }
         });
         for (number, ty) in func.ty.inputs.iter().enumerate() {
-            uses.steers[number] = *ty == Type::Index || is_integer(ty) && steering >> (number % 64) & 1 == 1;
+            if ty.bits().is_some() && used >> (number % 64) & 1 == 0 {
+                uses.unused.push(number);
+            }
+            uses.steers[number] = *ty == Type::Index && !uses.unused.contains(&number)
+                || is_integer(ty) && steering >> (number % 64) & 1 == 1;
         }
         uses
     }

@@ -91,6 +91,8 @@ impl<'a> Walk<'a> {
 
     /// Goes back while both values were made by the same arithmetic from loads that differ already.
     pub fn follow(&self, mut source: Point, mut target: Point) -> Parting {
+        // The statement that the target's load feeds.
+        let mut user = None;
         loop {
             let twin = self.twin(&source, &target, 1);
             let is_known_to_source = target.flow.is_none() || self.twin(&target, &source, 0).is_some();
@@ -101,11 +103,15 @@ impl<'a> Walk<'a> {
                 .flatten();
             match earlier {
                 Some((ours, theirs)) => {
-                    (source, target) = (Point::at(self.source, ours), Point::at(self.target, theirs))
+                    user = target.form();
+                    (source, target) = (Point::at(self.source, ours), Point::at(self.target, theirs));
                 }
                 None => {
                     return Parting {
-                        cause: self.cause(&source, &target, twin, is_known_to_source),
+                        cause: self
+                            .applied_again(&source, &target, user)
+                            .filter(|_| target.bits.is_some())
+                            .unwrap_or_else(|| self.cause(&source, &target, twin, is_known_to_source)),
                         source,
                         target,
                         twin,
@@ -166,6 +172,15 @@ impl<'a> Walk<'a> {
                 (Some((a, _)), Some((b, _))) => a == b,
                 _ => ours.allocation == theirs.allocation,
             }
+    }
+
+    /// A statement that is fed its own result only in the target, where it also runs more often: a copy of it
+    /// ran on top of the original, whichever buffer the copy stores to.
+    fn applied_again(&self, source: &Point, target: &Point, user: Option<u64>) -> Option<Cause> {
+        let form = user.filter(|&form| form != 0 && target.form() == user && source.form() != user)?;
+        let [source, target] =
+            self.stored.each_ref().map(|stored| stored.iter().filter(|write| write.1 == form).count() as u64);
+        (target > source).then_some(Cause::RanAgain { source, target })
     }
 
     fn cause(

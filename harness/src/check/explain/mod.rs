@@ -252,21 +252,21 @@ impl fmt::Display for Explanation {
         let Self { source, target, .. } = self;
         let sites = [&target.load, &target.store, &source.load, &source.store];
         let cell = sites.into_iter().flatten().next().map_or("the cell".into(), Site::cell);
-        let writer = |sighting: &Sighting| match &sighting.store {
-            Some(store) if store.is_call => "a call",
-            Some(_) => "a store",
-            None => "no store",
+        let holds = |sighting: &Sighting| match &sighting.store {
+            Some(store) if store.is_call => "what a call wrote",
+            Some(_) => "what a store wrote",
+            None => "its first contents",
         };
         match self.cause {
-            Cause::OtherWriter if writer(source) == writer(target) => {
-                write!(f, "{cell} has another last writer in the target: the order changed")
+            Cause::OtherWriter if holds(source) == holds(target) => {
+                write!(f, "the order changed: {cell} has another last writer in the target")
             }
             Cause::OtherWriter => {
                 write!(
                     f,
-                    "{cell} was last written by {} in the source and by {} in the target",
-                    writer(source),
-                    writer(target)
+                    "the order changed: {cell} holds {} in the source, and {} in the target",
+                    holds(source),
+                    holds(target)
                 )
             }
             Cause::RanAgain { source: 0, .. } => {
@@ -275,7 +275,7 @@ impl fmt::Display for Explanation {
             Cause::RanAgain { source, target } => {
                 write!(
                     f,
-                    "the store to {cell} ran {} in the target, and {} in the source",
+                    "a store is repeated: the one to {cell} ran {} in the target, and {} in the source",
                     times(target),
                     times(source)
                 )
