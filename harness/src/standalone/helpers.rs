@@ -61,7 +61,8 @@ impl Body {
     }
 
     pub fn end_line(&mut self) {
-        self.op("vector.print punctuation <newline>");
+        // MLIR prints a lone newline as a bare `vector.print`, which it cannot read back before a `%`.
+        self.op("vector.print str \"\\0A\"");
     }
 
     /// Whether two memrefs lie in one allocation.

@@ -10,10 +10,12 @@ use super::link::concatenate;
 use crate::transform::process::{self, End, Patience, Stop};
 
 /// The pipeline that takes a standalone program to the LLVM dialect.
+/// `arith-expand` gets only what cannot be converted directly, since its `maximumf` does not order zeros.
 const LOWERING: &str = "builtin.module(expand-strided-metadata,func.func(affine-expand-index-ops),lower-affine,\
     convert-vector-to-scf,lower-affine,convert-math-to-funcs,convert-scf-to-cf,convert-vector-to-llvm,\
-    convert-math-to-llvm,convert-math-to-libm,arith-expand,finalize-memref-to-llvm,convert-func-to-llvm,\
-    convert-arith-to-llvm,convert-index-to-llvm,convert-cf-to-llvm,convert-ub-to-llvm,reconcile-unrealized-casts)";
+    convert-math-to-llvm,convert-math-to-libm,convert-arith-to-llvm,arith-expand,finalize-memref-to-llvm,\
+    convert-func-to-llvm,convert-arith-to-llvm,convert-index-to-llvm,convert-cf-to-llvm,convert-ub-to-llvm,\
+    reconcile-unrealized-casts)";
 const LIBRARIES: [&str; 2] = ["libmlir_c_runner_utils.", "libmlir_runner_utils."];
 const SEPARATOR: &str = "<end of program>";
 const TIMEOUT: Duration = Duration::from_secs(120);
