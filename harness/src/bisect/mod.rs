@@ -9,7 +9,7 @@ use affirun_ir::{Module, Visibility};
 pub use pipeline::Pass;
 use pipeline::{Pipeline, running};
 
-use crate::transform::Command;
+use crate::transform::{Command, read_valid};
 use crate::{CommandError, Outcome, Report, Settings, Source, Verdict, compare, judge};
 
 const GENERIC: &str = "--mlir-print-op-generic";
@@ -164,7 +164,7 @@ impl Bisector<'_> {
 
     /// Judges the present text, which `passes` passes have made. A report comes with a guilty stage.
     fn judge(&mut self, passes: usize) -> (Stage, Option<Report>) {
-        let module = match read(&self.text) {
+        let module = match read_valid(&self.text) {
             Ok(module) => module,
             Err(error) => return (Stage::NotJudged(format!("affirun cannot read it: {error}")), None),
         };
@@ -192,7 +192,7 @@ impl Bisector<'_> {
         let baseline = self.baseline.as_ref()?;
         let in_custom_form = || {
             let (before, after) = (self.custom_form(&baseline.text)?, self.custom_form(&self.text)?);
-            let again = compare(&read(&before).ok()?, &read(&after).ok()?, self.settings);
+            let again = compare(&read_valid(&before).ok()?, &read_valid(&after).ok()?, self.settings);
             (again.verdict() == report.verdict()).then_some((before, after, again))
         };
         let (before, after, report) =
@@ -212,7 +212,7 @@ impl Bisector<'_> {
         // A pass may trip over state that an earlier one left in memory, and that printing the IR loses.
         match self.pipeline.whole.print(&[GENERIC], source.text()) {
             Ok(whole) => {
-                let at_once = read(&whole).ok().filter(|_| whole != self.text);
+                let at_once = read_valid(&whole).ok().filter(|_| whole != self.text);
                 let report = at_once
                     .zip(self.baseline.as_ref())
                     .map(|(module, last)| compare(&last.module, &module, self.settings));
@@ -226,11 +226,6 @@ impl Bisector<'_> {
             || self.baseline.is_some() && stages.iter().all(|(_, stage)| *stage == Stage::Unchanged);
         (!is_judged).then(|| "no pass has an input and an output that the interpreter can both run".into())
     }
-}
-
-fn read(text: &str) -> Result<Module, affirun_ir::Error> {
-    let module = affirun_ir::parse(text)?;
-    affirun_ir::verify(&module).map(|()| module)
 }
 
 /// A pass may change how functions are called, as one that turns results into arguments does.

@@ -12,7 +12,7 @@ use super::CampaignError;
 use super::plan::Identity;
 use super::triage::Triage;
 use crate::Verdict;
-use crate::finding::{Cause, Failure, Finding, Traits};
+use crate::finding::{Cause, Failure, Finding, Trait, Traits};
 
 /// The version of the folder's layout and of its JSON files.
 const FORMAT: u32 = 1;
@@ -91,18 +91,17 @@ impl Group {
     pub fn new(finding: &Finding, seed: u64, program: u64) -> Self {
         let Cause { name, title } = finding.cause();
         let (failure, reduced) = (finding.failure().clone(), finding.is_reduced());
-        let traits = if reduced { finding.traits() } else { Traits::default() };
+        let traits = finding.traits();
         let (lines, command) = (finding.input().lines().count(), finding.transform().to_string());
         Self { name, title, failure, traits, reduced, lines, command, seed, program }
     }
 
     /// Whether a failure of an unreduced program with these traits could have this cause.
     pub fn could_explain(&self, failure: &Failure, traits: Traits) -> bool {
+        let shows_anyhow = self.reduced && self.traits.iter().next().is_some_and(Trait::hides_an_effect);
         match failure.verdict {
-            Verdict::Miscompile if self.reduced => {
-                self.failure.verdict == Verdict::Miscompile
-                    && traits.includes(self.traits)
-                    && Cause::reduced(failure, self.traits).name == self.name
+            Verdict::Miscompile if self.reduced && self.failure.verdict == Verdict::Miscompile => {
+                traits.includes(self.traits) && (shows_anyhow || self.failure == *failure)
             }
             _ => self.failure == *failure,
         }
@@ -194,9 +193,9 @@ impl Folder {
         write().map_err(|error| CampaignError::Io { path: self.path.clone(), error })
     }
 
-    /// Whether some finding shows this way of failing.
-    pub fn shows(&self, failure: &Failure) -> bool {
-        self.contents.groups.iter().any(|group| group.failure == *failure)
+    /// Whether some finding fails in this way, or could explain it in a program with these traits.
+    pub fn shows(&self, failure: &Failure, traits: Traits) -> bool {
+        self.contents.groups.iter().any(|group| group.failure == *failure || group.could_explain(failure, traits))
     }
 
     /// Keeps a finding if it is its group's first or best, and says whether it is the first.
@@ -209,7 +208,7 @@ impl Folder {
         let at = self.contents.groups.binary_search_by(|known| known.name.cmp(&group.name));
         let is_kept = match at {
             Ok(at) => group.rank() < self.contents.groups[at].rank(),
-            Err(_) => group.reduced || !self.shows(&group.failure),
+            Err(_) => group.reduced || !self.shows(&group.failure, group.traits),
         };
         if is_kept {
             self.put(&group, write).map_err(|error| CampaignError::Io { path: self.path.clone(), error })?;

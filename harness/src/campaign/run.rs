@@ -19,12 +19,15 @@ const SAVE_EVERY: Duration = Duration::from_secs(1);
 const GRACE: Duration = Duration::from_secs(2);
 /// Reduction gets up to so many times the time of the search, while there is any left to search.
 const REDUCTION_SHARE: u32 = 3;
+const MOST_CLOSING: Duration = Duration::from_secs(15);
 /// The interpreter recurses as deeply as programs nest.
 const STACK_SIZE: usize = 64 << 20;
 
 pub(super) struct Run<'a> {
     campaign: &'a Campaign,
     stop: Stop,
+    /// For how long before the deadline reduction goes before the search.
+    closing: Duration,
     state: Mutex<State>,
     changed: Condvar,
 }
@@ -70,7 +73,7 @@ impl State {
         {
             let part = self.part();
             part.tally.add(&block.tally);
-            block.suspects.into_iter().for_each(|suspect| part.triage.add(suspect));
+            block.suspects.into_iter().for_each(|suspect| part.triage.add(suspect, part.plan.reduce));
         }
     }
 }
@@ -90,7 +93,8 @@ impl<'a> Run<'a> {
             news: Vec::new(),
             error: None,
         };
-        Self { campaign, stop, state: Mutex::new(state), changed: Condvar::new() }
+        let closing = stop.time_left().map_or(Duration::ZERO, |time| (time / 5).min(MOST_CLOSING));
+        Self { campaign, stop, closing, state: Mutex::new(state), changed: Condvar::new() }
     }
 
     /// A thread that panics takes the campaign down when it is joined; the others need not notice.
@@ -165,7 +169,9 @@ impl<'a> Run<'a> {
         while !self.stop.is_reached() && state.error.is_none() {
             let range =
                 state.next..self.campaign.end().min(state.next + self.campaign.block_size(state.next));
-            let is_due = state.time_reducing <= state.time_searching * REDUCTION_SHARE;
+            // What is found at the very end would stay unreduced.
+            let is_closing = self.stop.time_left().is_some_and(|left| left < self.closing);
+            let is_due = is_closing || state.time_reducing <= state.time_searching * REDUCTION_SHARE;
             match state.best_suspect() {
                 Some((suspect, promise))
                     if range.is_empty() || is_due && promise > 0.0 || promise == f64::MAX =>
@@ -188,9 +194,7 @@ impl<'a> Run<'a> {
 
     /// Confirms, reduces and files a suspect, and says whether that was done before the stop.
     fn reduce(&self, suspect: &Suspect) -> bool {
-        if self.campaign.reduce_for.is_none() && self.lock().folder.shows(&suspect.failure) {
-            return true;
-        }
+        
         let Some(finding) = self.campaign.confirm(suspect.program, &self.stop) else {
             let is_done = !self.stop.is_reached();
             self.lock().part().unconfirmed += u64::from(is_done);
@@ -221,7 +225,7 @@ impl<'a> Run<'a> {
         let grace = Stop::default().within(GRACE);
         let waiting = self.lock().part().triage.waiting.clone();
         for suspect in waiting {
-            if !self.lock().folder.shows(&suspect.failure)
+            if !self.lock().folder.shows(&suspect.failure, suspect.traits)
                 && !grace.is_reached()
                 && let Some(finding) = self.campaign.confirm(suspect.program, &grace)
             {

@@ -56,7 +56,7 @@ pub(super) struct Triage {
 
 impl Triage {
     /// Counts a failure, which must come after those of all earlier programs, and perhaps chooses it.
-    pub fn add(&mut self, suspect: Suspect) {
+    pub fn add(&mut self, suspect: Suspect, is_reducing: bool) {
         let kind = self.kinds.entry(suspect.failure.clone()).or_default();
         let is_miscompile = suspect.failure.verdict == Verdict::Miscompile;
         *kind.by_traits.entry(if is_miscompile { suspect.traits } else { Traits::default() }).or_default() +=
@@ -66,7 +66,9 @@ impl Triage {
             sample.seen += 1;
             is_chosen |= sample.wants_more();
         });
-        if is_chosen {
+        // Only the reduction of a miscompile can show a cause that its kind does not. A second try is for a
+        // failure that does not recur.
+        if is_chosen && (is_miscompile && is_reducing || kind.all.chosen < 2) {
             kind.each_sample(&suspect, |sample| sample.chosen += 1);
             self.waiting.push(suspect);
         }
@@ -87,8 +89,11 @@ impl Triage {
         }
         let explanations =
             groups.iter().filter(|group| group.could_explain(&suspect.failure, suspect.traits)).count();
+        if kind.all.started == 0 && explanations == 0 {
+            return f64::MAX;
+        }
         let is_unmet =
-            |member: &Trait| groups.iter().all(|group| group.traits.iter().next() != Some(*member));
+            |member: &Trait| groups.iter().all(|group| !group.reduced || group.traits.iter().next() != Some(*member));
         let samples = suspect.traits.iter().filter(is_unmet).filter_map(|member| kind.by_trait.get(&member));
         let rarest = samples.chain([&kind.all]).map(|sample| sample.started).min().unwrap_or(0);
         1.0 / f64::from(1 + rarest) / (1 + explanations).pow(2) as f64

@@ -6,6 +6,7 @@ use std::fmt;
 use affirun_ir::Module;
 
 use super::header;
+use crate::transform::read_valid;
 use crate::{Crash, Outcome};
 
 /// An [`Outcome`] that needs no MLIR to be had again. It prints as the file that holds it.
@@ -50,7 +51,7 @@ impl Recording {
         if let Some(reason) = self.fields("invalid").next() {
             return Outcome::invalid(reason, Some(body).filter(|body| !body.is_empty()));
         }
-        match affirun_ir::parse(&body).and_then(|module| affirun_ir::verify(&module).map(|()| module)) {
+        match read_valid(&body) {
             Ok(module) => Outcome::of_valid(source, module, body),
             Err(error) => Outcome::Refused(format!("affirun cannot read the recorded output: {error}")),
         }

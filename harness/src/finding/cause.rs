@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::traits::Traits;
 use crate::transform::without_numbers;
-use crate::{Outcome, Report, Verdict};
+use crate::{Outcome, Report, Symptom, Verdict};
 
 /// The way in which a transform fails on a program, which reduction keeps.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -61,21 +61,33 @@ impl Cause {
     }
 
     /// A reduced miscompile is named by its leading trait. An effect that a pass overlooks is one cause
-    /// however it shows; a slip in the pass's own arithmetic is told apart by how it shows too.
-    pub fn reduced(failure: &Failure, traits: Traits) -> Self {
-        let Failure { verdict: Verdict::Miscompile, symptom } = failure else {
+    /// however it shows; other slips are told apart by what became of the work.
+    pub fn reduced(failure: &Failure, traits: Traits, report: &Report) -> Self {
+        if failure.verdict != Verdict::Miscompile {
             return Self::unreduced(failure);
-        };
+        }
+        let (word, fault) = fault(report);
         let (name, title) = match traits.iter().next() {
-            Some(leading) if leading.hides_an_effect() => {
-                (leading.name().into(), format!("with {}", leading.phrase()))
-            }
-            Some(leading) => {
-                (format!("{}-{symptom}", leading.name()), format!("{symptom} with {}", leading.phrase()))
-            }
-            None => (format!("plain-{symptom}"), format!("{symptom} with plain nests")),
+            Some(leading) if leading.hides_an_effect() => (leading.name().into(), format!("{fault}, with {}", leading.phrase())),
+            Some(leading) => (format!("{}-{word}", leading.name()), format!("{fault}, with {}", leading.phrase())),
+            None => (format!("plain-{word}"), format!("{fault}, with plain nests")),
         };
         Self { name: format!("miscompile-{name}"), title }
+    }
+}
+
+/// A word for the kind of fault, of which there are few so that one bug does not make many groups, and a phrase.
+fn fault(report: &Report) -> (&'static str, &'static str) {
+    use crate::Cause::{NeverRan, NeverStored, RanAgain};
+    match (report.symptom(), report.explanation().map(|explanation| explanation.cause)) {
+        (Some(Symptom::OutOfBounds), _) => ("lost", "an access is out of bounds"),
+        (_, Some(NeverStored)) | (Some(Symptom::UndefinedValue), _) => ("lost", "a load has no reaching store"),
+        (_, Some(NeverRan { .. })) => ("lost", "an iteration never runs"),
+        (_, Some(RanAgain { .. })) => ("repeated", "a store runs too often"),
+        (Some(Symptom::WrongCalls), _) => ("wrong", "the calls differ"),
+        (Some(Symptom::WrongValue), _) => ("wrong", "a value is wrong"),
+        (Some(Symptom::WrongBuffer), _) => ("wrong", "a buffer is shared or freed wrongly"),
+        _ => ("wrong", "the output has undefined behaviour"),
     }
 }
 

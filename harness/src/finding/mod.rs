@@ -38,7 +38,7 @@ impl Finding {
     /// Runs the transform on a verified module. Where that finds no fault, the report says what it did find.
     pub fn confirm(module: &Module, transform: &Transform, settings: &Settings) -> Result<Self, Box<Report>> {
         // The report must speak of the lines of the files that are written.
-        let source = Source::new("input.mlir", module.to_string());
+        let source = Source::new("input.mlir", format!("{module:#}"));
         let module = source.parse().unwrap_or_else(|_| module.clone());
         let mut outcome = transform.apply_text(&module, source.text());
         if let Outcome::Output(output) = &outcome
@@ -150,7 +150,7 @@ impl Finding {
 
     pub(crate) fn cause(&self) -> Cause {
         if self.is_reduced {
-            Cause::reduced(&self.failure, self.traits())
+            Cause::reduced(&self.failure, self.traits(), &self.report)
         } else {
             Cause::unreduced(&self.failure)
         }

@@ -61,6 +61,7 @@ traits! {
     Division = "division", "a subscript with a division or mod";
     LooseAccess = "loose-access", "a load or store outside the loops";
     Recurrence = "recurrence", "a nest that reads other cells of the buffer that it writes";
+    Reduction = "reduction", "a nest that accumulates in memory";
     Update = "update", "a nest that updates cells in place";
     Overwrite = "overwrite", "a nest that writes what an earlier one read";
     Rewrite = "rewrite", "two nests that write one buffer";
@@ -128,6 +129,8 @@ struct Access {
     nest: usize,
     buffer: Value,
     writes: bool,
+    /// Whether some loop around it leaves its subscripts as they are.
+    repeats: bool,
     subscripts: Vec<AffineExpr>,
 }
 
@@ -251,7 +254,7 @@ impl<'a> Survey<'a> {
         let mut by_value =
             |leaf: &AffineExpr| AffineExpr::Dim(maps[0].input(leaf).map_or(0, |input| input.index() as u32));
         let subscripts = maps[0].exprs.iter().map(|expr| expr.substitute(&mut by_value)).collect();
-        self.accesses.push(Access { nest: self.nest, buffer: self.root(buffer), writes, subscripts });
+        self.accesses.push(Access { nest: self.nest, buffer: self.root(buffer), writes, repeats: inputs().count() < depth, subscripts });
     }
 
     fn expr(&mut self, expr: &AffineExpr) {
@@ -279,6 +282,7 @@ impl<'a> Survey<'a> {
                     (true, true) => Trait::Rewrite,
                     (false, false) => continue,
                     _ if same_nest && earlier.subscripts != later.subscripts => Trait::Recurrence,
+                    (false, true) if same_nest && later.repeats => Trait::Reduction,
                     (false, true) if same_nest => Trait::Update,
                     (false, true) => Trait::Overwrite,
                     (true, false) => continue,

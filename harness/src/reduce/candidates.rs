@@ -105,6 +105,7 @@ impl Tiers {
         self.indices.extend([0, 1].map(|skip| remove(StandIn::Earlier(skip))));
     }
 
+    /// A subscript keeps its loop: a nest that stays on one cell trips other bugs than one that moves.
     fn indices(&mut self, op: &Op) {
         let is_access =
             op.regions.is_empty() && !matches!(op.kind, OpKind::Affine(AffineOp::Min(_) | AffineOp::Max(_)));
@@ -118,6 +119,7 @@ impl Tiers {
                         self.indices.extend(smaller.map(|small| Edit::SetBounds(bound, small)));
                     }
                     _ if is_upper_bound => simpler.extend([2, 4].map(|bound| Some(bound.into()))),
+                    AffineExpr::Dim(_) if is_access => {}
                     _ => simpler.insert(0, Some(0.into())),
                 }
                 if !is_access && applied.exprs.len() > 1 {

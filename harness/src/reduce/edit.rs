@@ -70,7 +70,8 @@ impl Edit {
         self.change(&mut module)?;
         tidy::remove_orphans(&mut module, original);
         let has_entry = |module: &Module| module.funcs().any(is_entry);
-        (has_entry(&module) || !has_entry(original)).then_some(module)
+        let keeps_entry = has_entry(&module) || !has_entry(original);
+        (keeps_entry && degenerate_loops(&module) <= degenerate_loops(original)).then_some(module)
     }
 
     fn change(&self, module: &mut Module) -> Option<()> {
@@ -109,6 +110,19 @@ impl Edit {
         }
         Some(())
     }
+}
+
+/// How many loops run at most once. Passes treat those apart, so making one can trade a bug for another.
+fn degenerate_loops(module: &Module) -> usize {
+    let mut count = 0;
+    tree::each_op(module, &mut |op| {
+        if let OpKind::Affine(AffineOp::For(range)) = &op.kind
+            && let ([AffineExpr::Const(lower)], [AffineExpr::Const(upper)]) = (&*range.lower.results, &*range.upper.results)
+        {
+            count += usize::from(lower.saturating_add(range.step) >= *upper);
+        }
+    });
+    count
 }
 
 fn is_entry(func: &Func) -> bool {

@@ -33,7 +33,7 @@ const BATCH: usize = 48;
 pub fn reduce_with(module: &Module, mut is_interesting: impl FnMut(&[Module]) -> Vec<bool>) -> Module {
     let mut best = module.clone();
     let last_id = tree::number_all(&mut best);
-    let weight = Weight::of(&best.to_string());
+    let weight = Weight::of(&format!("{best:#}"));
     let mut search =
         Search { best, weight, last_id, rejected: FxHashSet::default(), ask: &mut is_interesting };
     while search.sweep() == Some(true) {}
@@ -145,7 +145,7 @@ impl Search<'_> {
         if affirun_ir::verify(&module).is_err() {
             return false;
         }
-        let text = module.to_string();
+        let text = format!("{module:#}");
         let is_new =
             Weight::of(&text) < self.weight && !self.rejected.contains(&text) && !batch.texts.contains(&text);
         if is_new {

@@ -4,7 +4,7 @@ use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 use std::{fmt, io, process};
 
-use affirun_ir::Module;
+use affirun_ir::{ErrorKind, Module};
 
 use super::process::{End, Finished, OUTPUT_LIMIT, Patience, Stop, fatal_signal, run};
 use super::{Crash, Outcome, Output, batch, lost_function, shape};
@@ -222,32 +222,34 @@ impl Command {
         if text.trim().is_empty() {
             return Outcome::invalid("the output is empty", None);
         }
-        let (module, text) = match affirun_ir::parse(&text) {
-            Ok(module) => (module, text),
-            Err(error) => match self.in_generic_form(input) {
-                Some(generic) => generic,
-                None if is_mangled(source, &text) => {
-                    return Outcome::invalid(format!("the output is not MLIR: {error}"), Some(text));
-                }
-                None => return Outcome::Refused(format!("affirun cannot read its output: {error}")),
-            },
+        let error = match read_valid(&text) {
+            Ok(module) => return Outcome::of_valid(source, module, text),
+            Err(error) => error,
         };
-        if let Err(error) = affirun_ir::verify(&module) {
+        if error.kind == ErrorKind::Invalid {
             // MLIR has the last word on what is valid.
             return match self.takes_flags().then(|| self.output(&[NO_VERIFIER], &text)) {
                 None | Some(Err(Failure::Error(_))) => Outcome::invalid(error.to_string(), Some(text)),
-                Some(_) => {
-                    Outcome::Refused(format!("MLIR accepts its output, but affirun does not: {error}"))
-                }
+                Some(_) => Outcome::Refused(format!("MLIR accepts its output, but affirun does not: {error}")),
             };
         }
-        Outcome::of_valid(source, module, text)
+        match self.in_generic_form(input) {
+            Some((module, generic)) => Outcome::of_valid(source, module, generic),
+            None if is_mangled(source, &text) => Outcome::invalid(format!("the output is not MLIR: {error}"), Some(text)),
+            None => Outcome::Refused(format!("affirun cannot read its output: {error}")),
+        }
     }
 
     fn in_generic_form(&self, input: &str) -> Option<(Module, String)> {
         let printed = self.takes_flags().then(|| self.output(&["--mlir-print-op-generic"], input).ok())??;
-        Some((affirun_ir::parse(&printed).ok()?, printed))
+        Some((read_valid(&printed).ok()?, printed))
     }
+}
+
+/// Parses and verifies.
+pub(crate) fn read_valid(text: &str) -> Result<Module, affirun_ir::Error> {
+    let module = affirun_ir::parse(text)?;
+    affirun_ir::verify(&module).map(|()| module)
 }
 
 impl Outcome {

@@ -32,7 +32,7 @@ pub struct Crash {
     /// The text of the failed assertion, fatal error or panic.
     pub assertion: Option<String>,
     /// The top of the stack, innermost first and without the crash handler. A frame with no symbol is
-    /// its library's name.
+    /// its library's name and its place in a page.
     pub stack: Vec<String>,
 }
 
@@ -89,8 +89,7 @@ impl Crash {
             }
             (Some(text), _) => without_numbers(text.find("Assertion").map_or(text, |at| &text[at..])),
             (None, Some(function)) if self.stack[0] == function => format!("{} in {function}", self.signal),
-            (None, Some(function)) => format!("{} under {function}", self.signal),
-            (None, None) => self.signal.clone(),
+            (None, _) => self.stack.first().map_or(self.signal.clone(), |frame| format!("{} at {frame}", self.signal)),
         }
     }
 }
@@ -129,18 +128,20 @@ fn is_fatal(line: &str) -> bool {
         || line.starts_with("thread '") && line.contains("panicked at")
 }
 
-/// The function in `#4 0x7f8e f(int) (lib.so+0x61)` or in `4  lib.so 0x7f8e f(int) + 82`, else `<lib.so>`.
+/// The function in `#4 0x7f8e f(int) (lib.so+0x61)` or in `4  lib.so 0x7f8e f(int) + 82`, else `<lib.so+..f8e>`.
 fn frame(line: &str) -> Option<String> {
     let (head, tail) = line.split_once(" 0x")?;
     let mut head = head.split_whitespace();
     head.next()?.trim_start_matches('#').parse::<u32>().ok()?;
-    let symbol = tail.split_once(' ').map_or("", |(_, symbol)| symbol.trim());
+    let (address, symbol) = tail.split_once(' ').map_or((tail, ""), |(address, symbol)| (address, symbol.trim()));
     let name = function_name(symbol);
     if !name.is_empty() {
         return Some(name);
     }
     let library = head.next().or_else(|| symbol.rsplit(['/', '(']).next()?.split('+').next());
-    Some(format!("<{}>", library.unwrap_or("unknown")))
+    // Libraries are loaded at random pages, so the last three digits are the same in every run.
+    let in_page = address.get(address.len().saturating_sub(3)..).unwrap_or_default();
+    Some(format!("<{}+..{in_page}>", library.unwrap_or("unknown")))
 }
 
 /// A demangled name without its result type, template arguments and parameters.
@@ -177,11 +178,11 @@ mod tests {
             #1 0x00007f8e (/lib/libLLVM.so.22.1+0x4eb94f4)\n\
             #2 0x00007f8e (/lib/libc.so.6+0x3c050)\n\
             #3 0x00007f8e mlir::Operation::moveBefore(mlir::Operation*) (/lib/libMLIR.so.22.1+0x61269f2)\n\
-            #4 0x00007f8e (/lib/libMLIR.so.22.1+0x2dc2266)\n\
+            #4 0x00007f8ec6dc2266 (/lib/libMLIR.so.22.1+0x2dc2266)\n\
             #5 0x000055cc void mlir::walk<mlir::Forward>(mlir::Operation*) (/bin/mlir-opt+0x6419a9)\n";
         for log in [plain, symbolised] {
             let crash = Crash::from_log("SIGSEGV".into(), log);
-            assert_eq!(crash.stack, ["mlir::Operation::moveBefore", "<libMLIR.so.22.1>", "mlir::walk"]);
+            assert_eq!(crash.stack, ["mlir::Operation::moveBefore", "<libMLIR.so.22.1+..266>", "mlir::walk"]);
             assert_eq!(crash.signature(), "SIGSEGV in mlir::Operation::moveBefore");
         }
     }

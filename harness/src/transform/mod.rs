@@ -14,7 +14,7 @@ use std::time::Duration;
 use affirun_fusion::Options;
 use affirun_ir::{Module, Visibility};
 use batch::Extent;
-pub(crate) use command::Command;
+pub(crate) use command::{Command, read_valid};
 pub use command::{CommandError, quoted};
 pub use crash::Crash;
 pub(crate) use crash::without_numbers;

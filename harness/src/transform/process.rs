@@ -35,6 +35,10 @@ impl Stop {
         Self { flag: self.flag.clone(), deadline }
     }
 
+    pub(crate) fn time_left(&self) -> Option<Duration> {
+        self.deadline.map(|deadline| deadline.saturating_duration_since(Instant::now()))
+    }
+
     /// Whether it is time to stop.
     pub fn is_reached(&self) -> bool {
         self.flag.load(Ordering::Relaxed) || self.deadline.is_some_and(|deadline| Instant::now() >= deadline)
