@@ -8,7 +8,7 @@ use super::piece::Quoted;
 use super::{Omit, Printer, Word};
 use crate::module::Meaning;
 use crate::syntax::continues_name;
-use crate::{Alias, Attributes, Func, Global, GlobalInit, Module, Op, Visibility};
+use crate::{Alias, Attributes, Func, Global, GlobalInit, MemRefOp, Module, Op, OpKind, Value, Visibility};
 
 impl fmt::Display for Module {
     /// Prints a file that `mlir-opt` reads as this module. With `{:#}`, maps, sets and types are
@@ -53,6 +53,22 @@ fn used_aliases<'a: 't, 't>(file: &'a Module, text: &'t str) -> Vec<&'a Alias> {
     }
     used.reverse();
     used
+}
+
+/// `memref.assume_alignment` has no result in MLIR 19, so one that is not needed must not be named.
+fn silent_results(func: &Func) -> FxHashSet<Value> {
+    let mut silent = FxHashSet::default();
+    func.body.walk(&mut |op| {
+        if let (OpKind::MemRef(MemRefOp::AssumeAlignment(_)), &[result]) = (&op.kind, &op.results[..]) {
+            silent.extend(
+                (result.index() < func.values.len() && func.values.name(result).is_none()).then_some(result),
+            );
+        }
+    });
+    if !silent.is_empty() {
+        func.body.walk(&mut |op| op.operands.iter().for_each(|operand| _ = silent.remove(operand)));
+    }
+    silent
 }
 
 impl<'a> Printer<'a> {
@@ -144,7 +160,9 @@ impl<'a> Printer<'a> {
             printer.keyword_attributes(&op.attributes);
             if func.has_body() {
                 put!(printer, " ");
+                let outer = std::mem::replace(&mut printer.silent_results, silent_results(func));
                 printer.region(&func.body, Omit::Dialect);
+                printer.silent_results = outer;
             }
         });
     }

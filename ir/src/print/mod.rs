@@ -18,7 +18,7 @@ mod types;
 
 use std::fmt;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use piece::Piece;
 pub(crate) use piece::{Listed, Word};
@@ -38,6 +38,8 @@ pub(crate) struct Printer<'a> {
     type_aliases: FxHashMap<&'a Type, &'a str>,
     map_aliases: FxHashMap<&'a AffineMap, &'a str>,
     set_aliases: FxHashMap<&'a IntegerSet, &'a str>,
+    /// Results of the current function that get no name.
+    silent_results: FxHashSet<Value>,
     omits_regions: bool,
 }
 
@@ -91,7 +93,7 @@ impl<'a> Printer<'a> {
     }
 
     fn op(&mut self, op: &'a Op, omit: Omit) {
-        if !op.results.is_empty() {
+        if op.results.first().is_some_and(|result| !self.silent_results.contains(result)) {
             op.results.iter().for_each(|&result| self.define(result));
             put!(self, op.results[..], " = ");
         }
