@@ -160,8 +160,11 @@ fn cell_in_brackets(cell: &str, point: &[i64], shape: &[i64], rank: usize) -> St
         None if rank == 0 => text.push(']'),
         None => {}
         Some(dim) => {
-            let (breaks_line, indent) =
-                if dim < rank { (dim + 1 < rank, dim + 1) } else { (dim + 2 < dims, dims - dim - 1) };
+            let (inner, is_last) = (dims - dim - 1, point[dim] + 2 == shape[dim]);
+            let (breaks_line, indent) = match dim < rank {
+                true => (dim + 1 < rank, dim + 1),
+                false => (inner > 1, if is_last { inner } else { 2 * inner }),
+            };
             text.push_str(if breaks_line { ", \n" } else { ", " });
             text.extend(std::iter::repeat_n(' ', indent));
         }

@@ -77,7 +77,7 @@ fn to_float(operation: Operation, float: FloatType, bits: [u64; 3], [a, b, c]: [
 
         Rsqrt => inexact(1.0 / float.decode(nearest(float, a.sqrt()))),
         PowF => inexact(libm::pow(a, b)),
-        FPowI => inexact(integer_power(a, operation.operand.signed(bits[1]))),
+        FPowI => inexact(integer_power(float, a, operation.operand.signed(bits[1]))),
         Atan2 => inexact(libm::atan2(a, b)),
         SinCos => inexact(if operation.second { libm::cos(a) } else { libm::sin(a) }),
         op => transcendental(op).map_or(Computed::Unsupported, |function| inexact(function(a))),
@@ -211,8 +211,15 @@ fn sum_to_odd(a: f64, b: f64) -> f64 {
     }
 }
 
-/// The sign is settled apart, since a large exponent loses its parity as a float.
-fn integer_power(base: f64, exponent: i64) -> f64 {
-    let magnitude = libm::pow(base.abs(), exponent as f64);
-    if exponent % 2 == 0 { magnitude } else { magnitude.copysign(base) }
+/// By repeated squaring in the op's own type, as compiled code does.
+fn integer_power(float: FloatType, mut base: f64, exponent: i64) -> f64 {
+    let times = |a: f64, b: f64| float.decode(nearest(float, a * b));
+    let (mut power, mut rest) = (1.0, exponent.unsigned_abs());
+    while rest != 0 {
+        if rest & 1 != 0 {
+            power = times(power, base);
+        }
+        (base, rest) = (times(base, base), rest >> 1);
+    }
+    if exponent < 0 { 1.0 / power } else { power }
 }

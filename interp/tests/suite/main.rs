@@ -1,0 +1,12 @@
+//! The interpreter's tests, through its public interface.
+
+mod buffers;
+mod limits;
+mod mlir_runner;
+mod observers;
+mod proofs;
+mod scalar_ops;
+mod stops;
+mod stubs;
+mod support;
+mod values;
