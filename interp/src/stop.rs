@@ -46,7 +46,8 @@ pub enum UndefinedBehaviour {
     #[error("index {indices:?} is outside the shape {shape:?} of {buffer}")]
     OutOfBounds { indices: Vec<i64>, shape: Vec<i64>, buffer: Source },
     #[error(
-        "index {indices:?} of a view of shape {shape:?} is at byte {address}, outside the {bytes} bytes of {buffer}"
+        "index {indices:?} of a view of shape {shape:?} is at byte {address}, \
+         outside the {bytes} bytes of {buffer}"
     )]
     OutsideAllocation { indices: Vec<i64>, shape: Vec<i64>, address: i64, bytes: u64, buffer: Source },
     #[error("{buffer} is used after it was freed{}", At(*.freed))]

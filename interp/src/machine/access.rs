@@ -150,7 +150,7 @@ impl<'p, D: Domain, W: Watch> Machine<'p, D, W> {
 
     /// Stops at once if one op needs more steps than are left.
     pub(super) fn afford(&mut self, steps: u64) -> Fallible {
-        if steps > self.run.limits.steps.saturating_sub(self.steps()) { self.charge(steps) } else { Ok(()) }
+        if steps > self.steps_left() { self.charge(steps) } else { Ok(()) }
     }
 
     /// Copies between cells of one shape, in row-major order.

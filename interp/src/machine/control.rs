@@ -118,6 +118,7 @@ impl<'p, D: Domain, W: Watch> Machine<'p, D, W> {
             self.jump(exit);
             return Ok(());
         }
+        self.is_doomed |= trips.count > self.steps_left();
         self.stack.set(variable, D::known(trips.first as u64 & format.mask()));
         let registers = &mut self.stack.frame_mut()[counter as usize..];
         (registers[0], registers[1]) = (D::known(trips.count), D::known(trips.step as u64));
@@ -134,6 +135,8 @@ impl<'p, D: Domain, W: Watch> Machine<'p, D, W> {
             self.jump(exit);
             return Ok(());
         }
+        let iterations = dimensions.iter().fold(1, |count: u64, trips| count.saturating_mul(trips.count));
+        self.is_doomed |= iterations > self.steps_left();
         self.races.enter_loop(self.stack.top.op())?;
         self.parallels.push(Parallel { point: Indices::from_elem(0, dimensions.len()), dimensions });
         self.begin_parallel_iteration(op, self.stack.top.next);

@@ -78,6 +78,8 @@ struct Machine<'p, D: Domain, W: Watch> {
     /// The steps allowed so far, and how many of those are left.
     granted: u64,
     fuel: i64,
+    /// Whether a loop has begun that has more trips than there are steps left.
+    is_doomed: bool,
     finished: bool,
     tracer: Option<Tracer>,
     seen: Observations<D>,
@@ -195,8 +197,8 @@ impl<'p, D: Domain, W: Watch> Machine<'p, D, W> {
     #[cold]
     fn refuel(&mut self) -> Fallible {
         let (steps, limit) = (self.steps(), self.run.limits.steps);
-        if steps > limit || self.fuel == i64::MIN {
-            (self.granted, self.fuel) = (limit, 0);
+        if steps > limit || self.is_doomed || self.fuel == i64::MIN {
+            (self.granted, self.fuel) = (steps.min(limit), 0);
             return Err(Limit::Steps(limit).into());
         }
         if let Some(report) = self.run.progress {
@@ -205,6 +207,10 @@ impl<'p, D: Domain, W: Watch> Machine<'p, D, W> {
         let more = STRETCH.min(limit - steps);
         (self.granted, self.fuel) = (steps + more, more as i64);
         Ok(())
+    }
+
+    fn steps_left(&self) -> u64 {
+        self.run.limits.steps.saturating_sub(self.steps())
     }
 
     fn steps(&self) -> u64 {

@@ -90,7 +90,8 @@ impl<D: Domain, W: Watch> Machine<'_, D, W> {
         let unranked = if self.memref_type(memref)?.shape.is_none() { "Unranked " } else { "" };
         let (pointer, rank, offset) = (view.pointer(), shape.len(), view.offset);
         self.print(&format!(
-            "{unranked}Memref base@ = {pointer:#x} rank = {rank} offset = {offset} sizes = {shape:?} strides = {strides:?}"
+            "{unranked}Memref base@ = {pointer:#x} rank = {rank} offset = {offset} \
+             sizes = {shape:?} strides = {strides:?}"
         ))?;
         if !with_data {
             return self.print("\n");

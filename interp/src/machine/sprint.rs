@@ -33,6 +33,15 @@ impl<D: Domain, W: Watch> Machine<'_, D, W> {
                 Instruction::SubF64(binary) => in_f64::<D>(registers, binary, |a, b| a - b)?,
                 Instruction::MulF64(binary) => in_f64::<D>(registers, binary, |a, b| a * b)?,
                 Instruction::DivF64(binary) => in_f64::<D>(registers, binary, |a, b| a / b)?,
+                Instruction::AddI(binary, mask) => {
+                    wrapping::<D>(registers, binary, *mask, u64::wrapping_add)?
+                }
+                Instruction::SubI(binary, mask) => {
+                    wrapping::<D>(registers, binary, *mask, u64::wrapping_sub)?
+                }
+                Instruction::MulI(binary, mask) => {
+                    wrapping::<D>(registers, binary, *mask, u64::wrapping_mul)?
+                }
                 Instruction::Compute { operation, operands: [a, b, c], result } => {
                     let operands =
                         [take::<D>(registers, *a)?, take::<D>(registers, *b)?, take::<D>(registers, *c)?];
@@ -121,6 +130,17 @@ fn in_f64<D: Domain>(
     let number = |register| Some(f64::from_bits(take::<D>(registers, register)?));
     let result = op(number(binary.left)?, number(binary.right)?);
     put::<D>(registers, binary.result, result.to_bits())
+}
+
+#[inline(always)]
+fn wrapping<D: Domain>(
+    registers: &mut [D::Scalar],
+    binary: &Binary,
+    mask: u64,
+    op: impl Fn(u64, u64) -> u64,
+) -> Option<()> {
+    let result = op(take::<D>(registers, binary.left)?, take::<D>(registers, binary.right)?);
+    put::<D>(registers, binary.result, result & mask)
 }
 
 #[inline(never)]

@@ -49,6 +49,7 @@ impl<'p, D: Domain, W: Watch> Machine<'p, D, W> {
             stub_calls: 0,
             granted,
             fuel: granted as i64,
+            is_doomed: false,
             finished: false,
             tracer: None,
             seen: Observations::default(),

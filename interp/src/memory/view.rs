@@ -203,7 +203,7 @@ fn stated_layout(ty: &MemRefType, symbols: &[i64]) -> Option<(Extent, SmallVec<[
 
 fn linear_layout(map: &AffineMap, expr: &AffineExpr, symbols: &[i64]) -> (Extent, SmallVec<[Extent; 4]>) {
     let dims = map.dims as usize;
-    // How far the cell with a 1 at `dim` is from the first, or where the first is, if missing symbols are `guess`.
+    // The stride of `dim`, or else the offset, with the missing symbols made up from `guess`.
     let measure = |dim: Option<usize>, guess: i64| {
         let at = |one: Option<usize>| {
             let input = |number: usize| match number.checked_sub(dims) {

@@ -70,6 +70,10 @@ pub(crate) enum Instruction<'m> {
     SubF64(Binary),
     MulF64(Binary),
     DivF64(Binary),
+    /// With the mask of the result's bits.
+    AddI(Binary, u64),
+    SubI(Binary, u64),
+    MulI(Binary, u64),
     Compute {
         operation: Operation,
         operands: [Register; 3],

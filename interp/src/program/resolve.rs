@@ -52,7 +52,11 @@ impl<'m> Lowering<'_, 'm> {
             [0, 1, 2].map(|i| op.operands.get(i).map_or(ZERO, |&operand| self.code.register(operand)));
         let result = self.code.register(result);
         let binary = Binary { left: operands[0], right: operands[1], result };
-        Some(match (compute, operation.result, flags) {
+        Some(match (operation.op, operation.result, flags) {
+            (Compute::AddI, format, Flags::NONE) => Instruction::AddI(binary, format.mask()),
+            (Compute::SubI, format, Flags::NONE) => Instruction::SubI(binary, format.mask()),
+            (Compute::MulI, format, Flags::NONE) => Instruction::MulI(binary, format.mask()),
+
             (Compute::AddF, Format::Float(FloatType::F32), Flags::NONE) => Instruction::AddF32(binary),
             (Compute::SubF, Format::Float(FloatType::F32), Flags::NONE) => Instruction::SubF32(binary),
             (Compute::MulF, Format::Float(FloatType::F32), Flags::NONE) => Instruction::MulF32(binary),

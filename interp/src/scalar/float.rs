@@ -60,8 +60,8 @@ fn to_float(operation: Operation, float: FloatType, bits: [u64; 3], [a, b, c]: [
         }
         MaxNumF => exact(if a.is_nan() || b > a { b } else { a }),
         MinNumF => exact(if a.is_nan() || b < a { b } else { a }),
-        ClampF if b > c => Computed::Poison,
-        ClampF => exact(maximum(minimum(a, c), b)),
+        // MLIR 22 takes the minimum with the lower bound and the maximum with the upper, odd as that is.
+        ClampF => exact(maximum(minimum(a, b), c)),
 
         Ceil => exact(a.ceil()),
         Floor => exact(a.floor()),

@@ -143,10 +143,11 @@ impl fmt::Debug for Stubs {
 }
 
 /// The dialects that MLIR ships, less `test`. Passes know their ops, and may fold or move them.
-const MLIR_DIALECTS: &str = "acc affine amdgpu amx arith arm_neon arm_sme arm_sve async bufferization builtin cf \
-    complex dlti emitc func gpu index irdl linalg llvm math memref mesh ml_program mpi nvgpu nvvm omp pdl \
-    pdl_interp polynomial ptr quant rocdl scf shape shard smt sparse_tensor spirv std tensor tosa transform ub \
-    vector wasmssa x86 x86vector xegpu xevm";
+const MLIR_DIALECTS: &str = "\
+    acc affine amdgpu amx arith arm_neon arm_sme arm_sve async bufferization builtin cf complex dlti emitc \
+    func gpu index irdl linalg llvm math memref mesh ml_program mpi nvgpu nvvm omp pdl pdl_interp \
+    polynomial ptr quant rocdl scf shape shard smt sparse_tensor spirv std tensor tosa transform ub vector \
+    wasmssa x86 x86vector xegpu xevm";
 
 /// Whether an unknown op of this name, if it has no regions or successors, acts as a call of a stub.
 pub fn acts_as_call(op_name: &str) -> bool {

@@ -67,3 +67,10 @@ fn steps_count_ops_and_progress_is_reported() {
     let outcome = run_with(text, &Stubs::new(), &Run::new("f", &[]).progress(&report));
     assert_eq!((outcome.steps, reports.get()), (5_000_002, 1));
 }
+
+#[test]
+fn a_loop_that_cannot_end_in_time_is_given_up_early() {
+    let outcome = crate::support::run(&body("affine.for %i = 0 to 5000000000 {}"), &[]);
+    assert_eq!(outcome.stop.unwrap().reason, Reason::Limit(Limit::Steps(Limits::default().steps)));
+    assert!(outcome.steps < 10_000_000);
+}

@@ -5,9 +5,9 @@
 
 use std::path::PathBuf;
 
-use affirun_interp::{Observer, Program, Run, Stubs};
+use affirun_interp::{Program, Run, Stubs};
 
-use crate::support::{mlir_runner, module};
+use crate::support::{Idle, mlir_runner, module};
 
 fn programs() -> Vec<(PathBuf, String)> {
     let folder = std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/programs")).unwrap();
@@ -38,9 +38,6 @@ fn assert_prints(printed: &str, record: &PathBuf) {
 /// Being watched, a run leaves the fast path, so this tests both ways of executing.
 #[test]
 fn the_interpreter_prints_what_the_runner_did() {
-    struct Idle;
-    impl Observer for Idle {}
-
     for (record, text) in programs() {
         let (module, stubs, run) = (module(&text), Stubs::new(), Run::new("main", &[]));
         let program = Program::new(&module, &stubs);

@@ -9,7 +9,7 @@ use std::fmt::Write;
 use affirun_interp::{Argument, Openness, Program, Run, Stubs};
 use affirun_ir::{Compute, FloatPredicate, FloatType, IntPredicate, Type};
 
-use crate::support::{bits, mlir_runner, module};
+use crate::support::{Idle, bits, mlir_runner, module};
 
 const INTEGERS: [Type; 6] =
     [Type::Int(1), Type::Int(8), Type::Int(13), Type::Int(32), Type::Int(64), Type::Index];
@@ -167,6 +167,11 @@ impl Case {
         let result = |tuple: Vec<u64>| {
             let arguments: Vec<_> = tuple.iter().copied().map(Argument::Scalar).collect();
             let outcome = program.run(&Run::new("f", &arguments));
+            let watched = program.observe(&Run::new("f", &arguments), &mut Idle);
+            let [fast, general] = [&outcome, &watched]
+                .map(|outcome| outcome.results.first().and_then(|result| bits(result)[0]));
+            let apart = fast.zip(general).map(|(fast, general)| distance(&self.result, fast, general));
+            assert!(fast == general || apart == Some(0), "the fast path of `{}` on {tuple:x?}", self.text);
             let open = outcome.open.first().map(|open| open.0);
             let bits = bits(outcome.results.first()?)[0].filter(|_| open != Some(Openness::SignedZeros))?;
             Some((tuple, bits, open == Some(Openness::InexactMath)))

@@ -3,8 +3,13 @@
 use std::io::Write;
 use std::process::{Command, Stdio};
 
-use affirun_interp::{Argument, Datum, Fill, Input, Outcome, Program, Run, Stubs};
+use affirun_interp::{Argument, Datum, Fill, Input, Observer, Outcome, Program, Run, Stubs};
 use affirun_ir::Module;
+
+/// An observer that only keeps a run off the fast path.
+pub struct Idle;
+
+impl Observer for Idle {}
 
 pub fn module(text: &str) -> Module {
     let module = affirun_ir::parse(text).unwrap_or_else(|error| panic!("{error}\n{text}"));
