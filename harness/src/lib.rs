@@ -1,4 +1,27 @@
 //! Run, compare, fuse and fuzz MLIR affine programs.
+//!
+//! [`compare`] judges two modules, and [`check`] judges what a [`Transform`] makes of one. Inputs are made up.
+//!
+//! ```
+//! use affirun::{Settings, Source, Transform, Verdict};
+//!
+//! let text = "func.func @double(%a: memref<8xf32>) {
+//!   affine.for %i = 0 to 8 {
+//!     %x = affine.load %a[%i] : memref<8xf32>
+//!     %y = arith.addf %x, %x : f32
+//!     affine.store %y, %a[%i] : memref<8xf32>
+//!   }
+//!   return
+//! }";
+//! let source = Source::new("source.mlir", text).parse()?;
+//! assert!(affirun::check(&source, &Transform::default(), &Settings::default()).proved());
+//!
+//! let target = Source::new("target.mlir", text.replace("0 to 8", "0 to 7")).parse()?;
+//! let report = affirun::compare(&source, &target, &Settings::default());
+//! assert_eq!(report.verdict(), Verdict::Miscompile);
+//! assert!(report.to_string().contains("an iteration never ran"));
+//! # Ok::<(), affirun::Diagnostic>(())
+//! ```
 
 mod bisect;
 mod campaign;

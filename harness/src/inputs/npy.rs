@@ -1,7 +1,7 @@
 //! NumPy's `.npy` files.
 
 use std::fs::File;
-use std::io::{self, Read, Write};
+use std::io::{self, BufRead, BufReader, Read, Write};
 use std::path::Path;
 
 use affirun_ir::{FloatType, Type};
@@ -12,7 +12,13 @@ use crate::number::{Number, integer, truncate};
 
 /// Reads an array as scalars of type `ty`. A float is rounded to fit; an integer must fit as it is.
 pub(super) fn read(path: &Path, ty: &Type, max_bytes: u64) -> Result<ArrayD<u64>, String> {
-    let mut file = File::open(path).map_err(|error| error.to_string())?;
+    let mut file = BufReader::new(File::open(path).map_err(|error| error.to_string())?);
+    // From version 2 on, the header's length has four bytes, and the library allocates whatever they say.
+    if let Ok(&[_, _, _, _, _, _, 2..=u8::MAX, _, _, _, third, fourth, ..]) = file.fill_buf()
+        && (third > 15 || fourth > 0)
+    {
+        return Err("it is no .npy file".into());
+    }
     let header = Header::from_reader(&mut file).map_err(|error| format!("it is no .npy file ({error})"))?;
     let unreadable = || format!("its dtype {} is no bool, integer or float", header.type_descriptor);
     let dtype =

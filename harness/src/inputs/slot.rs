@@ -6,6 +6,9 @@ use super::spec::Contents;
 use super::{Array, Fill, InputError, Spec, npy};
 use crate::number::{Number, joined};
 
+/// The widest vector argument. Unlike a buffer, it is made whole.
+const MOST_LANES: i64 = 1 << 24;
+
 /// The fixed parts of an argument. A scalar has the shape of rank 0.
 pub(super) struct Slot {
     pub ty: Type,
@@ -32,7 +35,10 @@ impl Slot {
             Type::Vector(vector) => (&vector.element, vector.shape.iter().copied().map(Some).collect(), None),
             _ => (ty, Vec::new(), None),
         };
-        match element.lane().bits() {
+        let lanes = ty
+            .as_vector()
+            .map(|vector| vector.shape.iter().fold(1_i64, |all, &size| all.saturating_mul(size)));
+        match element.lane().bits().filter(|_| lanes.is_none_or(|lanes| lanes <= MOST_LANES)) {
             Some(_) => Ok(Self { ty: ty.clone(), element: element.clone(), shape, layout, fill: None }),
             None => Err(InputError::Unsupported { argument: number, ty: ty.clone() }),
         }

@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::Path;
 
-use affirun::{Features, Program, Settings, Transform, Verdict, compare};
+use affirun::{Features, Program, Runner, Settings, Standalone, Transform, Verdict, compare};
 use affirun_ir::{AffineOp, Module, Op, OpKind};
 use serde_json::json;
 
@@ -194,4 +194,38 @@ fn polybench_agrees_with_itself_and_not_without_a_live_store() {
         }
     }
     assert!(unnoticed.is_empty(), "{unnoticed:#?}");
+}
+
+/// The text with every size above 64 in a memref type cut to 16, so that a standalone program can hold it.
+fn with_small_buffers(text: &str) -> String {
+    fn cut(size: &str) -> &str {
+        if size.parse().is_ok_and(|size: u32| size > 64) { "16" } else { size }
+    }
+    let shrink = |part: &str| match part.split_once('>') {
+        Some((ty, rest)) => format!("{}>{rest}", Vec::from_iter(ty.split('x').map(cut)).join("x")),
+        None => part.into(),
+    };
+    let (start, rest) = text.split_once("memref<").unwrap();
+    rest.split("memref<").fold(start.into(), |text, part| format!("{text}memref<{}", shrink(part)))
+}
+
+#[test]
+#[ignore = "needs mlir-opt-22, mlir-runner-22 and the shared folder"]
+fn the_interpreter_agrees_with_the_runner_on_polybench() {
+    let settings = Settings::campaign();
+    let (mut names, mut programs, mut expected) = (Vec::new(), Vec::new(), Vec::new());
+    for (name, module) in polybench("polybench-kiriko").chain(polybench("polybench-peqc")) {
+        let module = parse(&with_small_buffers(&module.to_string()));
+        let report = compare(&module, &module, &settings);
+        assert_eq!(report.verdict(), Verdict::Agree, "{name}");
+        let wrapper = Standalone::new(&module, report.inputs().unwrap(), &settings).unwrap();
+        programs.push(wrapper.around(&module));
+        expected.push(wrapper.expected().to_owned());
+        names.push(name);
+    }
+    let printed = Runner::beside("mlir-opt-22").unwrap().run_all(&programs);
+    let differs = |&at: &usize| printed[at].as_ref() != Ok(&expected[at]);
+    let wrong: Vec<_> =
+        (0..names.len()).filter(differs).map(|at| (&names[at], printed[at].as_ref().err())).collect();
+    assert!(wrong.is_empty(), "{wrong:#?}");
 }

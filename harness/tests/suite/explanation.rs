@@ -115,3 +115,14 @@ fn poison_is_traced_to_its_op() {
     assert_eq!(explanation.cause, Cause::Poison);
     assert_eq!(explanation.target.poison.unwrap().position().line, 11);
 }
+
+#[test]
+fn a_copy_of_a_store_ran_on_top_of_it() {
+    let doubled = "%z = arith.addf %x, %x : f32
+        %p = memref.alloca() : memref<f32>
+        affine.store %z, %p[] : memref<f32>
+        %w = affine.load %p[] : memref<f32>
+        %y = arith.negf %w";
+    let explanation = explain(PIPELINE, "%y = arith.negf %x", doubled);
+    assert_eq!(explanation.cause, Cause::RanAgain { source: 4, target: 8 });
+}

@@ -61,6 +61,23 @@ fn numpy_files_go_in_and_out() {
 }
 
 #[test]
+fn a_damaged_numpy_file_is_bad_input() {
+    let file = tempfile::Builder::new().suffix(".npy").tempfile().unwrap();
+    ndarray_npy::write_npy(file.path(), &array![[1_f32, 2.]]).unwrap();
+    let whole = std::fs::read(file.path()).unwrap();
+    for bytes in [&whole[..whole.len() - 1], b"\x93NUMPY\x02\x00\xff\xff\xff\xff", b"1, 2"] {
+        std::fs::write(file.path(), bytes).unwrap();
+        let ran = affirun(&["run", "-", "--arg", &format!("1={}", file.path().display())], SCALE);
+        assert_eq!(ran.status, 2, "{ran:#?}");
+    }
+}
+
+#[test]
+fn a_vast_vector_is_refused() {
+    assert_eq!(affirun(&["run", "-"], "func.func @f(%v: vector<99999x99999xf32>) { return }").status, 3);
+}
+
+#[test]
 fn an_argument_that_does_not_fit_is_bad_usage() {
     for (spec, complaint) in [
         ("2=1", "no argument 2"),
