@@ -139,6 +139,11 @@ impl Generator<'_> {
         let access = if old || unread.is_some() {
             let buffer = unread.or(self.pick(|_, _| true))?;
             let access = self.fit(buffer, &site.coordinates, site.lanes())?;
+            // A value mixed with itself shows nothing new, and loses a bit.
+            let exprs = |subscripts| <[Index]>::iter(subscripts).map(Index::expr);
+            if buffer == site.plan.input && exprs(&access.subscripts).eq(exprs(&site.plan.subscripts)) {
+                return None;
+            }
             if self.choices.enabled(Feature::Diamonds) {
                 self.choices.note(Feature::Diamonds);
             }
