@@ -195,7 +195,10 @@ impl Folder {
 
     /// Whether some finding fails in this way, or could explain it in a program with these traits.
     pub fn shows(&self, failure: &Failure, traits: Traits) -> bool {
-        self.contents.groups.iter().any(|group| group.failure == *failure || group.could_explain(failure, traits))
+        self.contents
+            .groups
+            .iter()
+            .any(|group| group.failure == *failure || group.could_explain(failure, traits))
     }
 
     /// Keeps a finding if it is its group's first or best, and says whether it is the first.

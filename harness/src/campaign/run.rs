@@ -194,7 +194,6 @@ impl<'a> Run<'a> {
 
     /// Confirms, reduces and files a suspect, and says whether that was done before the stop.
     fn reduce(&self, suspect: &Suspect) -> bool {
-        
         let Some(finding) = self.campaign.confirm(suspect.program, &self.stop) else {
             let is_done = !self.stop.is_reached();
             self.lock().part().unconfirmed += u64::from(is_done);

@@ -92,8 +92,9 @@ impl Triage {
         if kind.all.started == 0 && explanations == 0 {
             return f64::MAX;
         }
-        let is_unmet =
-            |member: &Trait| groups.iter().all(|group| !group.reduced || group.traits.iter().next() != Some(*member));
+        let is_unmet = |member: &Trait| {
+            groups.iter().all(|group| !group.reduced || group.traits.iter().next() != Some(*member))
+        };
         let samples = suspect.traits.iter().filter(is_unmet).filter_map(|member| kind.by_trait.get(&member));
         let rarest = samples.chain([&kind.all]).map(|sample| sample.started).min().unwrap_or(0);
         1.0 / f64::from(1 + rarest) / (1 + explanations).pow(2) as f64

@@ -114,8 +114,11 @@ fn diagnose(
     Diagnostic::of_stop(stop, origin.flatten().as_ref(), source, stubs)
 }
 
+/// Bits, or `None` where they are undefined.
+type Scalars<'a> = Box<dyn Iterator<Item = Option<u64>> + 'a>;
+
 /// A datum's shape, unless it is a scalar, and its scalars in row-major order.
-fn cells(datum: &Datum) -> (Option<Vec<i64>>, Type, Box<dyn Iterator<Item = Option<u64>> + '_>) {
+fn cells(datum: &Datum) -> (Option<Vec<i64>>, Type, Scalars<'_>) {
     match datum {
         Datum::Scalar(ty, bits) => (None, ty.clone(), Box::new([*bits].into_iter())),
         Datum::Vector(ty, lanes) => (

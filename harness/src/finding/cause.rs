@@ -68,8 +68,12 @@ impl Cause {
         }
         let (word, fault) = fault(report);
         let (name, title) = match traits.iter().next() {
-            Some(leading) if leading.hides_an_effect() => (leading.name().into(), format!("{fault}, with {}", leading.phrase())),
-            Some(leading) => (format!("{}-{word}", leading.name()), format!("{fault}, with {}", leading.phrase())),
+            Some(leading) if leading.hides_an_effect() => {
+                (leading.name().into(), format!("{fault}, with {}", leading.phrase()))
+            }
+            Some(leading) => {
+                (format!("{}-{word}", leading.name()), format!("{fault}, with {}", leading.phrase()))
+            }
             None => (format!("plain-{word}"), format!("{fault}, with plain nests")),
         };
         Self { name: format!("miscompile-{name}"), title }
@@ -81,7 +85,9 @@ fn fault(report: &Report) -> (&'static str, &'static str) {
     use crate::Cause::{NeverRan, NeverStored, RanAgain};
     match (report.symptom(), report.explanation().map(|explanation| explanation.cause)) {
         (Some(Symptom::OutOfBounds), _) => ("lost", "an access is out of bounds"),
-        (_, Some(NeverStored)) | (Some(Symptom::UndefinedValue), _) => ("lost", "a load has no reaching store"),
+        (_, Some(NeverStored)) | (Some(Symptom::UndefinedValue), _) => {
+            ("lost", "a load has no reaching store")
+        }
         (_, Some(NeverRan { .. })) => ("lost", "an iteration never runs"),
         (_, Some(RanAgain { .. })) => ("repeated", "a store runs too often"),
         (Some(Symptom::WrongCalls), _) => ("wrong", "the calls differ"),

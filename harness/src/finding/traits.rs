@@ -254,7 +254,13 @@ impl<'a> Survey<'a> {
         let mut by_value =
             |leaf: &AffineExpr| AffineExpr::Dim(maps[0].input(leaf).map_or(0, |input| input.index() as u32));
         let subscripts = maps[0].exprs.iter().map(|expr| expr.substitute(&mut by_value)).collect();
-        self.accesses.push(Access { nest: self.nest, buffer: self.root(buffer), writes, repeats: inputs().count() < depth, subscripts });
+        self.accesses.push(Access {
+            nest: self.nest,
+            buffer: self.root(buffer),
+            writes,
+            repeats: inputs().count() < depth,
+            subscripts,
+        });
     }
 
     fn expr(&mut self, expr: &AffineExpr) {

@@ -117,7 +117,8 @@ fn degenerate_loops(module: &Module) -> usize {
     let mut count = 0;
     tree::each_op(module, &mut |op| {
         if let OpKind::Affine(AffineOp::For(range)) = &op.kind
-            && let ([AffineExpr::Const(lower)], [AffineExpr::Const(upper)]) = (&*range.lower.results, &*range.upper.results)
+            && let ([AffineExpr::Const(lower)], [AffineExpr::Const(upper)]) =
+                (&*range.lower.results, &*range.upper.results)
         {
             count += usize::from(lower.saturating_add(range.step) >= *upper);
         }

@@ -230,12 +230,16 @@ impl Command {
             // MLIR has the last word on what is valid.
             return match self.takes_flags().then(|| self.output(&[NO_VERIFIER], &text)) {
                 None | Some(Err(Failure::Error(_))) => Outcome::invalid(error.to_string(), Some(text)),
-                Some(_) => Outcome::Refused(format!("MLIR accepts its output, but affirun does not: {error}")),
+                Some(_) => {
+                    Outcome::Refused(format!("MLIR accepts its output, but affirun does not: {error}"))
+                }
             };
         }
         match self.in_generic_form(input) {
             Some((module, generic)) => Outcome::of_valid(source, module, generic),
-            None if is_mangled(source, &text) => Outcome::invalid(format!("the output is not MLIR: {error}"), Some(text)),
+            None if is_mangled(source, &text) => {
+                Outcome::invalid(format!("the output is not MLIR: {error}"), Some(text))
+            }
             None => Outcome::Refused(format!("affirun cannot read its output: {error}")),
         }
     }

@@ -89,7 +89,9 @@ impl Crash {
             }
             (Some(text), _) => without_numbers(text.find("Assertion").map_or(text, |at| &text[at..])),
             (None, Some(function)) if self.stack[0] == function => format!("{} in {function}", self.signal),
-            (None, _) => self.stack.first().map_or(self.signal.clone(), |frame| format!("{} at {frame}", self.signal)),
+            (None, _) => {
+                self.stack.first().map_or(self.signal.clone(), |frame| format!("{} at {frame}", self.signal))
+            }
         }
     }
 }
@@ -133,7 +135,8 @@ fn frame(line: &str) -> Option<String> {
     let (head, tail) = line.split_once(" 0x")?;
     let mut head = head.split_whitespace();
     head.next()?.trim_start_matches('#').parse::<u32>().ok()?;
-    let (address, symbol) = tail.split_once(' ').map_or((tail, ""), |(address, symbol)| (address, symbol.trim()));
+    let (address, symbol) =
+        tail.split_once(' ').map_or((tail, ""), |(address, symbol)| (address, symbol.trim()));
     let name = function_name(symbol);
     if !name.is_empty() {
         return Some(name);
