@@ -78,7 +78,20 @@ impl Summary {
                 commands.push(part.plan.command.clone());
             }
         }
-        let listed = groups.iter().zip(counts).map(|(group, count)| Listed::new(folder, group, count.max(1)));
+        // Each group has at least the failure that it came from, whatever that looked like.
+        for at in 0..groups.len() {
+            if counts[at] == 0 {
+                let alike = (0..groups.len())
+                    .filter(|&other| groups[other].failure.verdict == groups[at].failure.verdict);
+                if let Some(largest) =
+                    alike.max_by_key(|&other| counts[other]).filter(|&largest| counts[largest] > 1)
+                {
+                    counts[largest] -= 1;
+                }
+                counts[at] = 1;
+            }
+        }
+        let listed = groups.iter().zip(counts).map(|(group, count)| Listed::new(folder, group, count));
         let mut findings: Vec<_> = listed.collect();
         findings.sort_by_key(|finding| Reverse((finding.verdict, finding.count)));
         Self {
@@ -97,9 +110,9 @@ impl Summary {
         }
     }
 
-    /// The worst finding's verdict. Without one, it agrees unless no program could be judged.
+    /// The worst finding's verdict. Without one, it agrees if some program could be judged and none failed.
     pub fn verdict(&self) -> Verdict {
-        let is_earned = self.inconclusive + self.failed < self.programs && self.failed == self.unconfirmed;
+        let is_earned = self.inconclusive < self.programs && self.failed == 0;
         let otherwise = if is_earned { Verdict::Agree } else { Verdict::Inconclusive };
         self.findings.iter().map(|finding| finding.verdict).max().unwrap_or(otherwise)
     }

@@ -85,7 +85,14 @@ impl Triage {
     pub fn promise(&self, suspect: &Suspect, groups: &[Group]) -> f64 {
         let Some(kind) = self.kinds.get(&suspect.failure) else { return 0.0 };
         if suspect.failure.verdict != Verdict::Miscompile {
-            return if kind.all.started == 0 { f64::MAX } else { 0.0 };
+            // Crashes are slow to reduce, so only the first goes before everything else.
+            let mut alike =
+                self.kinds.iter().filter(|(failure, _)| failure.verdict == suspect.failure.verdict);
+            return match kind.all.started {
+                0 if alike.all(|(_, kind)| kind.all.started == 0) => f64::MAX,
+                0 => 1.0,
+                _ => 0.0,
+            };
         }
         let explanations =
             groups.iter().filter(|group| group.could_explain(&suspect.failure, suspect.traits)).count();

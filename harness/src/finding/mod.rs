@@ -13,6 +13,7 @@ use affirun_ir::Module;
 pub(crate) use cause::{Cause, Failure};
 pub(crate) use traits::{Trait, Traits};
 
+use crate::transform::Command;
 use crate::{
     Inputs, Outcome, Report, Settings, Source, StandaloneError, Stop, StubKind, Transform, Verdict, compare,
     judge, standalone,
@@ -41,6 +42,11 @@ impl Finding {
         let source = Source::new("input.mlir", format!("{module:#}"));
         let module = source.parse().unwrap_or_else(|_| module.clone());
         let mut outcome = transform.apply_text(&module, source.text());
+        if let Outcome::Timeout(_) = outcome
+            && let Some(patient) = transform.as_command().and_then(Command::allowing_for_load)
+        {
+            outcome = patient.apply(&module, source.text());
+        }
         if let Outcome::Output(output) = &outcome
             && output.text.is_none()
             && let text = output.module.to_string()
@@ -58,15 +64,15 @@ impl Finding {
 
     /// The smallest program found before `stop` that is valid and defined, and fails in the same way.
     pub fn reduce(&self, stop: &Stop) -> Self {
-        let small = crate::reduce::reduce(&self.module, &self.failure, &self.transform, &self.settings, stop);
+        let steps = crate::reduce::reduce(&self.module, &self.failure, &self.transform, &self.settings, stop);
         let is_reduced = !stop.is_reached();
         let until = if is_reduced { stop.clone() } else { Stop::default().within(GRACE) };
         let transform = self.transform.clone().with_stop(until);
-        match Self::confirm(&small, &transform, &self.settings) {
-            Ok(finding) if finding.failure == self.failure => {
-                Self { is_reduced, ..finding.with_plain_settings() }
-            }
-            _ => self.clone(),
+        let mut confirmed =
+            steps.iter().filter_map(|small| Self::confirm(small, &transform, &self.settings).ok());
+        match confirmed.find(|finding| finding.failure == self.failure) {
+            Some(finding) => Self { is_reduced, ..finding.with_plain_settings() },
+            None => self.clone(),
         }
     }
 

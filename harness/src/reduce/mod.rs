@@ -23,13 +23,16 @@ use crate::{Outcome, Settings, Stop, Transform, Verdict, compare, judge};
 const HANG_TIMEOUT: Duration = Duration::from_secs(1);
 
 /// Shrinks `module`, keeping it valid, defined and failing as `failure` says, until `stop`.
+///
+/// The result comes first, then a few of the steps that led to it, ever larger. A fault that depends on the
+/// state of a compiler's heap may show in a batch and not alone.
 pub(crate) fn reduce(
     module: &Module,
     failure: &Failure,
     transform: &Transform,
     settings: &Settings,
     stop: &Stop,
-) -> Module {
+) -> Vec<Module> {
     let mut transform = transform.clone().with_stop(stop.clone());
     if failure.verdict == Verdict::Timeout {
         transform = transform.with_timeout(HANG_TIMEOUT);
@@ -44,7 +47,8 @@ pub(crate) fn reduce(
         let is_unchanged = matches!(outcome, Outcome::Output(output) if !output.changed);
         !is_unchanged && Failure::of(outcome, &judge(module, outcome, &settings)).as_ref() == Some(failure)
     };
-    reduce_with(module, |candidates| {
+    let mut trail = Vec::new();
+    let smallest = reduce_with(module, |candidates| {
         let wanted: Vec<bool> = candidates.iter().map(|module| !is_screened || is_defined(module)).collect();
         let sent = candidates.iter().zip(&wanted).filter(|(_, wanted)| **wanted);
         let sent: Vec<Module> = sent.map(|(module, _)| module.clone()).collect();
@@ -54,6 +58,11 @@ pub(crate) fn reduce(
         };
         let mut answers = sent.iter().zip(&outcomes).map(|(module, outcome)| fails_alike(module, outcome));
         let wanted = wanted.into_iter().take_while(|_| !stop.is_reached());
-        wanted.map_while(|wanted| if wanted { answers.next() } else { Some(false) }).collect()
-    })
+        let answers: Vec<bool> =
+            wanted.map_while(|wanted| if wanted { answers.next() } else { Some(false) }).collect();
+        trail.extend(answers.iter().rposition(|&passed| passed).map(|at| candidates[at].clone()));
+        answers
+    });
+    let steps = trail.into_iter().rev().zip(1_usize..).filter(|(_, back)| back.is_power_of_two());
+    [smallest].into_iter().chain(steps.map(|(module, _)| module)).collect()
 }

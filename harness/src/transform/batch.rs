@@ -14,10 +14,13 @@ const FLAGS: [&str; 2] = ["--split-input-file", "--mlir-disable-threading"];
 /// The size of the blocks in which a buffering tool writes.
 const BLOCK: usize = 4096;
 
-/// Whether the command gives one chunk of output for each of input.
+/// Whether the command gives one chunk of output for each of input. A filter that only copies the marker
+/// copies the comment too.
 pub(super) fn is_understood_by(command: &Command) -> bool {
-    let input = format!("module {{\n}}\n{MARKER}module {{\n}}\n");
-    command.output(&FLAGS, &input).is_ok_and(|printed| printed.split(MARKER).count() == 2)
+    let input = format!("// comment\nmodule {{\n}}\n{MARKER}module {{\n}}\n");
+    command
+        .output(&FLAGS, &input)
+        .is_ok_and(|output| output.split(MARKER).count() == 2 && !output.contains("comment"))
 }
 
 /// How far into its programs a batch goes.

@@ -1,15 +1,18 @@
 //! An outside command on one module: running it, and saying whose fault a failure is.
 
 use std::sync::{Arc, OnceLock};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 use std::{fmt, io, process};
 
-use affirun_ir::{ErrorKind, Module};
+use affirun_ir::{AffineOp, ErrorKind, Func, Module, Op, OpKind};
 
 use super::process::{End, Finished, OUTPUT_LIMIT, Patience, Stop, fatal_signal, run};
 use super::{Crash, Outcome, Output, batch, lost_function, shape};
 
 const EMPTY_MODULE: &str = "module {\n}\n";
+
+/// A hang takes at least so many times as long as an empty module does.
+const STARTS_IN_A_HANG: u32 = 50;
 
 /// With this, `mlir-opt` still verifies its input but not what the passes make of it.
 pub(super) const NO_VERIFIER: &str = "--verify-each=0";
@@ -188,6 +191,14 @@ impl Command {
         }
     }
 
+    /// The same command with more time, if the machine is so busy that its timeout may not mean a hang.
+    pub fn allowing_for_load(&self) -> Option<Self> {
+        let started = Instant::now();
+        self.output(&[], EMPTY_MODULE).ok();
+        let timeout = started.elapsed() * STARTS_IN_A_HANG;
+        (timeout > self.timeout).then(|| Self { timeout, ..self.clone() })
+    }
+
     /// A build that exports no symbols names its frames only through the symboliser.
     fn symbolised(&self, crash: Crash, input: &str) -> Crash {
         if crash.stack.is_empty() || crash.functions().next().is_some() {
@@ -228,7 +239,9 @@ impl Command {
         };
         if error.kind == ErrorKind::Invalid {
             // MLIR has the last word on what is valid.
-            return match self.takes_flags().then(|| self.output(&[NO_VERIFIER], &text)) {
+            let is_open = self.takes_flags()
+                && !affirun_ir::parse(&text).is_ok_and(|module| has_loop_without_bound(&module));
+            return match is_open.then(|| self.output(&[NO_VERIFIER], &text)) {
                 None | Some(Err(Failure::Error(_))) => Outcome::invalid(error.to_string(), Some(text)),
                 Some(_) => {
                     Outcome::Refused(format!("MLIR accepts its output, but affirun does not: {error}"))
@@ -307,12 +320,25 @@ fn first_error(log: &str) -> Option<String> {
 
 /// Whether a function of this name has a body, perhaps as another dialect's op such as `llvm.func`.
 fn is_defined(module: &Module, name: &str) -> bool {
-    let lowered = |op: &affirun_ir::Op| match &op.kind {
-        affirun_ir::OpKind::Unknown(unknown) => (unknown.properties.iter().chain(&op.attributes))
+    let lowered = |op: &Op| match &op.kind {
+        OpKind::Unknown(unknown) => (unknown.properties.iter().chain(&op.attributes))
             .any(|(key, value)| &**key == "sym_name" && value.0.trim_matches('"') == name),
         _ => false,
     };
-    module.func(name).is_some_and(affirun_ir::Func::has_body) || module.ops.iter().any(lowered)
+    module.func(name).is_some_and(Func::has_body) || module.ops.iter().any(lowered)
+}
+
+/// The verifier of MLIR 19 lets such a loop through, but it has no meaning in any release.
+fn has_loop_without_bound(module: &Module) -> bool {
+    let mut found = false;
+    for func in module.funcs() {
+        func.body.walk(&mut |op| {
+            if let OpKind::Affine(AffineOp::For(range)) = &op.kind {
+                found |= range.lower.results.is_empty() || range.upper.results.is_empty();
+            }
+        });
+    }
+    found
 }
 
 /// Whether no parser could make `text` a form of `source`: it is cut short, or lacks a function's name.

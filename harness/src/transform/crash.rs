@@ -23,6 +23,17 @@ const HANDLER_FRAMES: &[&str] = &[
     "report_bad_alloc_error",
 ];
 
+/// Frames of the verifier and the printer. They fall over IR that a pass has corrupted, each time elsewhere.
+const VICTIM_FRAMES: &[&str] = &[
+    "AsmPrinter",
+    "AsmState",
+    "Operation::print",
+    "verifyInvariants",
+    "verifyRegionInvariants",
+    "mlir::verify",
+    "Diagnostic",
+];
+
 /// How a transform died.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
@@ -88,6 +99,9 @@ impl Crash {
                 format!("{place}: {}", without_numbers(text))
             }
             (Some(text), _) => without_numbers(text.find("Assertion").map_or(text, |at| &text[at..])),
+            _ if self.functions().any(|frame| VICTIM_FRAMES.iter().any(|name| frame.contains(name))) => {
+                "corrupt IR stops the verifier or printer".into()
+            }
             (None, Some(function)) if self.stack[0] == function => format!("{} in {function}", self.signal),
             (None, _) => {
                 self.stack.first().map_or(self.signal.clone(), |frame| format!("{} at {frame}", self.signal))
