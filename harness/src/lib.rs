@@ -34,6 +34,8 @@ mod finding;
 pub mod fuzzing;
 mod generate;
 mod inputs;
+#[doc(hidden)]
+pub mod measure;
 mod number;
 mod reduce;
 mod run;

@@ -26,6 +26,7 @@ pub struct Runner {
     opt: String,
     runner: PathBuf,
     libraries: Vec<PathBuf>,
+    optimisation: &'static str,
 }
 
 /// Why a program gave no output.
@@ -65,7 +66,17 @@ impl Runner {
             files.iter().filter(named).min().cloned().ok_or_else(|| missing(stem.trim_end_matches('.')))
         };
         let libraries = LIBRARIES.into_iter().map(library).collect::<Result<_, _>>()?;
-        Ok(Self { opt: mlir_opt.into(), runner: runner.ok_or_else(|| missing("mlir-runner"))?, libraries })
+        Ok(Self {
+            opt: mlir_opt.into(),
+            runner: runner.ok_or_else(|| missing("mlir-runner"))?,
+            libraries,
+            optimisation: "-O0",
+        })
+    }
+
+    /// The runner with all of LLVM's optimisations on.
+    pub fn optimised(self) -> Self {
+        Self { optimisation: "-O3", ..self }
     }
 
     /// A shell pipeline that lowers and runs the standalone program on its standard input.
@@ -86,7 +97,7 @@ impl Runner {
 
     fn run_words(&self) -> Vec<String> {
         let libraries: Vec<_> = self.libraries.iter().map(|path| path.to_string_lossy()).collect();
-        let flags = ["-O0", "-e", "main", "--entry-point-result=void"].map(String::from);
+        let flags = [self.optimisation, "-e", "main", "--entry-point-result=void"].map(String::from);
         let mut words = vec![self.runner.to_string_lossy().into_owned()];
         words.extend(flags.into_iter().chain([format!("--shared-libs={}", libraries.join(","))]));
         words
