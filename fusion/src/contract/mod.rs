@@ -62,12 +62,10 @@ pub(crate) fn contract<'a>(function: &mut Function<'a>, bodies: &mut [Body<'a>])
         }
     }
     for (buffer, accesses) in by_buffer {
-        let writes = accesses.iter().filter(|access| access.touch.writes).count();
+        let is_merged = |(_, kind): (FrameId, &FrameKind)| matches!(kind, FrameKind::Loop(range, _) if function.history.merged.contains(&range.iv));
+        let is_stored_in_merged_loop = accesses.iter().any(|access| access.touch.writes && function.frames.outwards(access.frame).any(is_merged));
         let is_affine = accesses.iter().all(|access| access.subscripts.iter().all(Option::is_some));
-        if is_affine
-            && function.is_plain_temporary(buffer, accesses.len())
-            && (1..accesses.len()).contains(&writes)
-        {
+        if is_stored_in_merged_loop && is_affine && function.is_plain_temporary(buffer, accesses.len()) {
             contract_buffer(function, buffer, accesses);
         }
     }
@@ -105,9 +103,9 @@ fn contract_buffer<'a>(function: &mut Function<'a>, buffer: Value, accesses: Vec
     let home = function.frames.home(buffer);
     // In a region of several blocks, the accesses may stand in other blocks than the allocation.
     accesses.iter().all(|access| function.frames.encloses(home, access.frame)).then_some(())?;
-    let mut shrinker = Shrinker { function, accesses, dims, owner: None, passed_merged_loop: false };
+    let mut shrinker = Shrinker { function, accesses, dims, owner: None };
     shrinker.descend(home);
-    let Shrinker { accesses, dims, owner, passed_merged_loop, .. } = shrinker;
+    let Shrinker { accesses, dims, owner, .. } = shrinker;
 
     let mut new = MemRefType { shape: Some(dims.iter().map(|window| window.size).collect()), ..old.clone() };
     let is_small =
@@ -115,8 +113,8 @@ fn contract_buffer<'a>(function: &mut Function<'a>, buffer: Value, accesses: Vec
     let fast_space = function.options.fast_mem_space.filter(|_| is_small);
     let is_scalar = dims.iter().all(|window| window.size == Some(1));
     let is_removed =
-        is_scalar && fast_space.is_none() && forward::every_load_has_one_store(function, &accesses);
-    if !passed_merged_loop || new == *old && !is_removed {
+        fast_space.is_none() && forward::every_load_has_one_store(function, &accesses, is_scalar);
+    if new == *old && !is_removed {
         return None;
     }
     if let Some(space) = fast_space {
@@ -153,7 +151,6 @@ struct Shrinker<'f, 'a> {
     accesses: Vec<Access<'a>>,
     dims: Vec<Window>,
     owner: Option<Value>,
-    passed_merged_loop: bool,
 }
 
 impl Shrinker<'_, '_> {
@@ -180,9 +177,8 @@ impl Shrinker<'_, '_> {
             hull.slack.count().is_some_and(|width| width <= stride)
         };
         if range.trips() != Some(1) && !hulls.iter().flatten().any(is_apart) {
-            return if range.parallel { None } else { self.ring(hulls, range.iv) };
+            return if range.parallel { None } else { self.ring(hulls) };
         }
-        self.passed_merged_loop |= self.function.history.merged.contains(&range.iv);
         self.owner = range.parallel.then_some(range.iv).or(self.owner);
         for (dim, hull) in hulls.into_iter().enumerate() {
             let Some(hull) = hull else { continue };
@@ -203,7 +199,8 @@ impl Shrinker<'_, '_> {
             let mut spans = accesses.iter().map(|access| self.function.span(access, dim, lead));
             let first = spans.next().filter(|span| span.scale == 1)?;
             spans.try_fold(first, |hull, span| {
-                span.is_parallel_to(&hull).then(|| Span { slack: hull.slack.hull(span.slack), ..hull })
+                let apart = self.function.interval(&span.offset.minus(&hull.offset), lead);
+                (span.scale == 1 && span.rate == hull.rate).then(|| Span { slack: hull.slack.hull(span.slack + apart), ..hull })
             })
         };
         (0..self.dims.len()).map(hull).collect()
@@ -213,7 +210,7 @@ impl Shrinker<'_, '_> {
         hull.slack.count().filter(|&width| width > 0 && width < self.dims[dim].size.unwrap_or(MAX_FIXED_SIZE))
     }
 
-    fn ring(&mut self, hulls: Vec<Option<Span>>, iv: Value) -> Option<()> {
+    fn ring(&mut self, hulls: Vec<Option<Span>>) -> Option<()> {
         let (dim, width) = hulls.iter().enumerate().find_map(|(dim, hull)| {
             let hull = hull.as_ref().filter(|hull| hull.rate != 0)?;
             // A vector cannot wrap around.
@@ -227,7 +224,6 @@ impl Shrinker<'_, '_> {
             dim + 1 == self.dims.len() && self.dims[dim].size.is_none_or(|size| size >= 4 * width.max(16));
         let size = if is_hot { (width as u64).next_power_of_two() as i64 } else { width };
         (self.dims[dim].size, self.dims[dim].ring) = (Some(size), true);
-        self.passed_merged_loop |= self.function.history.merged.contains(&iv);
         Some(())
     }
 
@@ -257,6 +253,6 @@ impl Shrinker<'_, '_> {
                 })
             });
         }
-        self.ring(hulls, range.iv)
+        self.ring(hulls)
     }
 }

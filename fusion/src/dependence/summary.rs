@@ -122,7 +122,7 @@ impl Footprint<'_> {
                 let by_mine = (gap + theirs.times(drift)).solve(rate);
                 let by_theirs = (gap + mine.times(drift)).solve(other_rate);
                 distance.interval = distance.interval.intersect(by_mine).intersect(by_theirs);
-                distance.tight |= drift == 0 && rate != 0 && gap.count().is_some() && a.is_parallel_to(b);
+                distance.tight |= drift == 0 && rate != 0 && gap.count().is_some();
             }
         }
         distance.interval = distance.interval.intersect(mine - theirs);

@@ -185,6 +185,10 @@ impl<'a> Lifter<'a, '_> {
             OpKind::Affine(AffineOp::Max(map)) => of_map(map).reduce(Interval::max),
             OpKind::Compute(Compute::MinSI | Compute::IndexMinS, _) => of_operands.reduce(Interval::min),
             OpKind::Compute(Compute::MaxSI | Compute::IndexMaxS, _) => of_operands.reduce(Interval::max),
+            OpKind::Compute(Compute::RemUI | Compute::IndexRemU, _) => {
+                let divisor = algebra.value(op.operands[1]).as_constant().filter(|&divisor| divisor > 0);
+                divisor.map(|divisor| Interval::between(0, divisor - 1))
+            }
             OpKind::MemRef(MemRefOp::Dim) => Some(Interval::new(Some(0), None)),
             _ => None,
         };

@@ -5,6 +5,7 @@ mod campaign;
 mod check;
 mod cli;
 mod explanation;
+mod fusion;
 mod fuzzing;
 mod generator;
 mod opt;

@@ -1,0 +1,121 @@
+//! The fusion pass, judged by the interpreter.
+
+use std::path::Path;
+
+use affirun::measure::{Census, lift_allocations};
+use affirun::{Settings, Source, Transform, Verdict, check};
+use affirun_fusion::{Options, fuse, fuse_with_remarks};
+use affirun_ir::Module;
+
+use crate::support::{mlir_files, shared};
+
+const OPTIONS: [&str; 6] =
+    ["", "maximal", "mode=producer", "mode=producer maximal", "mode=sibling", "mode=sibling maximal"];
+
+fn sources(folder: &Path) -> Vec<Source> {
+    mlir_files(folder).iter().flat_map(|path| Source::read(path, u64::MAX).unwrap().split("// -----")).collect()
+}
+
+fn own(folder: &str) -> Vec<Source> {
+    sources(&Path::new(env!("CARGO_MANIFEST_DIR")).join(folder))
+}
+
+fn fused(module: &Module, options: &str) -> Module {
+    let mut module = module.clone();
+    fuse(&mut module, &options.parse().unwrap());
+    module
+}
+
+fn verdict(module: &Module, options: &str, settings: &Settings) -> Verdict {
+    check(module, &Transform::fusion(options.parse().unwrap()), settings).verdict()
+}
+
+/// Each program under `tests/fusion` says in comments what the pass must make of it.
+#[test]
+fn annotated_programs_fuse_as_they_say() {
+    let mut failures = Vec::new();
+    for source in own("tests/fusion") {
+        let notes: Vec<_> = source.text().lines().filter_map(|line| line.strip_prefix("// ")?.split_once(": ")).collect();
+        let options = notes.iter().find(|(key, _)| *key == "options").map_or("", |(_, options)| options);
+        let original = source.parse().unwrap();
+        let mut module = original.clone();
+        let remarks = fuse_with_remarks(&mut module, &options.parse().unwrap());
+        let remarks = remarks.iter().map(ToString::to_string).collect::<Vec<_>>().join("\n");
+        let (census, text) = (Census::of(&module), module.to_string());
+        let holds = |(key, value): &&(&str, &str)| match *key {
+            "options" => true,
+            "nests" => census.nests.to_string() == *value,
+            "bytes" => census.temporary_bytes.to_string() == *value,
+            "remark" => remarks.contains(value),
+            "with" => text.contains(value),
+            "without" => !text.contains(value),
+            _ => panic!("no such expectation: {key}"),
+        };
+        let unmet: Vec<_> = notes.iter().filter(|note| !holds(note)).collect();
+        let verdicts = OPTIONS.map(|other| verdict(&original, &format!("{options} {other}"), &Settings::default()));
+        if !unmet.is_empty() || verdicts != [Verdict::Agree; 6] {
+            failures.push(format!("{}:{}: {unmet:?} {verdicts:?}\n{remarks}\n{text}", source.name(), source.first_line()));
+        }
+    }
+    assert!(failures.is_empty(), "{}", failures.join("\n"));
+}
+
+#[test]
+fn every_case_agrees_in_every_mode_and_the_missed_ones_become_one_nest() {
+    for source in own("cases") {
+        let module = source.parse().unwrap();
+        for options in OPTIONS {
+            assert_eq!(verdict(&module, options, &Settings::default()), Verdict::Agree, "{} {options}", source.name());
+        }
+        if source.name().contains("missed-") {
+            assert_eq!(Census::of(&fused(&module, "")).nests, 1, "{}", source.name());
+        }
+    }
+}
+
+#[test]
+fn the_output_is_the_same_on_every_run_and_with_remarks() {
+    for index in 0..200 {
+        let mut module = affirun::Program::seeded(5, index, Default::default()).module;
+        let first = fused(&module, "").to_string();
+        fuse_with_remarks(&mut module, &Options::default());
+        assert_eq!(module.to_string(), first);
+    }
+}
+
+#[test]
+fn options_are_read_in_both_spellings_and_print_back() {
+    let new: Options = "mode=producer maximal compute-tolerance=0.5 fast-mem-space=2 local-buf-threshold=4".parse().unwrap();
+    let old = "mode=producer fusion-maximal=true fusion-compute-tolerance=0.5 fusion-fast-mem-space=2 fusion-local-buf-threshold=4";
+    assert_eq!(old.parse(), Ok(new.clone()));
+    assert_eq!(new.to_string().parse(), Ok(new));
+    assert!("mode=eager".parse::<Options>().unwrap_err().to_string().contains("greedy, producer or sibling"));
+    assert!("depth=2".parse::<Options>().unwrap_err().to_string().contains("no option `depth`"));
+}
+
+#[test]
+#[ignore = "needs mlir-opt-22 and the shared folder"]
+fn nothing_in_the_shared_folder_is_fused_wrongly() {
+    let mut outputs = Vec::new();
+    for source in sources(&shared()) {
+        let module = source.parse().unwrap();
+        for module in [lift_allocations(&module), module] {
+            let mut seen = vec![module.to_string()];
+            for options in OPTIONS {
+                let output = fused(&module, options);
+                let text = output.to_string();
+                if !seen.contains(&text) {
+                    let verdict = verdict(&module, options, &Settings::campaign());
+                    assert!(matches!(verdict, Verdict::Agree | Verdict::Inconclusive), "{} {options}: {verdict:?}", source.name());
+                    seen.push(text);
+                    outputs.push(output);
+                }
+            }
+        }
+    }
+    assert!(outputs.len() > 300, "only {} outputs", outputs.len());
+    let verifier = Transform::command("mlir-opt-22 --allow-unregistered-dialect").unwrap();
+    for (output, outcome) in outputs.iter().zip(verifier.apply_batch(&outputs)) {
+        assert!(matches!(outcome, affirun::Outcome::Output(_)), "{outcome:?}\n{output}");
+    }
+}
