@@ -63,7 +63,9 @@ pub(crate) fn contract<'a>(function: &mut Function<'a>, bodies: &mut [Body<'a>])
     }
     for (buffer, accesses) in by_buffer {
         let is_merged = |(_, kind): (FrameId, &FrameKind)| matches!(kind, FrameKind::Loop(range, _) if function.history.merged.contains(&range.iv));
-        let is_stored_in_merged_loop = accesses.iter().any(|access| access.touch.writes && function.frames.outwards(access.frame).any(is_merged));
+        let is_stored_in_merged_loop = accesses
+            .iter()
+            .any(|access| access.touch.writes && function.frames.outwards(access.frame).any(is_merged));
         let is_affine = accesses.iter().all(|access| access.subscripts.iter().all(Option::is_some));
         if is_stored_in_merged_loop && is_affine && function.is_plain_temporary(buffer, accesses.len()) {
             contract_buffer(function, buffer, accesses);
@@ -200,7 +202,8 @@ impl Shrinker<'_, '_> {
             let first = spans.next().filter(|span| span.scale == 1)?;
             spans.try_fold(first, |hull, span| {
                 let apart = self.function.interval(&span.offset.minus(&hull.offset), lead);
-                (span.scale == 1 && span.rate == hull.rate).then(|| Span { slack: hull.slack.hull(span.slack + apart), ..hull })
+                (span.scale == 1 && span.rate == hull.rate)
+                    .then(|| Span { slack: hull.slack.hull(span.slack + apart), ..hull })
             })
         };
         (0..self.dims.len()).map(hull).collect()

@@ -59,7 +59,7 @@ impl<'f, 'a> Query<'f, 'a> {
         self
     }
 
-    pub fn is_impossible(self) -> bool {
+    pub fn proves_impossible(self) -> bool {
         self.system.solve() == Answer::No
     }
 
@@ -154,7 +154,7 @@ impl Function<'_> {
         let mut query = Query::new(self, [None; 2]);
         query.enter(0, frame);
         query.non_negative(0, &linear.times(-1).plus(-1));
-        query.is_impossible()
+        query.proves_impossible()
     }
 }
 

@@ -192,7 +192,7 @@ impl<'a> Function<'a> {
                 while !conflict
                     .clone()
                     .with_difference([&i, &j], Interval::new(shift.checked_add(1), None))
-                    .is_impossible()
+                    .proves_impossible()
                 {
                     shift = shift.checked_add(step).filter(|&shift| shift <= last)?;
                 }

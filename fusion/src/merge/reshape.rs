@@ -142,7 +142,7 @@ impl<'a> Function<'a> {
                     && passed.iter().all(|range| {
                         let forwards = apart(query.clone(), range, Interval::new(None, Some(-1)));
                         query = apart(query.clone(), range, Interval::ZERO);
-                        forwards.is_impossible()
+                        forwards.proves_impossible()
                     })
             })
     }

@@ -63,9 +63,7 @@ impl<'a> Lifter<'a, '_> {
         let header = match &op.kind {
             OpKind::Affine(AffineOp::For(range)) => self.sequential(op, range),
             OpKind::Affine(AffineOp::Parallel(ranges)) => self.parallel(op, ranges),
-            OpKind::Affine(AffineOp::If(set)) if op.results.is_empty() && op.regions[1].blocks.is_empty() => {
-                conditions(set, &op.operands, self.algebra).map(|guard| Nest { guard, ..empty(op) })
-            }
+            OpKind::Affine(AffineOp::If(set)) => self.guarded(op, set),
             _ => None,
         };
         let node = match header {
@@ -118,6 +116,20 @@ impl<'a> Lifter<'a, '_> {
         let bounds: Bounds =
             exprs.iter().map(|expr| self.algebra.expr(expr, map.dims, operands)).collect::<Option<_>>()?;
         Some(bounds).filter(|bounds| !bounds.is_empty())
+    }
+
+    /// An `affine.if` whose `else` does nothing but hand on values from outside.
+    fn guarded(&self, op: &'a Op, set: &IntegerSet) -> Option<Nest<'a>> {
+        let otherwise = match op.regions[1].blocks.first().map(|block| &block.ops[..]) {
+            None => &[][..],
+            Some([yielded]) => &yielded.operands,
+            Some(_) => return None,
+        };
+        // The body has no arguments, and cannot see the results, so those can stand in.
+        let starts =
+            op.results.iter().zip(otherwise).map(|(&argument, &init)| Start::Argument { argument, init });
+        let guard = conditions(set, &op.operands, self.algebra)?;
+        Some(Nest { guard, carried: carried(op, starts)?, ..empty(op) })
     }
 
     fn sequential(&self, op: &'a Op, range: &AffineFor) -> Option<Nest<'a>> {

@@ -233,7 +233,7 @@ func.func @time_steps(%a: memref<12xi32>) {
 // -----
 
 // One that a step leaves to the next does not.
-// nests: 1
+// nests: 2
 // bytes: 48
 func.func @kept_across_steps(%a: memref<12xi32>, %x: i32) {
   %t = memref.alloc() : memref<12xi32>

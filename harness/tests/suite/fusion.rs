@@ -13,7 +13,10 @@ const OPTIONS: [&str; 6] =
     ["", "maximal", "mode=producer", "mode=producer maximal", "mode=sibling", "mode=sibling maximal"];
 
 fn sources(folder: &Path) -> Vec<Source> {
-    mlir_files(folder).iter().flat_map(|path| Source::read(path, u64::MAX).unwrap().split("// -----")).collect()
+    mlir_files(folder)
+        .iter()
+        .flat_map(|path| Source::read(path, u64::MAX).unwrap().split("// -----"))
+        .collect()
 }
 
 fn own(folder: &str) -> Vec<Source> {
@@ -35,7 +38,8 @@ fn verdict(module: &Module, options: &str, settings: &Settings) -> Verdict {
 fn annotated_programs_fuse_as_they_say() {
     let mut failures = Vec::new();
     for source in own("tests/fusion") {
-        let notes: Vec<_> = source.text().lines().filter_map(|line| line.strip_prefix("// ")?.split_once(": ")).collect();
+        let notes: Vec<_> =
+            source.text().lines().filter_map(|line| line.strip_prefix("// ")?.split_once(": ")).collect();
         let options = notes.iter().find(|(key, _)| *key == "options").map_or("", |(_, options)| options);
         let original = source.parse().unwrap();
         let mut module = original.clone();
@@ -52,9 +56,14 @@ fn annotated_programs_fuse_as_they_say() {
             _ => panic!("no such expectation: {key}"),
         };
         let unmet: Vec<_> = notes.iter().filter(|note| !holds(note)).collect();
-        let verdicts = OPTIONS.map(|other| verdict(&original, &format!("{options} {other}"), &Settings::default()));
+        let verdicts =
+            OPTIONS.map(|other| verdict(&original, &format!("{options} {other}"), &Settings::default()));
         if !unmet.is_empty() || verdicts != [Verdict::Agree; 6] {
-            failures.push(format!("{}:{}: {unmet:?} {verdicts:?}\n{remarks}\n{text}", source.name(), source.first_line()));
+            failures.push(format!(
+                "{}:{}: {unmet:?} {verdicts:?}\n{remarks}\n{text}",
+                source.name(),
+                source.first_line()
+            ));
         }
     }
     assert!(failures.is_empty(), "{}", failures.join("\n"));
@@ -65,7 +74,12 @@ fn every_case_agrees_in_every_mode_and_the_missed_ones_become_one_nest() {
     for source in own("cases") {
         let module = source.parse().unwrap();
         for options in OPTIONS {
-            assert_eq!(verdict(&module, options, &Settings::default()), Verdict::Agree, "{} {options}", source.name());
+            assert_eq!(
+                verdict(&module, options, &Settings::default()),
+                Verdict::Agree,
+                "{} {options}",
+                source.name()
+            );
         }
         if source.name().contains("missed-") {
             assert_eq!(Census::of(&fused(&module, "")).nests, 1, "{}", source.name());
@@ -85,7 +99,8 @@ fn the_output_is_the_same_on_every_run_and_with_remarks() {
 
 #[test]
 fn options_are_read_in_both_spellings_and_print_back() {
-    let new: Options = "mode=producer maximal compute-tolerance=0.5 fast-mem-space=2 local-buf-threshold=4".parse().unwrap();
+    let new: Options =
+        "mode=producer maximal compute-tolerance=0.5 fast-mem-space=2 local-buf-threshold=4".parse().unwrap();
     let old = "mode=producer fusion-maximal=true fusion-compute-tolerance=0.5 fusion-fast-mem-space=2 fusion-local-buf-threshold=4";
     assert_eq!(old.parse(), Ok(new.clone()));
     assert_eq!(new.to_string().parse(), Ok(new));
@@ -106,7 +121,11 @@ fn nothing_in_the_shared_folder_is_fused_wrongly() {
                 let text = output.to_string();
                 if !seen.contains(&text) {
                     let verdict = verdict(&module, options, &Settings::campaign());
-                    assert!(matches!(verdict, Verdict::Agree | Verdict::Inconclusive), "{} {options}: {verdict:?}", source.name());
+                    assert!(
+                        matches!(verdict, Verdict::Agree | Verdict::Inconclusive),
+                        "{} {options}: {verdict:?}",
+                        source.name()
+                    );
                     seen.push(text);
                     outputs.push(output);
                 }
