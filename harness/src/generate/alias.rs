@@ -7,7 +7,8 @@ use affirun_ir::{
     Reshape, ScfOp, Slice, Type, Value, Visibility,
 };
 
-use super::buffer::{Buffer, BufferId, Storage};
+use super::buffer::{Buffer, BufferId, Role, Storage};
+use super::call::sizes;
 use super::function::{Function, Place};
 use super::index::{Span, Symbol};
 use super::{Feature, Generator};
@@ -97,8 +98,9 @@ impl Generator<'_> {
                 && this.memref(other) == this.memref(id)
                 && this[other].defined == this[id].defined
         });
-        let other = other.unwrap_or(id);
-        let (arms, ty) = ([self[id].value, self[other].value], self.function.ty(self[id].value));
+        let other = other.or_else(|| self.twin(id)).unwrap_or(id);
+        let (mut arms, ty) = ([self[id].value, self[other].value], self.function.ty(self[id].value));
+        arms.rotate_left(self.choices.below(2));
         let value = self.function.values.add_named(ty.clone(), "either");
         let op = match self.choices.below(3) {
             0 => Op::new(Compute::Select, &[self.unless(Symbol::Shift, 0), arms[0], arms[1]], &[value]),
@@ -127,6 +129,13 @@ impl Generator<'_> {
         buffer.writable &= other.writable;
         buffer.observed &= other.observed;
         Some(alias)
+    }
+
+    /// A new input of the same type as `id`, if that is one which inputs can have.
+    fn twin(&mut self, id: BufferId) -> Option<BufferId> {
+        let ty = self.memref(id);
+        let shape = self.whole_shape(id).filter(|_| ty.layout == Layout::Identity && ty.space.is_none())?;
+        Some(self.new_buffer(Role::Input, &sizes(&shape), self[id].element.clone()))
     }
 
     /// The condition that `symbol` is not `number`.

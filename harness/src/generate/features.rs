@@ -79,7 +79,7 @@ features! {
     LooseAccesses = "loose-accesses", 14, "Single loads and stores stand between nests.";
     Casts = "casts", 16, "A buffer is reached through `memref.cast`.";
     Views = "views", 16, "A buffer is reached through a subview, reshape or transpose.";
-    ChosenBuffers = "chosen-buffers", 8, "A buffer comes out of a `select`, a region or a call.";
+    ChosenBuffers = "chosen-buffers", 12, "A buffer comes out of a `select`, a region or a call.";
     Copies = "copies", 12, "`memref.copy` stands between nests.";
     Frees = "frees", 35, "Temporaries are freed, between nests or at the end.";
     Allocas = "allocas", 15, "Temporaries are on the stack.";
