@@ -1,6 +1,8 @@
 //! Which edits are worth trying on a module, from the coarsest to the finest.
 
-use affirun_ir::{AffineExpr, AffineOp, Func, FuncOp, Module, Op, OpKind, Region, Type, Visibility};
+use affirun_ir::{
+    AffineExpr, AffineOp, Func, FuncOp, MemRefOp, Module, Op, OpKind, Region, Type, Visibility,
+};
 
 use super::edit::{Edit, StandIn};
 use super::tree::{self, OpId};
@@ -25,10 +27,20 @@ pub(super) fn by_tier(module: &Module) -> [Vec<Edit>; 5] {
     tiers.nests.push(Edit::Strip);
     tiers.nests.extend(module.ops.iter().map(|op| Edit::RemoveItem(OpId::of(op))));
     tiers.indices.extend([2, 3, 4].map(Edit::ClampBounds));
+    // These reach cells by number, so no verifier would notice one that outgrows its buffer.
+    let mut sizes_are_free = true;
+    tree::each_op(module, &mut |op| {
+        sizes_are_free &= !matches!(
+            op.kind,
+            OpKind::MemRef(MemRefOp::ReinterpretCast(_) | MemRefOp::View | MemRefOp::Reshape)
+        );
+    });
     for func in module.funcs() {
         tiers.signature(func);
         tiers.region(&func.body, func, &tree::used_values(func), true);
-        buffers::defined_values(func).into_iter().for_each(|value| tiers.buffer(func.values.ty(value)));
+        if sizes_are_free {
+            buffers::defined_values(func).into_iter().for_each(|value| tiers.buffer(func.values.ty(value)));
+        }
     }
     [tiers.nests, tiers.structure, tiers.values, tiers.indices, tiers.sizes]
 }

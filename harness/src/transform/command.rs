@@ -92,6 +92,11 @@ impl Command {
         let reason = match finished.end {
             End::Exited(status) if status.success() => return Ok(command),
             End::Exited(status) if log.is_empty() => status.to_string(),
+            End::Exited(_) if log.contains("unable to schedule pass") => {
+                format!(
+                    "{log}\nname the op that the pass runs on: --pass-pipeline='builtin.module(func.func(PASS))'"
+                )
+            }
             End::Exited(_) => log,
             End::TooMuchOutput => "it does not stop writing".into(),
             End::TimedOut | End::Stopped => "it does not finish".into(),

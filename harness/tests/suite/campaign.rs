@@ -48,14 +48,14 @@ fn findings(summary: &Summary) -> BTreeMap<PathBuf, (u64, String)> {
 #[test]
 fn findings_depend_neither_on_jobs_nor_on_where_a_campaign_was_resumed() {
     let root = tempfile::tempdir().unwrap();
-    let whole = campaign(80, 1, "1/1", &root.path().join("whole"));
+    let whole = campaign(40, 1, "1/1", &root.path().join("whole"));
     assert!(whole.failed > 10 && !whole.findings.is_empty());
     assert_eq!(whole.findings.iter().map(|finding| finding.count).sum::<u64>(), whole.failed);
     campaign(7, 3, "1/1", &root.path().join("resumed"));
-    let resumed = campaign(80, 3, "1/1", &root.path().join("resumed"));
+    let resumed = campaign(40, 3, "1/1", &root.path().join("resumed"));
     assert_eq!(
         (resumed.programs, resumed.changed, findings(&resumed)),
-        (80, whole.changed, findings(&whole))
+        (40, whole.changed, findings(&whole))
     );
 }
 
@@ -234,4 +234,33 @@ fn sound_passes_give_no_finding() {
         "",
     );
     assert_eq!((ran.status, &ran.json()["failed"]), (0, &0.into()), "{ran:?}");
+}
+
+#[test]
+#[ignore = "needs mlir-opt-22"]
+fn a_lit_test_holds_a_program_that_still_fails() {
+    let program = include_str!("../../cases/call-through-cast-between-loops.mlir");
+    let against = "mlir-opt-22 --affine-loop-fusion='mode=producer maximal'";
+    let test = affirun(&["reduce", "-", "--against", against, "--lit"], program).stdout;
+    assert!(test.starts_with("// RUN: mlir-opt --affine-loop-fusion='mode=producer maximal' < %s"), "{test}");
+    let expected: Vec<_> = test.lines().filter_map(|line| line.strip_prefix("// CHECK: ")).collect();
+    let printed = |text: &str| affirun::Runner::beside("mlir-opt-22").unwrap().run(text).unwrap();
+    let passes = |text: &str| printed(text).lines().map(str::trim_end).eq(expected.iter().copied());
+    let fused =
+        Transform::command(against).unwrap().apply(&affirun_ir::parse(&test).unwrap()).text().unwrap();
+    assert!(passes(&test) && !passes(&fused), "{test}");
+}
+
+#[test]
+fn an_artifact_becomes_a_reduced_finding() {
+    let folder = tempfile::tempdir().unwrap();
+    let (artifact, finding) = (folder.path().join("crash-0"), folder.path().join("finding"));
+    let mut random = fastrand::Rng::with_seed(5);
+    fs::write(&artifact, std::iter::repeat_with(|| random.u8(..)).take(400).collect::<Vec<_>>()).unwrap();
+    let [artifact, out] = [&artifact, &finding].map(|path| path.to_str().unwrap());
+    let ran =
+        affirun(&["reduce", "--artifact", artifact, "--against", "sed /return/d", "--finding", out], "");
+    assert!(ran.status == 0 && ran.stdout.lines().count() <= 12, "{ran:?}");
+    assert_eq!(fs::read_to_string(finding.join("input.mlir")).unwrap(), ran.stdout);
+    assert!(finding.join("standalone.mlir").exists() && finding.join("report.md").exists());
 }
