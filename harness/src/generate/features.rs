@@ -71,6 +71,7 @@ features! {
     Guards = "guards", 14, "Statements or nests stand in an `affine.if`.";
     ImperfectNests = "imperfect-nests", 16, "A loop holds statements or a second loop beside its inner loop.";
     EnclosedNests = "enclosed-nests", 12, "Several nests stand in one loop or region.";
+    LeadingNests = "leading-nests", 18, "A nest is the function's very first op, where some passes look for one.";
     Parallel = "parallel", 10, "Loops without races are `affine.parallel`.";
     Vectors = "vectors", 12, "Accesses and arithmetic have several lanes.";
     Applies = "applies", 10, "Subscripts go through `affine.apply`.";

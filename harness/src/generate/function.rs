@@ -206,6 +206,29 @@ impl Function {
         }
     }
 
+    /// Puts the first nest before the prologue, if it needs only constants from there: it gets copies of those.
+    pub fn lead_with_nest(&mut self) -> bool {
+        let is_loop = |op: &&mut Op| matches!(op.kind, OpKind::Affine(AffineOp::For(_)));
+        let Some(nest) = self.blocks[0].first_mut().filter(is_loop) else { return false };
+        let mut used = Vec::<Value>::new();
+        nest.walk(&mut |op| used.extend(&op.operands));
+        let needed = self.prologue.iter().filter(|op| used.contains(&op.results[0]));
+        let can_sink =
+            |op: &Op| matches!(op.kind, OpKind::Constant(..)) && !nest.operands.contains(&op.results[0]);
+        if !needed.clone().all(can_sink) {
+            return false;
+        }
+        for constant in needed {
+            let (old, new) = (constant.results[0], self.values.duplicate(constant.results[0]));
+            nest.walk_mut(&mut |op| {
+                op.operands.iter_mut().filter(|value| **value == old).for_each(|value| *value = new)
+            });
+            nest.body_mut().ops.insert(0, Op::new(constant.kind.clone(), &[], &[new]));
+        }
+        self.prologue.insert(0, self.blocks[0].remove(0));
+        true
+    }
+
     pub fn finish(mut self, name: &str, visibility: Visibility) -> Func {
         let types = |values: &[Value]| values.iter().map(|&value| self.ty(value)).collect();
         let ty = FunctionType { inputs: types(&self.arguments), results: types(&self.results) };

@@ -145,6 +145,9 @@ impl Generator<'_> {
         self.steps(count, false);
         self.section(4, Self::return_buffer);
         self.release_scope();
+        if self.choices.enabled(Feature::LeadingNests) && self.function.lead_with_nest() {
+            self.choices.note(Feature::LeadingNests);
+        }
         self.module.ops.push(Op::new(self.function.finish("kernel", Visibility::Public), &[], &[]));
         Program { module: self.module, features: self.choices.used, stub: self.calls_out.then_some(stub) }
     }

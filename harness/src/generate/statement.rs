@@ -257,7 +257,8 @@ impl Generator<'_> {
     fn new_target(&mut self, site: &Site, reduces: bool, lag: Option<[i64; 3]>) -> Access {
         let mut subscripts = self.new_subscripts(site, reduces);
         let escapes = self.choices.chance(if self.choices.enabled(Feature::Siblings) { 50 } else { 22 });
-        let role = if site.last || escapes { Role::Output } else { Role::Temporary };
+        let leads = self.choices.enabled(Feature::LeadingNests) && self.function.last_written.is_none();
+        let role = if site.last || escapes || leads { Role::Output } else { Role::Temporary };
         if let Some(row) = self.function.enclosing.last().filter(|_| site.last && subscripts.len() < 3) {
             subscripts.insert(0, row.clone());
         }
