@@ -2,6 +2,7 @@
 
 use affirun_ir::{AffineBinary, Value};
 
+use super::axis::Axis;
 use super::group::{Group, Shape};
 use crate::dependence::{Access, FrameId, Query};
 use crate::function::Function;
@@ -12,6 +13,8 @@ use crate::tree::{Bounds, Loop, Nest};
 
 /// The solver is asked about at most this many pairs of accesses for one interchange.
 const EXACT_PAIRS: usize = 64;
+/// Each tiling adds a level of loops that may be tiled in turn. That stops this many frames down.
+const MAX_TILING_DEPTH: usize = 24;
 /// A nest with this many iterations is taken to outgrow the cache.
 const LARGE_NEST: i64 = 1 << 16;
 
@@ -81,7 +84,9 @@ impl<'a> Function<'a> {
         let mut band = from.map_or(&nest.band, |variant| &variant.band).clone();
         let old = band[0].resolved(&self.algebra);
         let [start] = &old.lower[..] else { return None };
-        let fills_a_tile = pace.tile == 1 || old.trips().is_none_or(|trips| trips > pace.tile);
+        let most_trips = Axis::common_trips(&[&Axis::new(&old)], self, frame);
+        let has_room = self.frames.outwards(frame).count() < MAX_TILING_DEPTH;
+        let fills_a_tile = pace.tile == 1 || has_room && most_trips.is_none_or(|trips| trips > pace.tile);
         if nest.has_reductions() || pace.reversed && old.upper.len() > 1 || !fills_a_tile {
             return None;
         }

@@ -213,6 +213,30 @@ func.func @reshape(%a: memref<24xi32>, %o: memref<6x4xi32>) {
 
 // -----
 
+// Tiles of 4 and of 3 meet in tiles of 12, which are not tiled again and again.
+// nests: 1
+#same = affine_map<(d0) -> (d0)>
+#tile = affine_map<(d0) -> (d0 + 4, 36)>
+#third = affine_map<(d0) -> (d0 * 3)>
+#next = affine_map<(d0) -> (d0 * 3 + 3)>
+func.func @unequal_tiles(%a: memref<36xi32>, %t: memref<36xi32>, %o: memref<36xi32>) {
+  affine.for %i = 0 to 36 step 4 {
+    affine.for %j = #same(%i) to min #tile(%i) {
+      %v0 = affine.load %a[%j] : memref<36xi32>
+      affine.store %v0, %t[%j] : memref<36xi32>
+    }
+  }
+  affine.for %i = 0 to 12 {
+    affine.for %j = #third(%i) to #next(%i) {
+      %v1 = affine.load %t[%j] : memref<36xi32>
+      affine.store %v1, %o[%j] : memref<36xi32>
+    }
+  }
+  return
+}
+
+// -----
+
 // A merged loop of one iteration is inlined.
 // nests: 0
 func.func @one_trip(%a: memref<1xi32>, %t: memref<1xi32>, %o: memref<1xi32>) {
