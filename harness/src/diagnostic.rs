@@ -76,6 +76,15 @@ impl Diagnostic {
         Self { is_limit, ..self }
     }
 
+    /// The labels that point into this text.
+    pub(crate) fn labels_in(&self, source: &Source) -> impl Iterator<Item = &(Position, String)> {
+        self.excerpts.iter().filter(|excerpt| excerpt.source.is(source)).flat_map(|excerpt| &excerpt.labels)
+    }
+
+    pub(crate) fn notes(&self) -> &[String] {
+        &self.notes
+    }
+
     /// The message without its source lines.
     pub fn title(&self) -> &str {
         &self.title

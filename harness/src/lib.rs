@@ -33,6 +33,8 @@ mod finding;
 #[doc(hidden)]
 pub mod fuzzing;
 mod generate;
+#[doc(hidden)]
+pub mod html;
 mod inputs;
 #[doc(hidden)]
 pub mod measure;

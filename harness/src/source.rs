@@ -130,6 +130,11 @@ impl Source {
         affirun_ir::split(&text).into_iter().map(part).collect()
     }
 
+    /// Whether the two are clones of one, and not merely alike.
+    pub(crate) fn is(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.text, &other.text)
+    }
+
     /// The bytes from a position to the end of its line, less any comment and trailing space.
     pub(crate) fn span(&self, position: Position) -> Option<Range<usize>> {
         let before = position.line.checked_sub(self.first_line)? as usize;

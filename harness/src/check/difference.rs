@@ -211,7 +211,7 @@ fn indices(shape: &[i64], mut position: u64) -> Vec<i64> {
 }
 
 /// Equal bits, two NaNs, or two finite floats within a tolerance above 0.
-fn is_close(ty: &Type, ours: u64, theirs: u64, tolerance: f64) -> bool {
+pub(crate) fn is_close(ty: &Type, ours: u64, theirs: u64, tolerance: f64) -> bool {
     let Type::Float(format) = ty else { return ours == theirs };
     let (x, y) = (format.decode(ours), format.decode(theirs));
     let within =

@@ -16,6 +16,7 @@ mod verdict;
 
 use affirun_interp::Program;
 use affirun_ir::{Func, Module, Visibility};
+pub(crate) use difference::is_close;
 pub use difference::{Difference, Subject, WrongValue};
 pub use explain::{Cause, Explanation, Sighting, Site, store_order};
 use report::Failure;

@@ -38,6 +38,27 @@ impl Report {
         format!("{:#}", Rendered { report: self, source: Some(source), target: target.or(Some(source)) })
     }
 
+    /// What [`Report::render`] says of each function, as data.
+    pub(crate) fn messages(
+        &self,
+        source: &Source,
+        target: Option<&Source>,
+    ) -> Vec<(&FunctionReport, Diagnostic)> {
+        let rendered = Rendered { report: self, source: Some(source), target: target.or(Some(source)) };
+        self.worst_first().into_iter().map(|function| (function, rendered.function(function))).collect()
+    }
+
+    /// Why there was nothing to run, if there was not.
+    pub(crate) fn failure_text(&self) -> Option<String> {
+        self.failure.as_ref().map(Failure::to_string)
+    }
+
+    pub(crate) fn worst_first(&self) -> Vec<&FunctionReport> {
+        let mut functions: Vec<_> = self.functions.iter().collect();
+        functions.sort_by_key(|function| std::cmp::Reverse(function.verdict()));
+        functions
+    }
+
     /// What decided the verdict, in one line.
     pub fn headline(&self) -> String {
         let worst = self.functions.iter().find(|function| function.verdict() == self.verdict());
@@ -110,14 +131,11 @@ impl Verdict {
 
 impl fmt::Display for Rendered<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Report { failure, functions } = self.report;
-        if let Some(failure) = failure {
+        if let Some(failure) = &self.report.failure {
             let style = if f.alternate() { self.report.verdict().style() } else { Style::new() };
             return write!(f, "{style}{}{style:#}: {failure}", self.report.verdict());
         }
-        let mut worst_first: Vec<_> = functions.iter().collect();
-        worst_first.sort_by_key(|function| std::cmp::Reverse(function.verdict()));
-        for (number, function) in worst_first.into_iter().enumerate() {
+        for (number, function) in self.report.worst_first().into_iter().enumerate() {
             f.write_str(if number == 0 { "" } else { "\n\n" })?;
             self.function(function).fmt(f)?;
         }

@@ -4,12 +4,13 @@ use std::collections::BTreeMap;
 use std::io;
 use std::path::{Path, PathBuf};
 
+use affirun::html::{Comparison, Suite};
 use affirun::{Doubt, Outcome, Report, Settings, Source, Transform, Verdict};
 use affirun_ir::Module;
 use anyhow::{Context, bail, ensure};
 use serde_json::json;
 
-use super::flags::{CheckFlags, FileFlags, JsonFlag, TransformFlags};
+use super::flags::{CheckFlags, FileFlags, HtmlFlag, JsonFlag, TransformFlags};
 use super::progress::Activity;
 use super::{Status, output};
 
@@ -37,6 +38,8 @@ pub struct Args {
     check: CheckFlags,
     #[command(flatten)]
     json: JsonFlag,
+    #[command(flatten)]
+    html: HtmlFlag,
 }
 
 /// What checks one program after another.
@@ -44,6 +47,8 @@ struct Checker<'a> {
     files: &'a FileFlags,
     transform: Transform,
     settings: Settings,
+    /// Whether the target is shown whatever the verdict.
+    shows_target: bool,
 }
 
 /// A report, with the target's text if its positions are in one.
@@ -67,7 +72,8 @@ pub fn run(args: Args) -> anyhow::Result<Status> {
         options.args_may_alias = settings.alias_args;
         transform = Transform::fusion(options);
     }
-    let checker = Checker { files: &args.check.run.files, transform, settings };
+    let checker =
+        Checker { files: &args.check.run.files, transform, settings, shows_target: args.html.is_given() };
     if args.split_input_file || args.source.is_dir() {
         return checker.suite(&args, &activity);
     }
@@ -81,10 +87,18 @@ pub fn run(args: Args) -> anyhow::Result<Status> {
     } else {
         output::say(report.render_styled(&source, target.as_ref()))?;
     }
+    let comparison =
+        Comparison { report: &report, source: &source, target: target.as_ref(), settings: &checker.settings };
+    args.html.write(|| comparison.page(checker.command(&args)))?;
     Ok(report.verdict().into())
 }
 
 impl Checker<'_> {
+    /// The transform's command line, unless the target was given.
+    fn command(&self, args: &Args) -> Option<String> {
+        args.target.is_none().then(|| self.transform.to_string())
+    }
+
     fn check(&self, source: &Source, module: &Module, target: Option<Source>) -> anyhow::Result<Checked> {
         let checked = match target {
             Some(target) => {
@@ -112,10 +126,13 @@ impl Checker<'_> {
             return Checked { report, target: text(&outcome) };
         }
         // The built-in pass gives no text. One is made only if there is something to show in it.
-        let shown = text(&outcome).filter(|_| report.verdict() == Verdict::Miscompile).and_then(|target| {
-            let report = affirun::compare(module, &self.files.parse(&target).ok()?, &self.settings);
-            (report.verdict() == Verdict::Miscompile).then_some(Checked { report, target: Some(target) })
-        });
+        let verdict = report.verdict();
+        let shown = text(&outcome).filter(|_| self.shows_target || verdict == Verdict::Miscompile).and_then(
+            |target| {
+                let report = affirun::compare(module, &self.files.parse(&target).ok()?, &self.settings);
+                (report.verdict() == verdict).then_some(Checked { report, target: Some(target) })
+            },
+        );
         shown.unwrap_or(Checked { report, target: None })
     }
 
@@ -126,6 +143,20 @@ impl Checker<'_> {
             .with_context(|| format!("cannot read {}", args.source.display()))?;
         ensure!(!paths.is_empty(), "{} has no .mlir file", args.source.display());
         let mut summary = Summary { is_json: args.json.json, ..Summary::default() };
+        let mut page = args.html.is_given().then(Suite::default);
+        let mut add = |name: &str, checked: anyhow::Result<(&Source, Checked)>| {
+            match (&mut page, &checked) {
+                (Some(page), Ok((source, Checked { report, target }))) => {
+                    page.add(
+                        name,
+                        Comparison { report, source, target: target.as_ref(), settings: &self.settings },
+                    );
+                }
+                (Some(page), Err(error)) => page.add_error(name, &format!("{error:#}")),
+                (None, _) => {}
+            }
+            activity.suspend(|| summary.add(name, checked))
+        };
         for path in paths {
             match self.programs(args, &path) {
                 Ok(programs) => {
@@ -137,13 +168,16 @@ impl Checker<'_> {
                         };
                         let checked =
                             self.files.parse(&source).and_then(|module| self.check(&source, &module, target));
-                        activity.suspend(|| summary.add(&name, checked.map(|checked| (&source, checked))))?;
+                        add(&name, checked.map(|checked| (&source, checked)))?;
                     }
                 }
-                Err(error) => activity.suspend(|| summary.add(&path.display().to_string(), Err(error)))?,
+                Err(error) => add(&path.display().to_string(), Err(error))?,
             }
         }
-        Ok(activity.suspend(|| summary.finish())?)
+        let status = activity.suspend(|| summary.finish())?;
+        let title = args.source.display().to_string();
+        args.html.write(|| page.unwrap_or_default().page(&title, self.command(args)))?;
+        Ok(status)
     }
 
     /// The programs of one file, each with its target if that is given.

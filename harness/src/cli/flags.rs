@@ -43,6 +43,33 @@ pub struct JsonFlag {
     pub json: bool,
 }
 
+/// `--html`.
+#[derive(clap::Args)]
+pub struct HtmlFlag {
+    /// Also write the result as one self-contained web page
+    #[arg(long, value_name = "FILE", value_parser = page_file, help_heading = "Output")]
+    html: Option<PathBuf>,
+}
+
+impl HtmlFlag {
+    pub fn is_given(&self) -> bool {
+        self.html.is_some()
+    }
+
+    /// Makes the page and writes it, if one was asked for.
+    pub fn write(&self, page: impl FnOnce() -> String) -> anyhow::Result<()> {
+        self.html.as_deref().map_or(Ok(()), |path| super::output::write(Some(path), page().as_bytes()))
+    }
+}
+
+/// In `--html a.mlir b.mlir` the page's name was forgotten, and a program would be overwritten.
+fn page_file(text: &str) -> Result<PathBuf, &'static str> {
+    match text == "-" || text.ends_with(".mlir") {
+        true => Err("expected a file for the page, such as report.html"),
+        false => Ok(text.into()),
+    }
+}
+
 /// The limits on reading a file.
 #[derive(clap::Args)]
 #[command(next_help_heading = "Limits")]

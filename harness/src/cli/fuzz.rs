@@ -7,12 +7,13 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 use std::{fs, io};
 
+use affirun::html::campaign_page;
 use affirun::{Campaign, Event, Listed, Shard, Stop, StubKind, Summary, Transform};
 use anyhow::Context;
 use indicatif::ProgressBar;
 use signal_hook::consts::TERM_SIGNALS;
 
-use super::flags::{JsonFlag, TransformFlags, duration, fraction};
+use super::flags::{HtmlFlag, JsonFlag, TransformFlags, duration, fraction};
 use super::generate::FeatureFlags;
 use super::{Status, output};
 
@@ -62,6 +63,8 @@ pub struct Args {
     #[command(flatten)]
     json: JsonFlag,
     #[command(flatten)]
+    html: HtmlFlag,
+    #[command(flatten)]
     transform: TransformFlags,
     /// Draw the built-in pass's options anew for each program
     #[arg(long, conflicts_with_all = ["against", "fusion"], help_heading = "Transform")]
@@ -87,7 +90,9 @@ pub fn run(args: Args) -> anyhow::Result<Status> {
     if interrupted.load(Ordering::Relaxed) && folder.exists() {
         output::tell(format_args!("stopped; the same command with --out {} resumes", folder.display()));
     }
-    print(&summary, &args.json)
+    let status = print(&summary, &args.json)?;
+    args.html.write(|| campaign_page(&summary))?;
+    Ok(status)
 }
 
 impl Args {

@@ -3,9 +3,10 @@
 use std::path::PathBuf;
 
 use affirun::Campaign;
+use affirun::html::campaign_page;
 
 use super::Status;
-use super::flags::JsonFlag;
+use super::flags::{HtmlFlag, JsonFlag};
 
 /// Join the folders of shards or other campaigns into one list of findings
 #[derive(clap::Args)]
@@ -19,8 +20,13 @@ pub struct Args {
     out: PathBuf,
     #[command(flatten)]
     json: JsonFlag,
+    #[command(flatten)]
+    html: HtmlFlag,
 }
 
 pub fn run(args: Args) -> anyhow::Result<Status> {
-    super::fuzz::print(&Campaign::merge(&args.folders, &args.out)?, &args.json)
+    let summary = Campaign::merge(&args.folders, &args.out)?;
+    let status = super::fuzz::print(&summary, &args.json)?;
+    args.html.write(|| campaign_page(&summary))?;
+    Ok(status)
 }

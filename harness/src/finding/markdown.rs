@@ -7,6 +7,8 @@ use affirun_ir::OpKind;
 use super::Finding;
 use crate::{Runner, Settings, StandaloneError, StubKind, Symptom, Verdict, quoted};
 
+const EXPLANATION: &str = "## What goes wrong";
+
 pub(super) fn report(finding: &Finding, standalone: Option<&StandaloneError>) -> String {
     let command = finding.transform.to_string();
     let version = match finding.transform.as_command() {
@@ -22,7 +24,7 @@ pub(super) fn report(finding: &Finding, standalone: Option<&StandaloneError>) ->
     if let Some(output) = finding.outcome.text() {
         parts.extend(["## Output".into(), fenced("mlir", &output)]);
     }
-    parts.extend(["## What goes wrong".into(), fenced("text", &finding.explanation())]);
+    parts.extend([EXPLANATION.into(), fenced("text", &finding.explanation())]);
     parts.push("## Reproducing it".into());
     match (finding.verdict(), standalone) {
         (Verdict::Miscompile, None) => parts.extend(with_runner(finding, &command)),
@@ -33,6 +35,13 @@ pub(super) fn report(finding: &Finding, standalone: Option<&StandaloneError>) ->
     }
     parts.extend(["With affirun:".into(), fenced("sh", &check_command(finding))]);
     parts.join("\n\n") + "\n"
+}
+
+/// The explanation that [`report`] put into a report.
+pub(crate) fn explanation_in(report: &str) -> Option<&str> {
+    let (_, section) = report.split_once(&format!("\n{EXPLANATION}\n\n"))?;
+    let (fence, rest) = section.split_once("text\n")?;
+    Some(rest.split_once(fence)?.0.trim_end())
 }
 
 fn with_runner(finding: &Finding, command: &str) -> Vec<String> {

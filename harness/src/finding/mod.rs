@@ -11,6 +11,7 @@ use std::{fs, io};
 
 use affirun_ir::Module;
 pub(crate) use cause::{Cause, Failure};
+pub(crate) use markdown::explanation_in;
 pub(crate) use traits::{Trait, Traits};
 
 use crate::transform::Command;

@@ -8,6 +8,7 @@ mod explanation;
 mod fusion;
 mod fuzzing;
 mod generator;
+mod html;
 mod opt;
 mod oracle;
 mod repro;
