@@ -100,43 +100,52 @@ fn touch_owners(nodes: &mut [Node], owners: &FxHashSet<Value>) -> bool {
 fn contract_buffer<'a>(function: &mut Function<'a>, buffer: Value, accesses: Vec<Access<'a>>) -> Option<()> {
     let (old, position) =
         (function.values.ty(buffer).as_memref()?, function.memory.allocation(buffer)?.position);
-    let whole = |&size| Window { origin: Linear::default(), size, ring: false };
-    let dims = old.shape.as_ref()?.iter().map(whole).collect();
-    let home = function.frames.home(buffer);
+    let contraction = choose(function, buffer, old, accesses)?;
+    function.history.remarks.add(position, || {
+        let to = if let Contraction::Shrunk(shrunk) = &contraction { Some(shrunk.ty.clone()) } else { None };
+        let left = to.as_ref().and_then(Type::as_memref).map_or(Some(0), bytes);
+        let saved = bytes(old).zip(left).map(|(old, left)| old.saturating_sub(left));
+        Kind::Contracted {
+            buffer: function.values.name(buffer).map(String::from),
+            from: old.clone().into(),
+            to,
+            saved,
+        }
+    });
+    function.contractions.insert(buffer, contraction);
+    Some(())
+}
+
+fn choose<'a>(
+    function: &Function<'a>,
+    buffer: Value,
+    old: &MemRefType,
+    accesses: Vec<Access<'a>>,
+) -> Option<Contraction<'a>> {
+    let (options, home) = (function.options, function.frames.home(buffer));
     // In a region of several blocks, the accesses may stand in other blocks than the allocation.
     accesses.iter().all(|access| function.frames.encloses(home, access.frame)).then_some(())?;
-    let mut shrinker = Shrinker { function, accesses, dims, owner: None };
+    if options.fast_mem_space.is_none() && forward::every_load_has_one_store(function, &accesses, false) {
+        return Some(Contraction::Forwarded);
+    }
+    let whole = |&size| Window { origin: Linear::default(), size, ring: false };
+    let mut shrinker =
+        Shrinker { function, accesses, dims: old.shape.as_ref()?.iter().map(whole).collect(), owner: None };
     shrinker.descend(home);
     let Shrinker { accesses, dims, owner, .. } = shrinker;
 
     let mut new = MemRefType { shape: Some(dims.iter().map(|window| window.size).collect()), ..old.clone() };
-    let is_small =
-        bytes(&new).is_some_and(|bytes| bytes <= function.options.local_buf_threshold.saturating_mul(1024));
-    let fast_space = function.options.fast_mem_space.filter(|_| is_small);
-    let is_scalar = dims.iter().all(|window| window.size == Some(1));
-    let is_removed =
-        fast_space.is_none() && forward::every_load_has_one_store(function, &accesses, is_scalar);
-    if new == *old && !is_removed {
+    let is_small = bytes(&new).is_some_and(|bytes| bytes <= options.local_buf_threshold.saturating_mul(1024));
+    let fast_space = options.fast_mem_space.filter(|_| is_small);
+    let has_one_cell = dims.iter().all(|window| window.size == Some(1));
+    if fast_space.is_none() && forward::every_load_has_one_store(function, &accesses, has_one_cell) {
+        return Some(Contraction::Forwarded);
+    } else if new == *old {
         return None;
-    }
-    if let Some(space) = fast_space {
+    } else if let Some(space) = fast_space {
         new.space = (space != 0).then(|| Attribute(space.to_string().into()));
     }
-    function.history.remarks.add(position, || Kind::Contracted {
-        buffer: function.values.name(buffer).map(String::from),
-        from: old.clone().into(),
-        to: (!is_removed).then(|| new.clone().into()),
-        saved: bytes(old)
-            .zip(if is_removed { Some(0) } else { bytes(&new) })
-            .map(|(old, new)| old.saturating_sub(new)),
-    });
-    let contraction = if is_removed {
-        Contraction::Forwarded
-    } else {
-        Contraction::Shrunk(Shrunk { ty: new.into(), dims, owner })
-    };
-    function.contractions.insert(buffer, contraction);
-    Some(())
+    Some(Contraction::Shrunk(Shrunk { ty: new.into(), dims, owner }))
 }
 
 pub(crate) fn bytes(ty: &MemRefType) -> Option<u64> {

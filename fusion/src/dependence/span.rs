@@ -102,7 +102,17 @@ impl Viewer<'_, '_> {
     }
 
     fn linear(&self, linear: &Linear) -> Option<Span> {
-        let mut sum = Span::within(Interval::point(linear.constant()));
+        let constant = Interval::point(linear.constant());
+        // Most subscripts are an induction variable plus a constant.
+        if let [(Var::Value(value), 1)] = *linear.terms()
+            && self.function.frames.varies(value, self.lead)
+            && !linear.overflowed()
+        {
+            let mut span = self.value(value)?;
+            span.slack = span.slack + constant.times(span.scale);
+            return Some(span);
+        }
+        let mut sum = Span::within(constant);
         for &(var, coefficient) in linear.terms() {
             let term = match var {
                 Var::Value(value) if self.function.frames.varies(value, self.lead) => self.value(value)?,

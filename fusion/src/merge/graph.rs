@@ -5,6 +5,8 @@
 //! from one to the other through a third; the search for one looks only at the clusters between the two,
 //! and moves what it meets out of the way.
 
+use smallvec::SmallVec;
+
 /// How many edges one search may follow, which keeps the pass linear.
 const SEARCH_BUDGET: usize = 2_000;
 
@@ -26,7 +28,7 @@ struct Cluster {
     parent: NodeId,
     /// Its slot, and its place there.
     rank: (usize, usize),
-    edges: [Vec<Edge>; 2],
+    edges: [SmallVec<[Edge; 2]>; 2],
     /// The last search that met it.
     seen: usize,
 }
@@ -59,8 +61,7 @@ pub(super) struct Join {
 
 impl Graph {
     pub fn new(nodes: usize) -> Self {
-        let cluster =
-            |node| Cluster { parent: node, rank: (node, 0), edges: [Vec::new(), Vec::new()], seen: 0 };
+        let cluster = |node| Cluster { parent: node, rank: (node, 0), edges: Default::default(), seen: 0 };
         Self { clusters: (0..nodes).map(cluster).collect(), slots: vec![Vec::new(); nodes], searches: 0 }
     }
 
