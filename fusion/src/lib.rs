@@ -67,5 +67,5 @@ pub fn fuse_with_remarks(module: &mut Module, options: &Options) -> Vec<Remark> 
 /// Entry points for this project's own fuzz targets and benchmarks. They may change at any time.
 #[doc(hidden)]
 pub mod fuzzing {
-    pub use crate::integer::self_check::solver;
+    pub use crate::integer::self_check::{may_be_solvable, solver};
 }

@@ -23,6 +23,8 @@
 //! # Ok::<(), affirun::Diagnostic>(())
 //! ```
 
+#[doc(hidden)]
+pub mod bench;
 mod bisect;
 mod campaign;
 mod catalogue;

@@ -4,6 +4,10 @@ mod cli;
 
 use std::process::ExitCode;
 
+/// Parsing, generating and fusing make many small objects, on which the system's allocator is slow.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 /// Parser, printer and interpreter recurse as deep as their limits allow. Untouched stack costs nothing.
 const STACK_BYTES: usize = 256 << 20;
 

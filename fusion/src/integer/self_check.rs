@@ -10,8 +10,15 @@ pub fn solver(bytes: &[u8]) {
     answer(bytes);
 }
 
-fn answer(bytes: &[u8]) -> Answer {
-    let Some((&first, bytes)) = bytes.split_first() else { return Answer::Yes };
+/// Reads a small system from `bytes`, and only solves it.
+pub fn may_be_solvable(bytes: &[u8]) -> bool {
+    let (variables, constraints) = read(bytes);
+    solve(variables, &constraints) != Answer::No
+}
+
+/// The number of variables, and rows that are each an equality or not.
+fn read(bytes: &[u8]) -> (usize, Vec<(bool, Row)>) {
+    let (&first, bytes) = bytes.split_first().unwrap_or((&0, &[]));
     let variables = 1 + usize::from(first % 4);
     // Some systems have huge coefficients, to reach the overflow checks.
     let scale = |byte: u8| if first >= 240 && byte.is_multiple_of(3) { 1 << 57 } else { 1 };
@@ -22,9 +29,12 @@ fn answer(bytes: &[u8]) -> Answer {
             (chunk[0].is_multiple_of(5), [constant].into_iter().chain(coefficients).collect())
         })
         .collect();
+    (variables, constraints)
+}
 
+fn solve(variables: usize, constraints: &[(bool, Row)]) -> Answer {
     let mut system = System::default();
-    for (equality, row) in &constraints {
+    for (equality, row) in constraints {
         if *equality { system.zero(row.clone()) } else { system.non_negative(row.clone()) }
     }
     for column in 1..=variables {
@@ -34,7 +44,11 @@ fn answer(bytes: &[u8]) -> Answer {
             system.non_negative(row);
         }
     }
+    system.solve()
+}
 
+fn answer(bytes: &[u8]) -> Answer {
+    let (variables, constraints) = read(bytes);
     let side = 2 * RADIUS + 1;
     let solvable = (0..side.pow(variables as u32)).any(|point| {
         constraints.iter().all(|(equality, row)| {
@@ -45,7 +59,7 @@ fn answer(bytes: &[u8]) -> Answer {
             if *equality { value == 0 } else { value >= 0 }
         })
     });
-    let answer = system.solve();
+    let answer = solve(variables, &constraints);
     assert_ne!(answer, if solvable { Answer::No } else { Answer::Yes }, "{constraints:?}");
     answer
 }

@@ -101,6 +101,12 @@ impl FileFlags {
         Ok(source.parse_with(&limits)?)
     }
 
+    /// The flags that give another process the same limits.
+    pub fn words(&self) -> String {
+        let Self { max_file_size: size, max_nesting: nesting, max_expression_depth: depth } = self;
+        format!("--max-file-size={size} --max-nesting={nesting} --max-expression-depth={depth}")
+    }
+
     /// Reads, parses and verifies a file.
     pub fn load(&self, path: &Path) -> anyhow::Result<(Source, Module)> {
         let source = self.read(path)?;

@@ -1,5 +1,6 @@
 //! The command line: one file for each command, which reads flags, calls the library and prints.
 
+mod bench;
 mod bisect;
 mod check;
 mod completions;
@@ -52,6 +53,7 @@ enum Command {
     Reduce(reduce::Args),
     Bisect(bisect::Args),
     Repro(repro::Args),
+    Bench(bench::Args),
     Completions(completions::Args),
 }
 
@@ -67,6 +69,7 @@ impl Command {
             Self::Reduce(args) => reduce::run(args),
             Self::Bisect(args) => bisect::run(args),
             Self::Repro(args) => repro::run(args),
+            Self::Bench(args) => bench::run(args),
             Self::Completions(args) => completions::run(args),
         }
     }

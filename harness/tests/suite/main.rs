@@ -1,5 +1,6 @@
 //! The harness's integration tests, in one binary so that they link once.
 
+mod bench;
 mod bisect;
 mod campaign;
 mod check;
