@@ -47,7 +47,11 @@ fn fusion(criterion: &mut Criterion) {
     let mut group = criterion.benchmark_group("fusion");
     let modules: Vec<Module> = generated().map(|program| program.module).collect();
     bench_fusion(&mut group, BenchmarkId::new("generated", PROGRAMS), &modules);
-    bench_fusion(&mut group, BenchmarkId::new("functions", 1000), &[parse(&Workload::Functions.source(1000))]);
+    bench_fusion(
+        &mut group,
+        BenchmarkId::new("functions", 1000),
+        &[parse(&Workload::Functions.source(1000))],
+    );
 }
 
 fn growth(criterion: &mut Criterion) {
@@ -64,7 +68,8 @@ fn files(criterion: &mut Criterion) {
     let Some(folder) = std::env::var_os("AFFIRUN_BENCH_FILES") else { return };
     // Cargo starts a benchmark in its package, and a relative path is meant from where the user stood.
     let folder = Path::new(&std::env::var_os("PWD").unwrap_or_default()).join(folder);
-    let entries = folder.read_dir().unwrap_or_else(|error| panic!("cannot read {}: {error}", folder.display()));
+    let entries =
+        folder.read_dir().unwrap_or_else(|error| panic!("cannot read {}: {error}", folder.display()));
     let mut paths: Vec<_> = entries.flatten().map(|entry| entry.path()).collect();
     paths.retain(|path| path.extension().is_some_and(|extension| extension == "mlir"));
     assert!(!paths.is_empty(), "{} holds no .mlir file", folder.display());
@@ -85,7 +90,8 @@ fn solver(criterion: &mut Criterion) {
     let systems: Vec<[u8; 30]> = (0..1000).map(|_| std::array::from_fn(|_| random.u8(..))).collect();
     let mut group = criterion.benchmark_group("solver");
     group.throughput(Throughput::Elements(systems.len() as u64)).bench_function("random", |bencher| {
-        bencher.iter(|| systems.iter().filter(|bytes| affirun_fusion::fuzzing::may_be_solvable(*bytes)).count());
+        bencher
+            .iter(|| systems.iter().filter(|bytes| affirun_fusion::fuzzing::may_be_solvable(*bytes)).count());
     });
 }
 
@@ -108,7 +114,9 @@ fn interpreter(criterion: &mut Criterion) {
     let mut group = criterion.benchmark_group("interpreter");
     for (name, modules) in [("matmul-64", &matmul[..]), ("generated", &modules)] {
         let run_all = || modules.iter().map(run).sum::<u64>();
-        group.throughput(Throughput::Elements(run_all())).bench_function(name, |bencher| bencher.iter(run_all));
+        group
+            .throughput(Throughput::Elements(run_all()))
+            .bench_function(name, |bencher| bencher.iter(run_all));
     }
 }
 

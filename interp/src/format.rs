@@ -22,6 +22,11 @@ impl Format {
         }
     }
 
+    /// As [`Format::of`], but `None` for a vector.
+    pub fn of_scalar(ty: &Type) -> Option<Self> {
+        Self::of(ty).filter(|_| ty.as_vector().is_none())
+    }
+
     pub fn ty(self) -> Type {
         match self {
             Self::Index => Type::Index,

@@ -58,7 +58,8 @@ impl Bench {
     pub fn opt(&self) -> Result<Vec<Row>> {
         let row = |(workload, least): (Workload, f64)| {
             let source = workload.source(workload.usual_size());
-            let (ours, peer) = (self.fuse(&[AFFIRUN, "opt"], &source)?, self.fuse(&[&self.mlir_opt], &source)?);
+            let (ours, peer) =
+                (self.fuse(&[AFFIRUN, "opt"], &source)?, self.fuse(&[&self.mlir_opt], &source)?);
             let cell = |usage: &Usage| -> Result<String> {
                 let left = Census::of(&Source::new("output", &usage.output).parse()?).nests;
                 Ok(format!("{}, nests left: {left}", show_time(usage.time)))
@@ -105,7 +106,8 @@ impl Bench {
         let ours = meter::best(&[AFFIRUN, "run", &file])?;
         let peer = self.compiled_matmul(&kernel)?;
         let allowed = 2 * 3 * (MATMUL_SIZE.pow(2) * size_of::<f32>()) as u64 + 20_000_000;
-        let work = |what| format!("`run`, {MATMUL_SIZE}x{MATMUL_SIZE}x{MATMUL_SIZE} f32 matmul ({order}), {what}");
+        let work =
+            |what| format!("`run`, {MATMUL_SIZE}x{MATMUL_SIZE}x{MATMUL_SIZE} f32 matmul ({order}), {what}");
         let time = Row {
             work: work("time"),
             ours: show_time(ours.time),
@@ -168,7 +170,11 @@ impl Bench {
 
     pub fn against(&self) -> Result<Vec<Row>> {
         let campaign = self.campaign(AGAINST_PROGRAMS, &["--no-reduce", "--against", &self.peer_pass()])?;
-        Ok(vec![self.throughput(&format!("`fuzz --no-reduce --against {}`", self.mlir_opt), &campaign, 40.0)?])
+        Ok(vec![self.throughput(
+            &format!("`fuzz --no-reduce --against {}`", self.mlir_opt),
+            &campaign,
+            40.0,
+        )?])
     }
 
     fn peer_pass(&self) -> String {

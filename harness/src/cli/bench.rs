@@ -76,7 +76,8 @@ pub fn run(args: Args) -> anyhow::Result<Status> {
     for (source, module) in &programs {
         let time = |transform| time(transform, module, source.text());
         let (name, nests) = (source.name(), Census::of(module).nests);
-        let row = Row { name, nests, pass: time(&pass), opt: time(&opt), against: against.as_ref().map(time) };
+        let row =
+            Row { name, nests, pass: time(&pass), opt: time(&opt), against: against.as_ref().map(time) };
         say(name, &row.cells())?;
         row.failures().for_each(|(who, why)| output::tell(format_args!("{name}: {who}: {why}")));
         rows.push(row);
@@ -106,14 +107,16 @@ impl Row<'_> {
     }
 
     fn failures(&self) -> impl Iterator<Item = (&'static str, &String)> {
-        let timings = [("pass", Some(&self.pass)), ("opt", Some(&self.opt)), ("against", self.against.as_ref())];
+        let timings =
+            [("pass", Some(&self.pass)), ("opt", Some(&self.opt)), ("against", self.against.as_ref())];
         timings.into_iter().filter_map(|(who, timed)| Some((who, timed?.as_ref().err()?)))
     }
 
     fn cells(&self) -> Vec<String> {
         let time = |timed: &Timed| timed.as_ref().ok().map(|timing| show_time(timing.time));
         let removed = |timed: &Timed| timed.as_ref().ok().map(|timing| timing.nests_removed.to_string());
-        let mut cells = vec![Some(self.nests.to_string()), time(&self.pass), time(&self.opt), removed(&self.pass)];
+        let mut cells =
+            vec![Some(self.nests.to_string()), time(&self.pass), time(&self.opt), removed(&self.pass)];
         if let Some(against) = &self.against {
             cells.extend([time(against), removed(against), self.ratio().map(|ratio| format!("{ratio:.1}"))]);
         }
@@ -122,7 +125,9 @@ impl Row<'_> {
 
     fn json(&self) -> Value {
         let timing = |timed: &Timed| match timed {
-            Ok(timing) => json!({ "seconds": timing.time.as_secs_f64(), "nests_removed": timing.nests_removed }),
+            Ok(timing) => {
+                json!({ "seconds": timing.time.as_secs_f64(), "nests_removed": timing.nests_removed })
+            }
             Err(why) => json!({ "error": why }),
         };
         json!({

@@ -7,7 +7,7 @@ use super::{Machine, Watch, unsupported};
 use crate::domain::{Content, Domain};
 use crate::format::Format;
 use crate::memory::{Indices, advance};
-use crate::program::code::{Label, Register};
+use crate::program::code::{Counter, Label, Register};
 use crate::scalar::{Operation, reduction};
 use crate::stop::{Fallible, Halt};
 use crate::{Openness, Place, UndefinedBehaviour, Use};
@@ -56,9 +56,10 @@ pub(super) fn next_trip<D: Domain>(
     counter: Register,
 ) -> bool {
     let (variable, counter) = (variable as usize, counter as usize);
-    let (step, left) = (D::index(registers[counter + 1]), D::index(registers[counter]).wrapping_sub(1));
+    let step = D::index(registers[counter + Counter::STEP]);
+    let left = D::index(registers[counter + Counter::LEFT]).wrapping_sub(1);
     if left != 0 {
-        registers[counter] = D::known(left as u64);
+        registers[counter + Counter::LEFT] = D::known(left as u64);
         registers[variable] = D::known(D::index(registers[variable]).wrapping_add(step) as u64 & mask);
     }
     left != 0
@@ -121,7 +122,9 @@ impl<'p, D: Domain, W: Watch> Machine<'p, D, W> {
         self.is_doomed |= trips.count > self.steps_left();
         self.stack.set(variable, D::known(trips.first as u64 & format.mask()));
         let registers = &mut self.stack.frame_mut()[counter as usize..];
-        (registers[0], registers[1]) = (D::known(trips.count), D::known(trips.step as u64));
+        registers[Counter::LEFT] = D::known(trips.count);
+        registers[Counter::STEP] = D::known(trips.step as u64);
+        registers[Counter::NEXT_STRIP] = D::known(trips.count);
         self.begin_iteration(self.stack.top.next);
         Ok(())
     }

@@ -1,7 +1,7 @@
 //! The interpreter itself, generic over its kind of value and over who watches it.
 //!
 //! [`Machine::step`] and the modules that it calls are the definition of every op. `sprint` runs the common
-//! cases faster, and hands whatever is unusual back to `step`.
+//! cases faster, as `strip` does long loops, and both hand whatever is unusual back to `step`.
 
 mod access;
 mod affine;
@@ -14,6 +14,7 @@ mod print;
 mod sprint;
 mod stack;
 mod start;
+mod strip;
 mod stub;
 mod vector;
 mod views;
@@ -31,6 +32,7 @@ use crate::{AllocationId, Limit, Observer, Place, Program, Reason, Run, Undefine
 use control::Parallel;
 use origin::Tracer;
 use stack::Stack;
+use strip::Strips;
 
 /// The steps between two reports of progress.
 const STRETCH: u64 = 1 << 22;
@@ -68,6 +70,7 @@ struct Machine<'p, D: Domain, W: Watch> {
     memory: Memory<D>,
     races: Races,
     parallels: Vec<Parallel>,
+    strips: Strips<'p>,
     /// The live stack buffers, and how many of them there were when each open scope began.
     allocas: Vec<AllocationId>,
     scopes: Vec<usize>,
@@ -120,7 +123,8 @@ impl<'p, D: Domain, W: Watch> Machine<'p, D, W> {
             self.watch.tell(|observer| observer.op(&Place(&self.stack.here())));
         }
         match code.instructions[at] {
-            Instruction::Subscript(_) => {}
+            Instruction::Strips { counter } if !W::ON => self.run_strips(counter),
+            Instruction::Strips { .. } | Instruction::Subscript(_) => {}
             Instruction::Charge(steps) => self.charge(steps.into())?,
             Instruction::Copy { from, to, len } => {
                 self.charge((len / 64).into())?;

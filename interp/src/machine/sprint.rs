@@ -4,7 +4,7 @@
 use affirun_ir::{AffineOp, OpKind};
 
 use super::control::next_trip;
-use super::{Machine, Watch};
+use super::{Machine, Watch, strip};
 use crate::AllocationId;
 use crate::domain::Domain;
 use crate::memory::{Allocation, Descriptor};
@@ -78,6 +78,7 @@ impl<D: Domain, W: Watch> Machine<'_, D, W> {
                         next = code.target(*otherwise);
                     }
                 }
+                Instruction::Strips { counter } if !strip::is_due::<D>(registers, *counter) => {}
                 Instruction::Repeat { variable, mask, counter, body, steps } => {
                     fuel = spend(fuel, *steps)?;
                     if next_trip::<D>(registers, *variable, *mask, *counter) {

@@ -42,6 +42,7 @@ impl<'p, D: Domain, W: Watch> Machine<'p, D, W> {
             memory: Memory::new(run.limits.memory),
             races: Races::default(),
             parallels: Vec::new(),
+            strips: Default::default(),
             allocas: Vec::new(),
             scopes: Vec::new(),
             first_global: 0,

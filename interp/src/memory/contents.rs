@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use super::Geometry;
+use super::{Budget, Geometry};
 use crate::Fill;
 use crate::domain::{Domain, Page, Symbols};
 use crate::format::{Format, Width};
@@ -13,6 +13,9 @@ pub(crate) const PAGE_BYTES: u64 = 4096;
 
 /// Pages below this number are found by indexing, the rest by hashing.
 const NEAR_PAGES: u64 = 4096;
+
+/// More than making one page can take, with the growth of the table of pages.
+const MOST_FOR_A_PAGE: u64 = 1 << 20;
 
 /// What part of an allocation holds before anything is stored.
 #[derive(Clone, Debug, PartialEq)]
@@ -95,6 +98,13 @@ impl<D: Domain> Contents<D> {
     #[inline(always)]
     pub fn load(&self, address: u64, width: Width) -> Option<D::Scalar> {
         self.page(address / PAGE_BYTES)?.load((address % PAGE_BYTES) as usize, width)
+    }
+
+    /// Makes the page of an address and loads from it, unless that comes near the end of the budget.
+    #[cold]
+    pub fn load_new(&mut self, address: u64, width: Width, budget: &mut Budget) -> Option<D::Scalar> {
+        budget.has_room(MOST_FOR_A_PAGE).then(|| budget.spend(self.touch(address)))?.ok()?;
+        self.load(address, width)
     }
 
     /// Stores a cell at an address inside the allocation, if its page has been made.

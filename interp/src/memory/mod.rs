@@ -59,6 +59,10 @@ impl Budget {
         if self.used > self.limit { Err(self.exceeded()) } else { Ok(()) }
     }
 
+    pub fn has_room(&self, bytes: u64) -> bool {
+        self.limit.saturating_sub(self.used) >= bytes
+    }
+
     pub fn refund(&mut self, bytes: u64) {
         self.used -= bytes;
     }

@@ -17,6 +17,21 @@ pub(crate) type Register = u32;
 /// The register that always holds 0.
 pub(crate) const ZERO: Register = 0;
 
+/// How a sequential loop's progress lies in registers.
+pub(crate) struct Counter;
+
+impl Counter {
+    /// The trips that are left, the current one included.
+    pub const LEFT: usize = 0;
+    pub const STEP: usize = 1;
+    /// Strips are not tried while more trips than this are left.
+    pub const NEXT_STRIP: usize = 2;
+    pub const LEN: u32 = 3;
+}
+
+/// The fewest trips that repay the checks which come before a strip.
+pub(crate) const LEAST_TRIPS: u64 = 32;
+
 /// A place in the code, as an index into [`Code::labels`].
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Label(pub u32);
@@ -110,10 +125,14 @@ pub(crate) enum Instruction<'m> {
     Switch {
         first: Label,
     },
-    /// Begins a sequential loop. The counter holds the trips that are left, and the next register the step.
+    /// Begins a sequential loop, and sets its [`Counter`].
     EnterLoop {
         counter: Register,
         exit: Label,
+    },
+    /// Begins the body of an innermost loop that may be long. It means nothing, but lets `strip` take over.
+    Strips {
+        counter: Register,
     },
     /// Ends an iteration, which took `steps`.
     Repeat {

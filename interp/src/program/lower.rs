@@ -1,10 +1,11 @@
 //! Lowering a function's regions to jumps.
 
 use affirun_ir::{
-    AffineOp, BlockId, CfOp, Func, FuncOp, MemRefOp, Op, OpKind, Region, ScfOp, Successor, Type, Value,
+    AffineExpr, AffineOp, BlockId, CfOp, Func, FuncOp, MemRefOp, Op, OpKind, Region, ScfOp, Successor, Type,
+    Value,
 };
 
-use super::code::{Code, Instruction, Label, Register};
+use super::code::{Code, Counter, Instruction, LEAST_TRIPS, Label, Register};
 use super::{OpId, Site};
 use crate::format::{Format, lane_count};
 use crate::memory::Descriptor;
@@ -210,10 +211,14 @@ impl<'m> Lowering<'_, 'm> {
 
     fn sequential_loop(&mut self, op: &'m Op) {
         let (variable, carried) = (op.body().arguments[0], &op.body().arguments[1..]);
-        let (counter, exit) = (self.temporary(2), self.labels(1));
+        let (counter, exit) = (self.temporary(Counter::LEN), self.labels(1));
         self.copy(&op.operands[op.operands.len() - carried.len()..], carried);
         self.emit(Instruction::EnterLoop { counter, exit });
-        let (body, steps) = self.loop_body(op, carried);
+        let body = self.here();
+        if may_be_long(op) && op.body().ops.iter().all(|op| op.regions.is_empty()) {
+            self.emit(Instruction::Strips { counter });
+        }
+        let steps = self.loop_body(op, carried);
         let mask = Format::of(self.func.values.ty(variable)).map_or(u64::MAX, Format::mask);
         self.emit(Instruction::Repeat { variable: self.code.register(variable), mask, counter, body, steps });
         self.bind(exit);
@@ -225,14 +230,14 @@ impl<'m> Lowering<'_, 'm> {
         let exit = self.labels(1);
         self.copy(&op.operands[op.operands.len().saturating_sub(totals.len())..], totals);
         self.emit(Instruction::EnterParallel { exit });
-        let (body, steps) = self.loop_body(op, totals);
+        let (body, steps) = (self.here(), self.loop_body(op, totals));
         self.emit(Instruction::RepeatParallel { body, steps });
         self.bind(exit);
     }
 
-    /// Gives where the body begins, and the steps of one iteration.
-    fn loop_body(&mut self, op: &'m Op, results: &[Value]) -> (u32, u32) {
-        let (start, ops) = (self.here(), &op.body().ops);
+    /// Gives the steps of one iteration.
+    fn loop_body(&mut self, op: &'m Op, results: &[Value]) -> u32 {
+        let ops = &op.body().ops;
         // Compiled code lets a stack buffer outlive its iteration, so one that may be carried out is spared.
         let scoped = ops.iter().any(|op| matches!(op.kind, OpKind::MemRef(MemRefOp::Alloca)))
             && op.results.iter().all(|&result| self.func.values.ty(result).as_memref().is_none());
@@ -245,7 +250,7 @@ impl<'m> Lowering<'_, 'm> {
             self.emit(Instruction::LeaveScope);
         }
         self.innermost_loop = outer;
-        (start, ops.len().max(1) as u32)
+        ops.len().max(1) as u32
     }
 
     fn conditional(&mut self, op: &'m Op, test: impl FnOnce(Label) -> Instruction<'m>) {
@@ -288,5 +293,16 @@ impl<'m> Lowering<'_, 'm> {
             self.emit(Instruction::Jump(end));
         }
         self.bind(end);
+    }
+}
+
+/// Whether a sequential loop may have enough trips for a strip.
+fn may_be_long(op: &Op) -> bool {
+    let OpKind::Affine(AffineOp::For(range)) = &op.kind else { return true };
+    match (&range.lower.results[..], &range.upper.results[..]) {
+        ([AffineExpr::Const(lower)], [AffineExpr::Const(upper)]) => {
+            upper.saturating_sub(*lower) >= range.step.saturating_mul(LEAST_TRIPS as i64)
+        }
+        _ => true,
     }
 }

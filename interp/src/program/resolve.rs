@@ -18,7 +18,7 @@ impl<'m> Lowering<'_, 'm> {
                 let bits = bits & self.scalar(op.results[0])?.mask();
                 Some(Instruction::Constant { result: self.code.register(op.results[0]), bits })
             }
-            OpKind::Compute(compute, flags) => self.compute(op, *compute, *flags),
+            OpKind::Compute(..) => self.compute(op),
             OpKind::Affine(AffineOp::Apply(map)) => Some(Instruction::Apply(Formula {
                 expr: map.results.first()?,
                 dims: map.dims,
@@ -40,19 +40,16 @@ impl<'m> Lowering<'_, 'm> {
     }
 
     fn scalar(&self, value: Value) -> Option<Format> {
-        let ty = self.func.values.ty(value);
-        Format::of(ty).filter(|_| ty.as_vector().is_none())
+        Format::of_scalar(self.func.values.ty(value))
     }
 
-    fn compute(&self, op: &Op, compute: Compute, flags: Flags) -> Option<Instruction<'m>> {
-        let [result] = op.results[..] else { return None };
-        let operation =
-            Operation::new(compute, flags, self.scalar(*op.operands.last()?)?, self.scalar(result)?);
+    fn compute(&self, op: &Op) -> Option<Instruction<'m>> {
+        let operation = Operation::of_scalars(op, &self.func.values)?;
         let operands =
             [0, 1, 2].map(|i| op.operands.get(i).map_or(ZERO, |&operand| self.code.register(operand)));
-        let result = self.code.register(result);
+        let result = self.code.register(op.results[0]);
         let binary = Binary { left: operands[0], right: operands[1], result };
-        Some(match (operation.op, operation.result, flags) {
+        Some(match (operation.op, operation.result, operation.flags) {
             (Compute::AddI, format, Flags::NONE) => Instruction::AddI(binary, format.mask()),
             (Compute::SubI, format, Flags::NONE) => Instruction::SubI(binary, format.mask()),
             (Compute::MulI, format, Flags::NONE) => Instruction::MulI(binary, format.mask()),

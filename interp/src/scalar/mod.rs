@@ -5,7 +5,7 @@ mod float;
 mod integer;
 mod rounding;
 
-use affirun_ir::{Combiner, Compute, Flags, Reduction};
+use affirun_ir::{Combiner, Compute, Flags, Op, OpKind, Reduction, Values};
 
 use crate::format::Format;
 use crate::{Openness, UndefinedBehaviour};
@@ -51,6 +51,13 @@ impl From<Trap> for UndefinedBehaviour {
 impl Operation {
     pub fn new(op: Compute, flags: Flags, operand: Format, result: Format) -> Self {
         Self { op: in_arith(op), flags, operand, result, second: false }
+    }
+
+    /// What `op` computes, if that is one scalar from scalars.
+    pub fn of_scalars(op: &Op, values: &Values) -> Option<Self> {
+        let (&OpKind::Compute(compute, flags), &[result]) = (&op.kind, &op.results[..]) else { return None };
+        let format = |value| Format::of_scalar(values.ty(value));
+        Some(Self::new(compute, flags, format(*op.operands.last()?)?, format(result)?))
     }
 
     /// An op without flags whose operands and result have one type.

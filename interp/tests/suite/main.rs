@@ -2,6 +2,7 @@
 
 mod buffers;
 mod limits;
+mod long_loops;
 mod mlir_runner;
 mod observers;
 mod proofs;
