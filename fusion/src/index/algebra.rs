@@ -60,6 +60,11 @@ impl Algebra {
         self.definitions[value].is_some()
     }
 
+    /// The value that this one is defined to be, as it was given.
+    pub fn alias(&self, value: Value) -> Option<Value> {
+        self.definitions[value].as_ref()?.as_value()
+    }
+
     /// Records where a value lies wherever it is used.
     pub fn confine(&mut self, value: Value, interval: Interval) {
         self.intervals.insert(value, interval);
@@ -115,7 +120,11 @@ impl Algebra {
                 self.binary(*operator, self.expr(left, dims, operands)?, self.expr(right, dims, operands)?)
             }
         };
-        (!linear.overflowed() && self.size(&linear) <= MAX_ATOM_SIZE).then_some(linear)
+        self.is_manageable(&linear).then_some(linear)
+    }
+
+    pub fn is_manageable(&self, linear: &Linear) -> bool {
+        !linear.overflowed() && self.size(linear) <= MAX_ATOM_SIZE
     }
 
     pub fn binary(&self, operator: AffineBinary, left: Linear, right: Linear) -> Linear {

@@ -2,7 +2,9 @@
 
 use std::sync::Arc;
 
-use affirun_ir::{AffineFor, AffineMap, AffineOp, AffineParallel, Block, Op, Region, Value, ValueList};
+use affirun_ir::{
+    AffineFor, AffineMap, AffineOp, AffineParallel, Block, Op, OpKind, Region, Value, ValueList,
+};
 
 use super::{Level, Lowering, derived};
 use crate::tree::{Bounds, Loop, Nest, Start};
@@ -25,7 +27,10 @@ impl<'a> Lowering<'_, 'a> {
             let otherwise =
                 (!inits.is_empty()).then(|| self.inner_block(nest, ValueList::new(), |_, _| inits));
             let results = self.results(nest);
-            let op = derived(nest.origin, AffineOp::If(set), &operands, &results).with_region(then);
+            let mut op = derived(nest.origin, AffineOp::If(set), &operands, &results).with_region(then);
+            if matches!(nest.origin.kind, OpKind::Affine(AffineOp::If(_))) {
+                op.attributes.clone_from(&nest.origin.attributes);
+            }
             out.push(op.with_region(Region { blocks: otherwise.into_iter().collect() }));
             results
         };

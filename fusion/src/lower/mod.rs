@@ -34,10 +34,19 @@ pub(crate) fn lower<'a>(function: &mut Function<'a>, bodies: &[Body<'a>]) -> Opt
         defined: Table::default(),
         level: Level::Top,
         on_demand: Vec::new(),
+        has_branches: false,
         overflowed: false,
     };
     let blocks = bodies.iter().map(|body| lowering.body(body)).collect();
-    (!lowering.overflowed).then_some(Region { blocks })
+    let mut body = Region { blocks };
+    if lowering.has_branches || bodies.len() > 1 {
+        // A block may use a value that a later block defines, and that has been replaced since.
+        let replaced = |value: Value| lowering.current[value].filter(|_| lowering.defined[value].is_none());
+        body.walk_mut(&mut |op| {
+            op.operands.iter_mut().for_each(|operand| *operand = replaced(*operand).unwrap_or(*operand))
+        });
+    }
+    (!lowering.overflowed).then_some(body)
 }
 
 struct Lowering<'f, 'a> {
@@ -52,6 +61,7 @@ struct Lowering<'f, 'a> {
     level: Level,
     /// The values computed on demand, which are forgotten at the end of their block.
     on_demand: Vec<Value>,
+    has_branches: bool,
     overflowed: bool,
 }
 
@@ -83,6 +93,9 @@ impl<'a> Lowering<'_, 'a> {
     fn operand(&mut self, value: Value, user: &Op, out: &mut Vec<Op>) -> Value {
         if !self.is_absent(value) {
             return self.current[value].unwrap_or(value);
+        }
+        if let Some(same) = self.function.algebra.alias(value) {
+            return self.operand(same, user, out);
         }
         let definition = self.function.algebra.value(value);
         if let Some(same) = definition.as_value() {
@@ -168,6 +181,7 @@ impl<'a> Lowering<'_, 'a> {
         let operands: ValueList = op.operands.iter().map(|&operand| self.operand(operand, op, out)).collect();
         let mut new = self.like(op, op.kind.clone(), operands);
         if !op.regions.is_empty() {
+            self.has_branches |= op.regions.iter().any(|region| region.blocks.len() > 1);
             new.regions = self.scoped(Level::Nested, |this| {
                 let region = |region: &'a Region| Region {
                     blocks: region.blocks.iter().map(|old| block(this, old)).collect(),

@@ -17,6 +17,7 @@ use crate::remark::Refusal;
 /// The solver is asked about at most this many pairs of accesses, and this many shifts.
 const EXACT_PAIRS: usize = 64;
 const EXACT_SHIFTS: i64 = 3;
+const MAX_IDLE_TRIPS: u64 = 64;
 
 pub(super) struct Alignment {
     pub shift: i64,
@@ -116,6 +117,11 @@ impl<'a> Function<'a> {
             }
         }
 
+        // Where a loop turns out shorter than the shift, the merged loop idles in between.
+        let is_far = shift.abs_diff(together) / step.unsigned_abs() > MAX_IDLE_TRIPS;
+        if is_far && shapes.iter().any(|shape| shape.axis.fixed_length().is_none()) {
+            return Err(conflicts.refusal());
+        }
         let moved = later.axis.shifted(shift);
         let trips = self.overlap(shapes, &moved, place).map_err(|refusal| match refusal {
             Refusal::LittleOverlap if shift > together => conflicts.refusal(),

@@ -31,6 +31,13 @@ impl Axis {
         Self { lower: moved(&self.lower), ends: self.ends.iter().map(moved).collect(), step: self.step }
     }
 
+    pub fn fixed_length(&self) -> Option<i64> {
+        match (&self.lower[..], &self.ends[..]) {
+            ([start], [end]) if end.len() == 1 => end[0].offset_from(start),
+            _ => None,
+        }
+    }
+
     /// The shift that makes `other` start together with this, if there is one.
     pub fn start_after(&self, other: &Self) -> Option<i64> {
         let mut offsets = self.lower.iter().zip(&other.lower).map(|(mine, theirs)| mine.offset_from(theirs));

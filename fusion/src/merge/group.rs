@@ -70,8 +70,9 @@ impl<'a> Shape<'a> {
     }
 
     pub fn has_long_guarded_loop(&self) -> bool {
-        let length = self.axis.ends[0][0].offset_from(&self.axis.lower[0]);
-        self.innermost && !self.uniform && length.is_some_and(|length| length / self.axis.step >= LONG_LOOP)
+        self.innermost
+            && !self.uniform
+            && self.axis.fixed_length().is_some_and(|length| length / self.axis.step >= LONG_LOOP)
     }
 }
 

@@ -1,14 +1,13 @@
 //! Builds the tree of a function, and learns what its index values are.
 
 use affirun_ir::{
-    AffineExpr, AffineFor, AffineMap, AffineOp, AffineParallel, Block, Compute, IntegerSet, Literal,
-    MemRefOp, Op, OpKind, Reduction, Region, Type, Value, Values,
+    AffineExpr, AffineFor, AffineMap, AffineOp, AffineParallel, Block, IntegerSet, Op, OpKind, Reduction,
+    Region, Type, Value, Values,
 };
-use rustc_hash::FxHashMap;
 
+use super::learn::Learner;
 use super::{Body, Bounds, Carried, Loop, Nest, Node, Start};
 use crate::index::{Algebra, Linear};
-use crate::integer::Interval;
 use crate::memory::Memory;
 
 pub(crate) fn lift<'a>(
@@ -17,7 +16,7 @@ pub(crate) fn lift<'a>(
     memory: &Memory<'a>,
     algebra: &mut Algebra,
 ) -> Vec<Body<'a>> {
-    let mut lifter = Lifter { values, memory, algebra, sizes: FxHashMap::default(), depth: 0 };
+    let mut lifter = Lifter { values, memory, algebra, learner: Learner::default(), depth: 0 };
     let bodies = body.blocks.iter().map(|block| {
         let body = lifter.body(block);
         lifter.depth = 1;
@@ -30,32 +29,24 @@ struct Lifter<'a, 'l> {
     values: &'l Values,
     memory: &'l Memory<'a>,
     algebra: &'l mut Algebra,
-    /// The first value for each size, so that loops over two `dim`s of one buffer have equal bounds.
-    sizes: FxHashMap<Size, Value>,
+    learner: Learner,
     /// Zero in the function's entry block, whose values all later ops can see.
     depth: usize,
 }
 
-#[derive(PartialEq, Eq, Hash)]
-enum Size {
-    Dim(Value, i64),
-    Cast(Value),
-}
-
 impl<'a> Lifter<'a, '_> {
     fn body(&mut self, block: &'a Block) -> Body<'a> {
-        // The last op stays last even where it is no terminator, which is harmless.
-        let (terminator, ops) =
-            block.ops.split_last().map_or((None, &[][..]), |(last, ops)| (Some(last), ops));
+        // A region of an unknown op may have no terminator. Unless its last op is a loop, it stays last anyway.
+        let is_loop = |op: &Op| matches!(op.kind, OpKind::Affine(AffineOp::For(_) | AffineOp::Parallel(_)));
+        let terminator = block.ops.last().filter(|last| !is_loop(last));
+        let ops = &block.ops[..block.ops.len() - usize::from(terminator.is_some())];
         Body { block, nodes: ops.iter().map(|op| self.node(op)).collect(), terminator }
     }
 
     fn node(&mut self, op: &'a Op) -> Node<'a> {
         if op.regions.is_empty() {
-            if let [result] = op.results[..]
-                && *self.values.ty(result) == Type::Index
-            {
-                self.learn(op, result);
+            if op.results.first().is_some_and(|&result| *self.values.ty(result) == Type::Index) {
+                self.learner.learn(op, self.depth == 0, self.values, self.memory, self.algebra);
             }
             return Node::Op(op);
         }
@@ -129,6 +120,10 @@ impl<'a> Lifter<'a, '_> {
         let starts =
             op.results.iter().zip(otherwise).map(|(&argument, &init)| Start::Argument { argument, init });
         let guard = conditions(set, &op.operands, self.algebra)?;
+        // Guards are joined into one set, where none protects another from dividing by zero.
+        if guard.iter().any(|condition| self.algebra.may_trap(condition)) {
+            return None;
+        }
         Some(Nest { guard, carried: carried(op, starts)?, ..empty(op) })
     }
 
@@ -179,67 +174,6 @@ impl<'a> Lifter<'a, '_> {
         });
         let starts = ranges.reductions.iter().copied().map(Start::Reduction);
         Some(Nest { band: band.collect::<Option<_>>()?, carried: carried(op, starts)?, ..empty(op) })
-    }
-
-    fn learn(&mut self, op: &'a Op, result: Value) {
-        let algebra = &*self.algebra;
-        let interval = |linear: Option<Linear>| {
-            linear.map_or(Interval::ALL, |linear| {
-                algebra.interval(&linear, &|value| algebra.confinement(value))
-            })
-        };
-        let of_map = |map: &'a AffineMap| {
-            map.results.iter().map(|expr| interval(algebra.expr(expr, map.dims, &op.operands)))
-        };
-        let of_operands = op.operands.iter().map(|&operand| interval(Some(algebra.value(operand))));
-        let confinement = match &op.kind {
-            OpKind::Affine(AffineOp::Min(map)) => of_map(map).reduce(Interval::min),
-            OpKind::Affine(AffineOp::Max(map)) => of_map(map).reduce(Interval::max),
-            OpKind::Compute(Compute::MinSI | Compute::IndexMinS, _) => of_operands.reduce(Interval::min),
-            OpKind::Compute(Compute::MaxSI | Compute::IndexMaxS, _) => of_operands.reduce(Interval::max),
-            OpKind::Compute(Compute::RemUI | Compute::IndexRemU, _) => {
-                let divisor = algebra.value(op.operands[1]).as_constant().filter(|&divisor| divisor > 0);
-                divisor.map(|divisor| Interval::between(0, divisor - 1))
-            }
-            OpKind::MemRef(MemRefOp::Dim) => Some(Interval::new(Some(0), None)),
-            _ => None,
-        };
-        if let Some(interval) = confinement {
-            self.algebra.confine(result, interval);
-        }
-        let definition = match &op.kind {
-            OpKind::Constant(_, Literal::Scalar(bits)) => Some(Linear::from(*bits as i64)),
-            OpKind::Affine(AffineOp::Apply(map)) => {
-                self.algebra.expr(&map.results[0], map.dims, &op.operands)
-            }
-            OpKind::MemRef(MemRefOp::Dim) => self.dim(op, result),
-            OpKind::Compute(Compute::IndexCast, _) => self.first_of(Size::Cast(op.operands[0]), result),
-            _ => None,
-        };
-        if let Some(definition) = definition.filter(|definition| !definition.overflowed()) {
-            self.algebra.define(result, definition);
-        }
-    }
-
-    fn dim(&mut self, op: &Op, result: Value) -> Option<Linear> {
-        let (memref, dim) = (op.operands[0], self.algebra.value(op.operands[1]).as_constant()?);
-        let shape = self.values.ty(memref).as_memref()?.shape.as_ref()?;
-        let (size, outer) = shape.get(..=usize::try_from(dim).ok()?)?.split_last()?;
-        match (size, self.memory.allocation(memref)) {
-            (Some(size), _) => Some((*size).into()),
-            (None, Some(alloc)) => {
-                Some(self.algebra.value(alloc.operands[outer.iter().filter(|size| size.is_none()).count()]))
-            }
-            (None, None) => self.first_of(Size::Dim(memref, dim), result),
-        }
-    }
-
-    fn first_of(&mut self, size: Size, result: Value) -> Option<Linear> {
-        let first = self.sizes.get(&size).copied();
-        if first.is_none() && self.depth == 0 {
-            self.sizes.insert(size, result);
-        }
-        first.map(Linear::from)
     }
 }
 

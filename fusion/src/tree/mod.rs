@@ -1,6 +1,7 @@
 //! A function seen as a tree of loop nests. It borrows the ops, which stay as they are until
 //! [`lower`](crate::lower) writes a new body.
 
+mod learn;
 mod lift;
 
 use affirun_ir::{Block, Op, OpKind, Position, Reduction, Value};
