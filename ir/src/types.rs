@@ -43,6 +43,7 @@ pub enum FloatType {
 
 impl FloatType {
     /// The width in bits.
+    #[inline]
     pub fn bits(self) -> u32 {
         match self {
             Self::F16 | Self::BF16 => 16,
@@ -148,6 +149,7 @@ impl Type {
     }
 
     /// The memref type that this is, if it is one.
+    #[inline]
     pub fn as_memref(&self) -> Option<&MemRefType> {
         match self {
             Self::MemRef(memref) => Some(memref),
@@ -156,6 +158,7 @@ impl Type {
     }
 
     /// The vector type that this is, if it is one.
+    #[inline]
     pub fn as_vector(&self) -> Option<&VectorType> {
         match self {
             Self::Vector(vector) => Some(vector),
@@ -164,6 +167,7 @@ impl Type {
     }
 
     /// A vector's lane type; any other type itself.
+    #[inline]
     pub fn lane(&self) -> &Type {
         self.as_vector().map_or(self, |vector| &vector.element)
     }

@@ -1,5 +1,7 @@
 //! Values that are bits.
 
+use std::cell::Cell;
+
 use affirun_ir::Position;
 
 use super::{Content, Domain, Page, Supply, Symbols};
@@ -119,6 +121,24 @@ impl Page<Bits> for Bytes {
         Some(())
     }
 
+    #[inline]
+    fn load_row(&self, at: usize, width: Width, cells: &[Cell<u64>]) -> usize {
+        match (self.0.get(at / 8..), at % 8, width.bits()) {
+            (Some(words), 0, 32) => unpack::<2>(words, cells),
+            (Some(words), 0, 64) => unpack::<1>(words, cells),
+            _ => 0,
+        }
+    }
+
+    #[inline]
+    fn store_row(&mut self, at: usize, width: Width, cells: &[Cell<u64>]) -> usize {
+        match (self.0.get_mut(at / 8..), at % 8, width.bits()) {
+            (Some(words), 0, 32) => pack::<2>(words, cells),
+            (Some(words), 0, 64) => pack::<1>(words, cells),
+            _ => 0,
+        }
+    }
+
     fn is_written(&self, at: usize, width: Width) -> bool {
         self.0.get(at / 8).is_some_and(|word| u32::from(word.flags) >> (8 + at % 8) & width.byte_flags != 0)
     }
@@ -131,4 +151,29 @@ impl Page<Bits> for Bytes {
     fn footprint(&self) -> u64 {
         size_of_val(&*self.0) as u64
     }
+}
+
+/// Splits words into `N` cells each, up to the first that has an undefined byte. Gives the number of cells.
+fn unpack<const N: usize>(words: &[Word], cells: &[Cell<u64>]) -> usize {
+    let mut count = 0;
+    for (word, cells) in words.iter().zip(cells.as_chunks::<N>().0) {
+        if word.flags as u8 != u8::MAX {
+            break;
+        }
+        for (lane, cell) in cells.iter().enumerate() {
+            cell.set(word.bytes >> (lane * 64 / N) & u64::MAX >> (64 - 64 / N));
+        }
+        count += N;
+    }
+    count
+}
+
+/// Fills whole words with `N` cells each. Gives the number of cells.
+fn pack<const N: usize>(words: &mut [Word], cells: &[Cell<u64>]) -> usize {
+    let groups = cells.as_chunks::<N>().0;
+    for (word, cells) in words.iter_mut().zip(groups) {
+        let bytes = (0..N).fold(0, |bytes, lane| bytes | cells[lane].get() << (lane * 64 / N));
+        *word = Word { bytes, flags: u16::MAX };
+    }
+    N * words.len().min(groups.len())
 }

@@ -3,6 +3,8 @@
 mod concrete;
 mod symbolic;
 
+use std::cell::Cell;
+
 use affirun_ir::{Position, Text};
 pub(crate) use concrete::Concrete;
 pub(crate) use symbolic::Symbolic;
@@ -93,6 +95,16 @@ pub(crate) trait Page<Scalar>: Clone + Default {
     fn load(&self, at: usize, width: Width) -> Option<Scalar>;
 
     fn store(&mut self, at: usize, width: Width, value: Scalar) -> Option<()>;
+
+    /// Loads the bits of as many consecutive known cells as can be had in bulk, and says how many that was.
+    fn load_row(&self, _at: usize, _: Width, _cells: &[Cell<u64>]) -> usize {
+        0
+    }
+
+    /// Stores the first few of `cells` side by side, as many as can be done in bulk, and says how many.
+    fn store_row(&mut self, _at: usize, _: Width, _cells: &[Cell<u64>]) -> usize {
+        0
+    }
 
     fn is_written(&self, at: usize, width: Width) -> bool;
 

@@ -1,5 +1,6 @@
 //! The bytes of one allocation, in pages that are made when they are first touched.
 
+use std::cell::Cell;
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
@@ -114,6 +115,20 @@ impl<D: Domain> Contents<D> {
         let page =
             self.near.get_mut(number as usize).or_else(|| Self::far_page_mut(&mut self.far, number))?;
         page.store((address % PAGE_BYTES) as usize, width, value)
+    }
+
+    /// See [`Page::load_row`].
+    #[inline]
+    pub fn load_row(&self, address: u64, width: Width, cells: &[Cell<u64>]) -> usize {
+        let page = self.near.get((address / PAGE_BYTES) as usize);
+        page.map_or(0, |page| page.load_row((address % PAGE_BYTES) as usize, width, cells))
+    }
+
+    /// See [`Page::store_row`].
+    #[inline]
+    pub fn store_row(&mut self, address: u64, width: Width, cells: &[Cell<u64>]) -> usize {
+        let page = self.near.get_mut((address / PAGE_BYTES) as usize);
+        page.map_or(0, |page| page.store_row((address % PAGE_BYTES) as usize, width, cells))
     }
 
     #[inline]

@@ -16,7 +16,7 @@ const BUFFERS: [(&str, &str); 7] = [
     ("%k", "memref<2000xT>"),
 ];
 const SUBSCRIPTS: [&str; 12] = [
-    "%i", "%i", "%i", "%i + 1", "%i + 700", "%i * 3", "%i * 7", "300 - %i", "%i + %o", "%o", "7", "%i mod 5",
+    "%i", "%i", "%i", "%i + 1", "%i + 901", "%i * 3", "%i * 7", "300 - %i", "%i + %o", "%o", "7", "%i mod 5",
 ];
 
 fn body(random: &mut Rng, ops: &[&str]) -> String {
@@ -72,7 +72,14 @@ fn program(random: &mut Rng) -> String {
         "arith.shli",
     ];
     let (ty, ops) = random
-        .choice([("f32", FLOAT), ("f64", FLOAT), ("f16", FLOAT), ("i8", INTEGER), ("i64", INTEGER)])
+        .choice([
+            ("f32", FLOAT),
+            ("f64", FLOAT),
+            ("f16", FLOAT),
+            ("i8", INTEGER),
+            ("i32", INTEGER),
+            ("i64", INTEGER),
+        ])
         .unwrap();
     let (lower, upper, step) = (random.u8(..3), random.u32(30..320), random.u8(1..3));
     let text = format!(

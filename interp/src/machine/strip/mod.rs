@@ -19,7 +19,7 @@ use smallvec::SmallVec;
 use super::{Machine, Watch};
 use crate::domain::Domain;
 use crate::format::{Format, Width};
-use crate::memory::Touch;
+use crate::memory::{Contents, Touch};
 use crate::program::code::{Counter, LEAST_TRIPS, Register};
 use crate::scalar::Computed;
 use crate::{AllocationId, OpId, Use};
@@ -52,9 +52,14 @@ struct Cursor {
 }
 
 impl Cursor {
-    fn addresses(&self) -> impl Iterator<Item = u64> + use<> {
-        let stride = self.stride;
-        std::iter::successors(Some(self.address), move |address| Some(address.wrapping_add_signed(stride)))
+    /// The address so many trips on.
+    #[inline(always)]
+    fn at(&self, trip: usize) -> u64 {
+        self.address.wrapping_add_signed(self.stride.wrapping_mul(trip as i64))
+    }
+
+    fn is_row(&self) -> bool {
+        self.stride == i64::from(self.width.bytes)
     }
 
     fn meets(&self, other: &Self) -> bool {
@@ -134,7 +139,7 @@ impl<'p, D: Domain, W: Watch> Machine<'p, D, W> {
         let last = first.checked_add(step.checked_mul(later)?)?;
         let mut cursors = SmallVec::<[Cursor; 8]>::new();
         for stream in &plan.streams {
-            let cursor = self.cursor(plan, stream, [first, first + step, last], later)?;
+            let cursor = self.cursor(plan, stream, [first, last], later)?;
             let is_stored = stream.after.is_some();
             let mut earlier = cursors.iter().zip(&plan.streams);
             if is_stored && stream.moves && cursor.stride == 0
@@ -147,9 +152,11 @@ impl<'p, D: Domain, W: Watch> Machine<'p, D, W> {
         Some(cursors)
     }
 
-    /// `trips` are the variable's values on this trip, on the next, and on the last, which is `later` trips on.
-    fn cursor(&mut self, plan: &Plan, stream: &Stream, trips: [i64; 3], later: i64) -> Option<Cursor> {
+    /// `trips` are the variable's values on this trip and on the last, which is `later` trips on.
+    fn cursor(&mut self, plan: &Plan, stream: &Stream, trips: [i64; 2], later: i64) -> Option<Cursor> {
         let (cells, inputs) = (self.cells(stream.operands[0]).ok()?, &stream.operands[1..]);
+        // Addresses that wrap around could be inside at both ends and outside between them.
+        cells.geometry.span()?;
         let touch = if stream.after.is_some() { Touch::Write } else { Touch::Read };
         let mut locate = |variable| {
             self.set_index(plan.variable, variable);
@@ -160,18 +167,10 @@ impl<'p, D: Domain, W: Watch> Machine<'p, D, W> {
             self.locate(&cells, &indices.ok()?, touch).ok()
         };
         let address = locate(trips[0])?;
-        let (next, last) =
-            if stream.moves { (locate(trips[1])?, locate(trips[2])?) } else { (address, address) };
-        let (stride, width) = (next.wrapping_sub(address) as i64, cells.format.width());
+        let last = if stream.moves { locate(trips[1])? } else { address };
+        let (stride, width) = ((last as i64 - address as i64) / later, cells.format.width());
         let reach = address.min(last)..=address.max(last) + u64::from(width.bytes - 1);
-        // An address that wrapped around could be inside at both ends and outside between them.
-        (address.checked_add_signed(stride.checked_mul(later)?)? == last).then_some(Cursor {
-            allocation: cells.allocation,
-            address,
-            stride,
-            width,
-            reach,
-        })
+        Some(Cursor { allocation: cells.allocation, address, stride, width, reach })
     }
 
     /// Runs all of the trips or none.
@@ -201,6 +200,7 @@ impl<'p, D: Domain, W: Watch> Machine<'p, D, W> {
 
         plan.independent.iter().try_for_each(|op| self.compute_column(columns, op, 0..trips))?;
         match &plan.recurrent[..] {
+            [] => {}
             [only] => self.compute_column(columns, only, 0..trips)?,
             ops => (0..trips).try_for_each(|trip| {
                 ops.iter().try_for_each(|op| self.compute_column(columns, op, trip..trip + 1))
@@ -214,7 +214,7 @@ impl<'p, D: Domain, W: Watch> Machine<'p, D, W> {
             if let Some(after) = stream.after {
                 self.scatter(columns.get(after, if stream.moves { 0 } else { trips - 1 }..trips), cursor);
             }
-            cursor.address = cursor.address.wrapping_add_signed(cursor.stride.wrapping_mul(trips as i64));
+            cursor.address = cursor.at(trips);
         }
         Some(())
     }
@@ -224,29 +224,42 @@ impl<'p, D: Domain, W: Watch> Machine<'p, D, W> {
     fn gather(&mut self, columns: Columns, stream: &Stream, cursor: &Cursor, trips: usize) -> Option<()> {
         let (budget, width) = (&mut self.memory.budget, cursor.width);
         let contents = &mut self.memory.allocations[cursor.allocation.place()].contents;
-        let mut load =
-            |address| contents.load(address, width).or_else(|| contents.load_new(address, width, budget));
-        match stream.before {
-            Some(column) if stream.moves => {
-                for (cell, address) in columns.get(column, 0..trips).iter().zip(cursor.addresses()) {
-                    cell.set(D::bits(load(address)?)?);
-                }
+        let mut load = |contents: &mut Contents<D>, trip| {
+            let address = cursor.at(trip);
+            contents.load(address, width).or_else(|| contents.load_new(address, width, budget))
+        };
+        let Some(column) = stream.before else {
+            return (0..trips).try_for_each(|trip| load(contents, trip).map(drop));
+        };
+        let cells = columns.get(column, 0..trips);
+        if !stream.moves {
+            let bits = D::bits(load(contents, 0)?)?;
+            columns.fill(column, if stream.after.is_some() { 1 } else { trips }, |_| bits);
+        } else if cursor.is_row() {
+            let mut trip = contents.load_row(cursor.at(0), width, cells);
+            while trip < trips {
+                cells[trip].set(D::bits(load(contents, trip)?)?);
+                trip += 1 + contents.load_row(cursor.at(trip + 1), width, &cells[trip + 1..]);
             }
-            Some(column) => {
-                let bits = D::bits(load(cursor.address)?)?;
-                columns.fill(column, if stream.after.is_some() { 1 } else { trips }, |_| bits);
+        } else {
+            for (trip, cell) in cells.iter().enumerate() {
+                cell.set(D::bits(load(contents, trip)?)?);
             }
-            None => cursor.addresses().take(trips).try_for_each(|address| load(address).map(drop))?,
         }
         Some(())
     }
 
     #[inline(never)]
-    fn scatter(&mut self, values: &[Cell<u64>], cursor: &Cursor) {
-        let (contents, width) =
-            (&mut self.memory.allocations[cursor.allocation.place()].contents, cursor.width);
-        for (value, address) in values.iter().zip(cursor.addresses()) {
-            contents.store(address, width, D::known(value.get())).expect("`gather` made the page");
+    fn scatter(&mut self, cells: &[Cell<u64>], cursor: &Cursor) {
+        let contents = &mut self.memory.allocations[cursor.allocation.place()].contents;
+        let (width, mut trip) = (cursor.width, 0);
+        while trip < cells.len() {
+            let address = cursor.at(trip);
+            let stored = if cursor.is_row() { contents.store_row(address, width, &cells[trip..]) } else { 0 };
+            if stored == 0 {
+                contents.store(address, width, D::known(cells[trip].get())).expect("`gather` made the page");
+            }
+            trip += stored.max(1);
         }
     }
 

@@ -12,7 +12,7 @@ use crate::format::Format;
 use crate::scalar::Operation;
 
 /// The most trips in one strip.
-pub(super) const STRIP: usize = 128;
+pub(super) const STRIP: usize = 256;
 const MOST_OPS: usize = 256;
 const MOST_STREAMS: usize = 32;
 
