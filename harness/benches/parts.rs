@@ -13,7 +13,6 @@ use affirun_ir::Module;
 use criterion::measurement::WallTime;
 use criterion::{
     AxisScale, BatchSize, BenchmarkGroup, BenchmarkId, Criterion, PlotConfiguration, Throughput,
-    criterion_group, criterion_main,
 };
 
 /// The allocator of the `affirun` binary.
@@ -129,12 +128,14 @@ fn fuzzer(criterion: &mut Criterion) {
     group.bench_function("generate-fuse-compare", |bencher| bencher.iter(|| (0..PROGRAMS).for_each(check)));
 }
 
-criterion_group! {
-    name = benches;
-    config = Criterion::default()
+fn main() {
+    let mut criterion = Criterion::default()
         .sample_size(20)
         .warm_up_time(Duration::from_millis(500))
-        .measurement_time(Duration::from_secs(2));
-    targets = fusion, growth, files, solver, text, interpreter, fuzzer
+        .measurement_time(Duration::from_secs(2))
+        .configure_from_args();
+    for group in [fusion, growth, files, solver, text, interpreter, fuzzer] {
+        group(&mut criterion);
+    }
+    criterion.final_summary();
 }
-criterion_main!(benches);

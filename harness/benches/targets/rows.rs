@@ -21,7 +21,7 @@ const MATMUL_SIZE: usize = 256;
 const MATMUL_CALLS: u32 = 20;
 /// How many programs are checked through `mlir-runner`.
 const PEER_PROGRAMS: u64 = 20;
-const AGAINST_PROGRAMS: u64 = 1_000;
+const AGAINST_PROGRAMS: u64 = 2_000;
 
 pub struct Bench {
     mlir_opt: String,
