@@ -13,7 +13,7 @@ use crate::measure::Census;
 use crate::{Outcome, Transform};
 
 /// A measurement is repeated for this long, and the best time counts.
-const PATIENCE: Duration = Duration::from_millis(300);
+const PATIENCE: Duration = Duration::from_secs(1);
 const MOST_RUNS: usize = 20;
 
 /// What a transform took and did.
