@@ -49,22 +49,31 @@ mod stop;
 mod transform;
 
 pub use affirun_interp::{Limits, StubKind, Stubs};
+#[doc(hidden)]
 pub use bisect::{BisectError, Bisection, Culprit, Pass, Stage, bisect};
+#[doc(hidden)]
 pub use campaign::{Campaign, CampaignError, Event, Listed, Shard, ShardError, Summary};
 #[doc(hidden)]
 pub use catalogue::{Build, Case, Recording};
+#[doc(hidden)]
+pub use check::store_order;
 pub use check::{
     Cause, Conclusion, Difference, Doubt, Explanation, FunctionReport, Miscompile, Progress, Report,
     Settings, Side, Sighting, Site, Subject, Symptom, Verdict, WrongValue, check, compare, judge,
-    store_order,
 };
 pub use diagnostic::Diagnostic;
+#[doc(hidden)]
 pub use finding::Finding;
 pub use generate::{Feature, Features, Program, UnknownFeature};
-pub use inputs::{Array, Input, InputError, Inputs, Spec, write_npy};
+#[doc(hidden)]
+pub use inputs::write_npy;
+pub use inputs::{Array, Input, InputError, Inputs, Spec};
 pub use number::Number;
 pub use reduce::reduce_with;
 pub use run::run;
 pub use source::{ReadError, Source};
+#[doc(hidden)]
 pub use standalone::{Runner, RunnerError, Standalone, StandaloneError, standalone};
-pub use transform::{CommandError, Crash, InvalidOutput, Outcome, Output, Stop, Transform, quoted};
+#[doc(hidden)]
+pub use transform::quoted;
+pub use transform::{CommandError, Crash, InvalidOutput, Outcome, Output, Stop, Transform};

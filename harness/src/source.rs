@@ -83,11 +83,13 @@ impl Source {
     }
 
     /// The number, in the whole file, of the text's first line.
+    #[doc(hidden)]
     pub fn first_line(&self) -> u32 {
         self.first_line
     }
 
     /// `file:line:column` for a position in this text.
+    #[doc(hidden)]
     pub fn locate(&self, position: Position) -> String {
         format!("{}:{}:{}", self.name, position.line, position.column)
     }

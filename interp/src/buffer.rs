@@ -65,6 +65,7 @@ impl Buffer {
     }
 
     /// The allocation and address by which an [`Access`](crate::Access) names the cell at a position.
+    #[doc(hidden)]
     pub fn address(&self, position: u64) -> (AllocationId, u64) {
         (self.0.allocation, self.0.geometry.address_at(position) as u64)
     }

@@ -28,8 +28,8 @@
 //! # Ok::<(), affirun_ir::Error>(())
 //! ```
 //!
-//! [`Stubs`] stand in for functions that have no body, an [`Observer`] watches a run, and [`prove`] runs two
-//! programs on symbols in place of numbers.
+//! [`Stubs`] stand in for functions that have no body, and [`prove`] runs two programs on symbols
+//! in place of numbers.
 
 mod buffer;
 mod domain;
@@ -50,9 +50,13 @@ mod stub;
 pub use buffer::{Alias, Buffer};
 pub use format::Element;
 pub use input::{Argument, Distribution, Fill, Input};
-pub use observe::{Access, AllocationId, Cause, Observed, Observer, Origin, Place};
+pub use observe::Observed;
+#[doc(hidden)]
+pub use observe::{Access, AllocationId, Cause, Observer, Origin, Place};
 pub use outcome::{Datum, Event, Openness, Outcome};
-pub use program::{OpId, Program};
+#[doc(hidden)]
+pub use program::OpId;
+pub use program::Program;
 pub use prove::{Proof, prove};
 pub use run::Run;
 pub use stop::{Frame, Limit, Limits, Location, LoopValue, Reason, Source, Stop, UndefinedBehaviour, Use};

@@ -68,6 +68,7 @@ pub struct Event {
     /// Whether it is a built-in print, and not a stub.
     pub is_print: bool,
     /// The op.
+    #[doc(hidden)]
     pub op: OpId,
     /// Where the op stands.
     pub position: Position,

@@ -44,6 +44,7 @@ impl Default for Settings {
 
 impl Settings {
     /// The cheap form, for many small programs: two trials at most, no proof and no explanation.
+    #[doc(hidden)]
     pub fn campaign() -> Self {
         let mut limits = Limits::default();
         limits.steps = 20_000_000;

@@ -202,6 +202,7 @@ impl<'m> Program<'m> {
 
     /// Every op in a function of the module, in the order of the text, with that function's name.
     /// Those inside `vector.mask` and unknown ops are left out.
+    #[doc(hidden)]
     pub fn ops(&self) -> impl Iterator<Item = (OpId, &'m Op, &str)> {
         (0..).zip(&self.sites).filter_map(|(id, site)| {
             let function = &self.functions[site.function];
@@ -210,6 +211,7 @@ impl<'m> Program<'m> {
     }
 
     /// The op that has an id of this program.
+    #[doc(hidden)]
     pub fn op(&self, id: OpId) -> &'m Op {
         self.site(id).op
     }
@@ -220,6 +222,7 @@ impl<'m> Program<'m> {
     }
 
     /// Runs a function, and tells `observer` what it does.
+    #[doc(hidden)]
     pub fn observe(&self, run: &Run<'_>, observer: &mut dyn Observer) -> Outcome {
         machine::run(self, run, &mut Concrete, observer).into_outcome()
     }
@@ -227,6 +230,7 @@ impl<'m> Program<'m> {
     /// Repeats a run to find where an observed value became undefined or, if it is defined, where it came to
     /// depend on something that MLIR leaves open. It is `None` for a value that is neither, and for a cell
     /// that nothing stored.
+    #[doc(hidden)]
     pub fn origin(&self, run: &Run<'_>, observed: &Observed) -> Option<Origin> {
         machine::origin(self, run, observed)
     }

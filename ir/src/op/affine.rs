@@ -92,6 +92,7 @@ pub struct AffineParallel {
 
 /// The subscripts of an `affine.dma_start`.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct DmaMaps {
     /// Where the transfer starts in the source.
     pub source: AffineMap,
@@ -103,6 +104,7 @@ pub struct DmaMaps {
 
 /// The hints of a prefetch.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Prefetch {
     /// `write`, and not `read`.
     pub write: bool,

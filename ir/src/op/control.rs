@@ -77,6 +77,7 @@ pub struct Successor {
 
 /// The arms of a `cf.switch`.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Switch {
     /// Where it goes when no case matches.
     pub default: Successor,

@@ -55,6 +55,7 @@ pub enum VectorOp {
 
 /// What `vector.print` prints beside its operand.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Print {
     /// A string, with its escapes resolved.
     pub text: Option<Text>,
@@ -64,6 +65,7 @@ pub struct Print {
 
 /// How a transfer's vector lies in its memref.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Transfer {
     /// For each vector dimension, the memref dimension that it runs along, or 0 for a broadcast.
     pub permutation: AffineMap,

@@ -212,6 +212,7 @@ impl Site {
     }
 
     /// The cell, as in `%a[2, 3]`.
+    #[doc(hidden)]
     pub fn cell(&self) -> String {
         let Self { buffer, indices, .. } = self;
         if buffer.starts_with('%') {
