@@ -6,7 +6,7 @@ use affirun_interp::{Alias, Buffer, Datum, Event, Observed, Outcome, Reason, Sto
 use affirun_ir::{FloatType, Position, Text, Type};
 
 use super::Symptom;
-use crate::number::{Number, joined};
+use crate::number::{Number, integer, joined};
 
 /// One thing that the target does and the source does not.
 #[derive(Clone, Debug)]
@@ -15,6 +15,7 @@ pub enum Difference {
     /// Scalars differ.
     Value(WrongValue),
     /// A buffer differs in something other than its cells.
+    #[non_exhaustive]
     Buffer {
         /// Which.
         subject: Subject,
@@ -24,6 +25,7 @@ pub enum Difference {
         target: String,
     },
     /// The traces part ways.
+    #[non_exhaustive]
     Calls {
         /// How many calls and prints they have in common before that.
         event: usize,
@@ -47,6 +49,7 @@ pub enum Subject {
     /// The global of this name, at the end.
     Global(Text),
     /// What an external call or a print was handed.
+    #[non_exhaustive]
     Operand {
         /// Its number in the trace.
         event: usize,
@@ -80,7 +83,7 @@ pub(super) type Samples = Vec<Difference>;
 
 /// The differences between two runs that finished, earliest subject first.
 pub(super) fn differences(source: &Outcome, target: &Outcome, tolerance: f64) -> Vec<Samples> {
-    let mut found = Finder { tolerance, found: Vec::new() };
+    let mut found = Finder { tolerance, is_open: !source.open.is_empty(), found: Vec::new() };
     for event in 0..source.trace.len().max(target.trace.len()) {
         match (source.trace.get(event), target.trace.get(event)) {
             (Some(ours), Some(theirs))
@@ -115,6 +118,8 @@ pub(super) fn differences(source: &Outcome, target: &Outcome, tolerance: f64) ->
 
 struct Finder {
     tolerance: f64,
+    /// Whether the source left any result open.
+    is_open: bool,
     found: Vec<Samples>,
 }
 
@@ -156,6 +161,11 @@ impl Finder {
         }
     }
 
+    /// Whether another rounding could change a value of this type.
+    fn rounds(&self, ty: &Type) -> bool {
+        self.is_open || matches!(ty, Type::Float(_))
+    }
+
     fn unlike(&mut self, subject: Subject, [source, target]: [String; 2]) {
         self.found.push(vec![Difference::Buffer { subject, source, target }]);
     }
@@ -175,7 +185,9 @@ impl Finder {
                 (_, None, _) => continue,
                 (_, _, None) => 0,
                 (_, Some(ours), Some(theirs)) if is_close(ty, ours, theirs, self.tolerance) => continue,
-                (_, Some(ours), Some(theirs)) => 1 + usize::from(is_rounding(ty, ours, theirs)),
+                (_, Some(ours), Some(theirs)) => {
+                    1 + usize::from(self.rounds(ty) && is_rounding(ty, ours, theirs))
+                }
             };
             classes[class].get_or_insert([cell; 2])[1] = cell;
             count += 1;
@@ -222,6 +234,11 @@ pub(crate) fn is_close(ty: &Type, ours: u64, theirs: u64, tolerance: f64) -> boo
 /// Whether another rounding of many steps could lead from one to the other.
 pub(super) fn is_rounding(ty: &Type, ours: u64, theirs: u64) -> bool {
     let reach = match ty {
+        // A float that was cast or compared moves by a step, and the bits of one by a small fraction.
+        Type::Int(_) | Type::Index => {
+            let (x, y) = (integer(ty, ours), integer(ty, theirs));
+            return x.abs_diff(y) <= 1 + x.unsigned_abs() / 100_000;
+        }
         Type::Float(FloatType::F64) => 1e-6,
         Type::Float(FloatType::F32) => 1e-3,
         Type::Float(FloatType::F16) => 0.05,

@@ -3,8 +3,10 @@
 //! A watched run is many times slower than a plain one, so a run is repeated under watch only while that can
 //! tell something new.
 
-use affirun_interp::{Program, Run};
-use affirun_ir::{AffineExpr, AffineOp, Block, Func, MemRefOp, Op, OpKind, Position, ScfOp, VectorOp};
+use affirun_interp::{OpId, Program, Run};
+use affirun_ir::{
+    AffineExpr, AffineOp, Block, Compute, Func, MemRefOp, Op, OpKind, Position, ScfOp, VectorOp,
+};
 
 use super::Settings;
 use crate::coverage::Coverage;
@@ -29,12 +31,17 @@ pub(super) struct Reach<'a> {
     /// Whether a run that finished was too long to watch to its end, so that anything may have run.
     is_blind: bool,
     watched_steps: u64,
+    /// The program's `math.clampf` ops.
+    clamps: Vec<OpId>,
 }
 
 impl<'a> Reach<'a> {
     pub fn new(program: &'a Program<'a>, name: &'a str, func: &'a Func, settings: &'a Settings) -> Self {
         let (finished, failed) = Default::default();
+        let clamps =
+            program.ops().filter(|(_, op, _)| matches!(op.kind, OpKind::Compute(Compute::ClampF, _)));
         Self {
+            clamps: clamps.map(|(id, ..)| id).collect(),
             program,
             name,
             func,
@@ -50,7 +57,7 @@ impl<'a> Reach<'a> {
     /// Takes in a run that finished, and says whether it gave a loop an iteration, if there is any to give.
     pub fn finished(&mut self, run: &Run<'_>, steps: u64, is_earned: bool) -> bool {
         let seeks_stores = self.settings.explain && self.idle.as_ref().is_none_or(|idle| !idle.is_empty());
-        if !self.is_blind && (seeks_stores || self.misses_a_loop()) {
+        if !self.is_blind && (seeks_stores || !self.clamps.is_empty() || self.misses_a_loop()) {
             let coverage = self.watch(run, WATCHED_STEPS);
             self.is_blind = steps > WATCHED_STEPS;
             self.finished.extend(&coverage);
@@ -84,6 +91,12 @@ impl<'a> Reach<'a> {
     /// The stores that no finished run reached, in the function and in those that it was seen to call.
     pub fn idle_stores(&self) -> Vec<Position> {
         self.idle.iter().flatten().filter(|_| !self.is_blind).copied().collect()
+    }
+
+    /// A `math.clampf` that may have run. It gives its upper bound for every number, which hides its operand.
+    pub fn clamp(&self) -> Option<Position> {
+        let id = self.clamps.iter().find(|&&id| self.is_blind || self.finished.ran(id))?;
+        Some(self.program.op(*id).position)
     }
 
     /// The steps that every run which finishes takes at least.

@@ -34,6 +34,7 @@ impl Report {
     }
 
     /// As [`Report::render`], in a terminal's colours.
+    #[doc(hidden)]
     pub fn render_styled(&self, source: &Source, target: Option<&Source>) -> String {
         format!("{:#}", Rendered { report: self, source: Some(source), target: target.or(Some(source)) })
     }
@@ -154,6 +155,11 @@ impl Rendered<'_> {
             Conclusion::Inconclusive(Doubt::Stopped { side, stop, inputs }) => {
                 let message = self.show(message, *side, stop::labels(stop)).note_all(stop::advice(stop));
                 return message.note(format!("inputs: {inputs}"));
+            }
+            Conclusion::Inconclusive(Doubt::Clamped(position)) => {
+                let label = (*position, "this gives its upper bound for every number".into());
+                self.show(message, Side::Source, vec![label])
+                    .note("write the clamp with `arith.maximumf` and `arith.minimumf`")
             }
             Conclusion::Inconclusive(Doubt::Permitted { position, inputs, .. }) => {
                 let message =

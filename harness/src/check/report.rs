@@ -96,6 +96,7 @@ pub enum Doubt {
     BadInput(InputError),
     /// A run ended early: the source is undefined on every input that runs its loops, or either program
     /// has an unsupported op or reached a limit.
+    #[non_exhaustive]
     Stopped {
         /// Which program.
         side: Side,
@@ -112,7 +113,10 @@ pub enum Doubt {
     AllUndefined,
     /// Most of what is observed is NaN or infinite, in every trial.
     NotFinite,
+    /// The source runs the `math.clampf` at this position, which hides any difference in its operand.
+    Clamped(Position),
     /// The two differ in a way that MLIR permits.
+    #[non_exhaustive]
     Permitted {
         /// What the source leaves open.
         freedom: Openness,
@@ -226,7 +230,7 @@ impl Doubt {
             Self::NoFunction => "no-function",
             Self::Refused(_) => "refused",
             Self::SignatureChanged => "signature-changed",
-            Self::BadInput(InputError::Unsupported { .. }) => "unsupported",
+            Self::BadInput(InputError::Unsupported { .. }) | Self::Clamped(_) => "unsupported",
             Self::BadInput(_) => "bad-input",
             Self::Stopped { stop, .. } => match stop.reason {
                 Reason::Undefined(_) => "source-undefined",
@@ -266,6 +270,7 @@ impl fmt::Display for Doubt {
             }
             Self::AllUndefined => f.write_str("all that it gives is undefined"),
             Self::NotFinite => f.write_str("most of what it gives is NaN or infinite, in every trial"),
+            Self::Clamped(_) => f.write_str("`math.clampf`, as MLIR 22 lowers it, hides any difference in its operand"),
             Self::Permitted { freedom, difference, .. } => write!(f, "{difference}, which MLIR permits: {freedom}"),
         }
     }

@@ -23,6 +23,8 @@ const SPARE_TRIALS: u32 = 6;
 const DATA_TRIALS: u32 = 10;
 /// How many unusual inputs are tried when a proof fails.
 const SEARCH_TRIALS: u64 = 96;
+/// How many inputs with extreme scalars are tried.
+const EXTREME_TRIALS: u64 = 48;
 
 /// The two programs, and the settings that they are compared under.
 #[derive(Clone, Copy)]
@@ -83,7 +85,11 @@ impl<'a> Trials<'a> {
     }
 
     pub fn conclude(mut self) -> FunctionReport {
-        let conclusion = self.test().and_then(|()| self.prove()).unwrap_or_else(|conclusion| conclusion);
+        let conclusion = self
+            .test()
+            .and_then(|()| self.probe())
+            .and_then(|()| self.prove())
+            .unwrap_or_else(|conclusion| conclusion);
         let is_wrong = matches!(conclusion, Conclusion::Miscompile(_));
         let idle_stores =
             if self.pair.settings.explain && !is_wrong { self.reach.idle_stores() } else { Vec::new() };
@@ -140,7 +146,7 @@ impl<'a> Trials<'a> {
     /// Why agreement is not earned, if it is not.
     fn shortfall(&mut self) -> Option<Doubt> {
         if self.is_earned() {
-            return None;
+            return self.reach.clamp().map(Doubt::Clamped);
         }
         let is_blocked = self.passed.is_empty() || self.reach.misses_a_loop();
         Some(match (self.obstacle.take(), self.best_evidence()) {
@@ -299,6 +305,47 @@ impl<'a> Trials<'a> {
         let run = settings.run(&miscompile.inputs, &arguments);
         miscompile.explanation = explain::explain([source, target], &run, &miscompile);
         miscompile
+    }
+
+    /// Tries large sizes and extreme scalars, as far as that is cheap. They can find a fault, and earn nothing.
+    fn probe(&mut self) -> Verdicted {
+        let Pair { target: Some(_), settings, .. } = self.pair else { return Ok(()) };
+        let telling = self.passed.iter().find(|passed| passed.evidence == Evidence::Enough);
+        let Some(telling) = telling.filter(|_| settings.prove && settings.tolerance == 0.0) else {
+            return Ok(());
+        };
+        let extreme = (0..EXTREME_TRIALS).map_while(|turn| {
+            self.maker.extreme_draft(&telling.draft, settings.seed.wrapping_add(2000 + turn))
+        });
+        for drafts in [extreme.collect(), self.maker.large_drafts(settings.seed)] {
+            let last_step = self.steps + TRIAL_BUDGET / 2;
+            for mut draft in drafts {
+                let Some(ran) = self.run_briefly(&mut draft, last_step) else { continue };
+                if let Ok(Some(miscompile)) = self.run_target(&draft, ran) {
+                    return Err(Conclusion::Miscompile(self.finish(miscompile, &draft)));
+                }
+            }
+        }
+        self.doubt.take().map_or(Ok(()), |doubt| Err(Conclusion::Inconclusive(doubt)))
+    }
+
+    /// Mends the draft until the source finishes on it in few steps, or the steps are spent.
+    fn run_briefly(&mut self, draft: &mut Draft, last_step: u64) -> Option<Ran> {
+        let Pair { source, settings, .. } = self.pair;
+        let mut limits = settings.limits;
+        limits.steps = limits.steps.min(LEAST_STEP_LIMIT);
+        while self.steps < last_step && self.reach.least_steps() < limits.steps {
+            let inputs = self.maker.inputs(draft);
+            let arguments = inputs.to_arguments();
+            let outcome = source.run(&settings.run(&inputs, &arguments).limits(limits));
+            self.steps += outcome.steps;
+            match &outcome.stop {
+                None => return Some(Ran { inputs, arguments, outcome }),
+                Some(stop) if self.maker.mend(draft, &stop.reason) => {}
+                Some(_) => break,
+            }
+        }
+        None
     }
 
     /// Proves the trials' sizes for all contents. Where that fails, unusual contents may show why.

@@ -52,6 +52,12 @@ struct Saved {
     path: PathBuf,
 }
 
+impl Saved {
+    fn datum<'a>(&self, outcome: &'a Outcome) -> Option<&'a Datum> {
+        if self.is_result { &outcome.results } else { &outcome.arguments }.get(self.number)
+    }
+}
+
 fn saved(text: &str) -> anyhow::Result<Saved> {
     let (what, path) = text.split_once('=').context("write it as N=FILE.npy or resultN=FILE.npy")?;
     let number = what.trim_start_matches("result").parse().ok().context("N is a number, from 0")?;
@@ -73,6 +79,15 @@ pub fn run(args: Args) -> anyhow::Result<Status> {
         }
         ran => ran?,
     };
+    let (everything, saved) = (outcome.results.iter().chain(&outcome.arguments), args.save.iter());
+    let listed = everything.filter(|_| args.json.json).chain(saved.filter_map(|saved| saved.datum(&outcome)));
+    let limit = settings.limits.memory;
+    if listed.map(bytes).any(|bytes| bytes > limit) {
+        super::fail(&anyhow::anyhow!(
+            "a buffer to be written out is past the limit of {limit} bytes; --max-memory raises the limit"
+        ));
+        return Ok(Status::Inconclusive);
+    }
     let mut out = BufWriter::new(io::stdout().lock());
     let written = match (args.json.json, args.entry_point_result.is_some() || !args.shared_libs.is_empty()) {
         (true, _) => write_json(&mut out, &inputs, &outcome),
@@ -112,6 +127,13 @@ fn diagnose(
             .origin(&settings.run(inputs, &arguments).without_trace(), &Observed::Stop)
     });
     Diagnostic::of_stop(stop, origin.flatten().as_ref(), source, stubs)
+}
+
+/// The size of a buffer, touched or not.
+fn bytes(datum: &Datum) -> u64 {
+    datum.as_buffer().map_or(0, |buffer| {
+        buffer.len().saturating_mul(buffer.element().bits().unwrap_or(64).div_ceil(8).into())
+    })
 }
 
 /// Bits, or `None` where they are undefined.
@@ -199,10 +221,9 @@ fn write_json(out: &mut impl Write, inputs: &Inputs, outcome: &Outcome) -> io::R
     )
 }
 
-fn save(Saved { is_result, number, path }: &Saved, outcome: &Outcome) -> anyhow::Result<()> {
-    let (what, data) =
-        if *is_result { ("result", &outcome.results) } else { ("argument", &outcome.arguments) };
-    let Some(datum) = data.get(*number) else { bail!("there is no {what} {number} to save") };
+fn save(saved @ Saved { is_result, number, path }: &Saved, outcome: &Outcome) -> anyhow::Result<()> {
+    let what = if *is_result { "result" } else { "argument" };
+    let Some(datum) = saved.datum(outcome) else { bail!("there is no {what} {number} to save") };
     let (shape, ty, cells) = cells(datum);
     let shape: Vec<usize> = shape.into_iter().flatten().map(|size| size as usize).collect();
     let mut undefined = 0;

@@ -20,6 +20,8 @@ pub(crate) struct Maker<'a> {
     knobs: Vec<Knob>,
     /// The scalars that the source ignores.
     unused: Vec<usize>,
+    /// For each argument, whether it may be a size, a bound or a subscript.
+    measures: Vec<bool>,
     landmarks: Landmarks,
 }
 
@@ -109,6 +111,7 @@ impl<'a> Maker<'a> {
             slots,
             knobs,
             unused: uses.unused,
+            measures: uses.measures,
             landmarks: if wanted { landmarks() } else { Landmarks::default() },
         })
     }
@@ -146,6 +149,36 @@ impl<'a> Maker<'a> {
             Draft { recipe, raised: vec![0; values.len()], values, setbacks: 0, safe_integers: None };
         self.confine(&mut draft);
         draft
+    }
+
+    /// Drafts with sizes past what a byte, a tile or a buffer of either program holds.
+    pub fn large_drafts(&self, seed: u64) -> Vec<Draft> {
+        let past_room = self.landmarks.room.checked_add(2).filter(|&size| size > 260).map(Sizes::All);
+        let sizes = [Sizes::Between(260, 280)].into_iter().chain(past_room).filter(|_| self.has_sizes());
+        sizes.map(|sizes| self.draft(Recipe { sizes, ..Recipe::of_trial(0, seed) })).collect()
+    }
+
+    /// The draft with extreme values for the steering scalars that measure nothing, if there are any.
+    /// Sizes are spared: near the end of its type, any correct rewriting of a bound may overflow.
+    pub fn extreme_draft(&self, draft: &Draft, seed: u64) -> Option<Draft> {
+        let mut extreme = draft.with_data(Data::Every(Pattern::Random), seed);
+        let mut rng = Rng::with_seed(mix(seed));
+        let mut free = (self.knobs.iter().zip(&mut extreme.values))
+            .filter(|(knob, _)| knob.dimension.is_none() && !self.measures[knob.argument])
+            .peekable();
+        free.peek()?;
+        for (knob, value) in free {
+            let largest = i64::MAX >> (64 - self.slots[knob.argument].ty.bits().unwrap_or(64).clamp(1, 64));
+            *value = match rng.u8(..6) {
+                0 => largest,
+                1 => !largest,
+                2 => -1,
+                3 => rng.i64(-9..9),
+                _ => rng.i64(..),
+            };
+        }
+        self.confine(&mut extreme);
+        Some(extreme)
     }
 
     /// Brings each knob within what its type allows.

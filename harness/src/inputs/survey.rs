@@ -11,6 +11,8 @@ use crate::number::{Number, integer};
 pub(super) struct Uses {
     /// For each argument, whether it may bound a loop, choose a branch or a cell, divide or shift.
     pub steers: Vec<bool>,
+    /// For each argument, whether it may do more than feed arithmetic and choose a branch of an `scf.if`.
+    pub measures: Vec<bool>,
     /// The scalars that no op uses.
     pub unused: Vec<usize>,
     /// For each unranked argument, the shape that it is first cast to.
@@ -19,8 +21,8 @@ pub(super) struct Uses {
 
 impl Uses {
     pub fn of(func: &Func) -> Self {
-        let mut uses =
-            Self { steers: vec![false; func.ty.inputs.len()], unused: Vec::new(), casts: Vec::new() };
+        let none = vec![false; func.ty.inputs.len()];
+        let mut uses = Self { steers: none.clone(), measures: none, unused: Vec::new(), casts: Vec::new() };
         let is_unranked = |ty: &Type| ty.as_memref().is_some_and(|memref| memref.shape.is_none());
         if !func.ty.inputs.iter().any(|ty| ty.bits().is_some() || is_unranked(ty)) {
             return uses;
@@ -31,10 +33,14 @@ impl Uses {
         for (number, argument) in arguments.iter().enumerate() {
             origins[argument.index()] = 1 << (number % 64);
         }
-        let (mut steering, mut used) = (0, 0);
+        let (mut steering, mut measuring, mut used) = (0, 0, 0);
         func.body.walk(&mut |op| {
             let from = |values: &[Value]| values.iter().fold(0, |set, value| set | origins[value.index()]);
-            steering |= from(steering_operands(op));
+            let steered_by = from(steering_operands(op));
+            steering |= steered_by;
+            if !matches!(op.kind, OpKind::Compute(..) | OpKind::Scf(ScfOp::If)) {
+                measuring |= steered_by;
+            }
             let all = from(&op.operands);
             used |= all;
             match &op.kind {
@@ -52,6 +58,7 @@ impl Uses {
             if ty.bits().is_some() && used >> (number % 64) & 1 == 0 {
                 uses.unused.push(number);
             }
+            uses.measures[number] = measuring >> (number % 64) & 1 == 1;
             uses.steers[number] = *ty == Type::Index && !uses.unused.contains(&number)
                 || is_integer(ty) && steering >> (number % 64) & 1 == 1;
         }
@@ -83,6 +90,8 @@ pub(crate) struct Landmarks {
     pub(super) sizes: Vec<i64>,
     /// Every scalar constant.
     pub(super) constants: Vec<Number>,
+    /// The largest static size of a buffer or view, or constant of a subscript. A tile or a ring ends there.
+    pub(super) room: i64,
 }
 
 impl Landmarks {
@@ -142,6 +151,14 @@ impl Landmarks {
                         .chain(ranges.steps.iter().copied())
                         .for_each(|constant| add(bounds, constant));
                 }
+                OpKind::Affine(AffineOp::Load(map) | AffineOp::Store(map)) => {
+                    self.room = map.results.iter().map(largest_constant).fold(self.room, i64::max);
+                }
+                OpKind::MemRef(_) => {
+                    let made = op.results.first().and_then(|&result| func.values.ty(result).as_memref());
+                    let sizes = made.and_then(|memref| memref.shape.as_ref()).into_iter().flatten().flatten();
+                    self.room = sizes.copied().fold(self.room, i64::max);
+                }
                 OpKind::Call(FuncOp::Call(callee)) => add(callees, callee),
                 OpKind::Affine(AffineOp::Apply(map)) => add_map(bounds, map),
                 OpKind::Scf(ScfOp::For { .. } | ScfOp::Parallel)
@@ -162,6 +179,14 @@ fn add<T: PartialEq>(list: &mut Vec<T>, item: T) {
 
 fn add_map(list: &mut Vec<i64>, map: &AffineMap) {
     map.results.iter().for_each(|expr| add_expr(list, expr));
+}
+
+fn largest_constant(expr: &AffineExpr) -> i64 {
+    match expr {
+        AffineExpr::Const(constant) => *constant,
+        AffineExpr::Binary(_, operands) => largest_constant(&operands[0]).max(largest_constant(&operands[1])),
+        AffineExpr::Dim(_) | AffineExpr::Symbol(_) => 0,
+    }
 }
 
 /// Adds the sizes of an expression's constants: `s0 - 8 >= 0` turns at 8.

@@ -264,3 +264,67 @@ fn a_division_hoisted_from_an_empty_loop_is_wrong() {
     let report = edited(source, &format!("{looped} {divided}"), &format!("{divided} {looped}"));
     assert_eq!((report.symptom(), report.proved()), (Some(Symptom::UndefinedBehaviour), false));
 }
+
+#[test]
+fn faults_past_a_byte_a_tile_or_a_ring_are_found() {
+    let store = "affine.store %one, %a[%i] : memref<?xi32>";
+    let narrowed = "%k = arith.index_cast %n : index to i8
+                    %m = arith.index_cast %k : i8 to index
+                    affine.for %i = 0 to %m";
+    let staged = format!(
+        "%t = memref.alloca() : memref<1024xi32>\naffine.store %one, %t[%i] : memref<1024xi32>\n{store}"
+    );
+    for (old, new) in [
+        ("affine.for %i = 0 to %n", narrowed),
+        ("%a[%i]", "%a[%i mod 64]"),
+        ("%a[%i]", "%a[%i mod 4096]"),
+        (store, &staged),
+    ] {
+        assert_eq!(edited(FILL, old, new).verdict(), Verdict::Miscompile, "{new}");
+    }
+}
+
+#[test]
+fn compared_and_divided_scalars_reach_the_ends_of_their_types() {
+    let source = "func.func @f(%x: i32, %y: i32, %k: index) -> (i1, i1, index) {
+        %zero = arith.constant 0 : i32
+        %one = arith.constant 1 : i32
+        %next = arith.addi %x, %one : i32
+        %grows = arith.cmpi sgt, %next, %x : i32
+        %gap = arith.subi %x, %y : i32
+        %less = arith.cmpi slt, %gap, %zero : i32
+        %wide = arith.index_cast %k : index to i64
+        %same = arith.index_cast %wide : i64 to index
+        return %grows, %less, %same : i1, i1, index
+      }";
+    for (old, new) in [
+        ("arith.cmpi sgt, %next, %x : i32", "arith.constant true"),
+        ("slt, %gap, %zero", "slt, %x, %y"),
+        ("i64\n        %same = arith.index_cast %wide : i64", "i32\n%same = arith.index_cast %wide : i32"),
+    ] {
+        assert_eq!(edited(source, old, new).verdict(), Verdict::Miscompile, "{new}");
+    }
+    assert_eq!(edited(source, "sgt, %next, %x", "slt, %x, %next").verdict(), Verdict::Agree);
+}
+
+#[test]
+fn an_integer_made_from_a_licensed_float_may_differ_a_little() {
+    let body = "%f = arith.sitofp %x : i32 to f32
+                %k = arith.constant 3.0 : f32
+                %q = arith.divf %f, %k fastmath<arcp> : f32
+                %y = arith.bitcast %q : f32 to i32";
+    let (source, old) = (map("i32", "0", body), "3.0 : f32\n                %q = arith.divf");
+    assert_eq!(doubt(&edited(&source, old, "0.33333334 : f32\n%q = arith.mulf")), "permitted-difference");
+    assert_eq!(edited(&source, old, "0.3 : f32\n%q = arith.mulf").verdict(), Verdict::Miscompile);
+}
+
+#[test]
+fn a_clamp_that_hides_its_operand_earns_nothing() {
+    let source = map("f32", "1.0", "%s = arith.addf %x, %x : f32\n%y = math.clampf %s to [%c, %c] : f32");
+    for settings in [Settings::default(), Settings::campaign()] {
+        assert_eq!(doubt(&edited_with(&source, "addf", "mulf", &settings)), "unsupported");
+    }
+    assert_eq!(edited(&source, "1.0", "2.0").verdict(), Verdict::Miscompile);
+    let beside = itself(&format!("{}\n{FILL}", source.replace("@f", "private @unused")));
+    assert_eq!(beside.verdict(), Verdict::Agree);
+}

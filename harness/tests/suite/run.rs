@@ -140,3 +140,11 @@ fn a_command_line_of_mlir_runner_works() {
     );
     assert_eq!(ran.stdout, "272\n2.720000e+02\n");
 }
+
+#[test]
+fn a_buffer_past_the_memory_limit_is_not_written_out() {
+    let program = "func.func @f(%a: memref<1000xf32>) { return }";
+    let ran = affirun(&["run", "-", "--json", "--max-memory", "3K"], program);
+    assert!(ran.status == 3 && ran.stdout.is_empty() && ran.stderr.contains("written out"), "{ran:#?}");
+    assert_eq!(affirun(&["run", "-", "--max-memory", "3K"], program).status, 0);
+}
