@@ -154,7 +154,8 @@ impl<'a> Printer<'a> {
             VectorOp::Print(print) => {
                 operands.iter().for_each(|&value| put!(self, " ", value, " : ", TypeOf(value)));
                 print.text.iter().for_each(|text| put!(self, " str ", Quoted(text)));
-                if print.punctuation != Punctuation::NewLine {
+                // A bare `vector.print` would take the next op's result for its operand.
+                if print.punctuation != Punctuation::NewLine || operands.is_empty() && print.text.is_none() {
                     put!(self, " punctuation <", print.punctuation.name(), ">");
                 }
                 self.attributes(&op.attributes);

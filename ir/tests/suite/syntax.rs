@@ -17,6 +17,13 @@ fn the_fixtures_print_to_a_fixed_point_in_custom_form() {
 }
 
 #[test]
+fn a_printed_newline_can_be_read_back_before_a_result() {
+    let printed = reprint(&in_func("", "vector.print punctuation <newline>\n%one = arith.constant 1 : i32"));
+    assert!(printed.contains("vector.print punctuation <newline>\n"), "{printed}");
+    assert!(read(&printed).is_ok());
+}
+
+#[test]
 fn constants_have_their_bits() {
     for (value, bits) in [
         ("-1 : i8", 0xff),
