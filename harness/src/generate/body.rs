@@ -8,6 +8,7 @@ use super::call::sizes;
 use super::function::Place;
 use super::index::{Linear, Span, Symbol};
 use super::nest::NEST;
+use super::statement::REVISIT;
 use super::{Feature, Generator};
 
 /// The most nests in a program, less those that fill temporaries.
@@ -15,7 +16,7 @@ pub(super) const MOST_STEPS: usize = 6;
 /// How many bytes each takes, with what stands before it.
 pub(super) const STEP: usize = GROUP + 2 * INTERLUDE + NEST;
 const GROUP: usize = 12;
-const INTERLUDE: usize = 28 + ALIAS;
+const INTERLUDE: usize = 28 + ALIAS + REVISIT;
 
 /// What stands around some ops.
 #[derive(Clone, Copy)]
@@ -196,6 +197,7 @@ impl Generator<'_> {
             let value = self.function.scalars.last().copied();
             let value = value.unwrap_or_else(|| self.function.constant(&self[buffer].element.clone(), 77.0));
             self.store(value, &cell);
+            self.revisit(&cell, value, &[]);
         } else {
             let value = self.load(&cell);
             let value = self.convert(value, &self[buffer].element.clone());

@@ -13,6 +13,7 @@ pub(super) struct Choices<'a> {
     bytes: &'a [u8],
     position: usize,
     section_end: usize,
+    allowed: Features,
     enabled: Features,
     /// The features that the program has so far.
     pub used: Features,
@@ -24,7 +25,7 @@ impl<'a> Choices<'a> {
 
     pub fn new(bytes: &'a [u8], allowed: Features) -> Self {
         let (enabled, used) = (Features::NONE, Features::NONE);
-        let mut choices = Self { bytes, position: 0, section_end: usize::MAX, enabled, used };
+        let mut choices = Self { bytes, position: 0, section_end: usize::MAX, allowed, enabled, used };
         // Sparse programs are where a pass goes furthest, and dense ones are where features meet.
         let density = choices.one_of(&[50, 50, 75, 100, 100, 125]);
         for &feature in Feature::ALL {
@@ -60,6 +61,11 @@ impl<'a> Choices<'a> {
 
     pub fn one_of<T: Clone>(&mut self, options: &[T]) -> T {
         options[self.below(options.len())].clone()
+    }
+
+    /// Whether the user has left `feature` on, whatever the swarm configuration says.
+    pub fn allows(&self, feature: Feature) -> bool {
+        self.allowed.contains(feature)
     }
 
     pub fn enabled(&self, feature: Feature) -> bool {

@@ -48,7 +48,9 @@ features! {
     SeveralStores = "several-stores", 25, "A nest has more than one store.";
     InPlace = "in-place", 25, "A nest updates the buffer that it walks over.";
     Overwrites = "overwrites", 25, "A nest writes a buffer that earlier nests used.";
-    Recurrences = "recurrences", 20, "A nest reads a neighbour of the cell that it writes.";
+    Revisits = "revisits", 10, "Cells that were just stored are loaded or stored again, perhaps with fewer lanes.";
+    PartialReads = "partial-reads", 20, "A nest reads only some cells of a temporary.";
+    Recurrences = "recurrences", 25, "A nest reads a neighbour of the cell that it writes.";
     Reductions = "reductions", 30, "A nest accumulates in memory.";
     IterArgs = "iter-args", 25, "A loop carries a value.";
     Stencils = "stencils", 40, "Subscripts have constant offsets.";

@@ -9,7 +9,7 @@ use super::{Feature, Generator};
 
 /// How many bytes [`Generator::plan`] takes.
 pub(super) const PLAN: usize = 16 + 3 * WALK;
-const WALK: usize = 20;
+const WALK: usize = 22;
 
 /// The most iterations that optional loops may bring a nest to.
 const MOST_ITERATIONS: i64 = 100;
@@ -94,6 +94,9 @@ const WALKS: &[(Feature, u8)] = &[
     (Feature::Stencils, 50),
 ];
 
+/// The walks that leave cells out.
+const PARTIAL_WALKS: &[Feature] = &[Feature::Strides, Feature::Strides, Feature::Slices, Feature::Steps];
+
 impl Generator<'_> {
     pub(super) fn plan(&mut self, input: BufferId) -> Plan {
         self.section(PLAN, |this| {
@@ -159,6 +162,10 @@ impl Generator<'_> {
     /// Adds the loops for one dimension of the input, and gives its subscript, which stays in `span`.
     fn walk(&mut self, plan: &mut Plan, span: Span, last: bool) -> Index {
         let way = self.choices.first_wanted(WALKS);
+        // What nothing reads of a temporary, a pass may leave uncomputed, and so cut too much.
+        let partial = Some(self.choices.one_of(PARTIAL_WALKS)).filter(|&way| self.choices.allows(way));
+        let is_partial = self.choices.wants(Feature::PartialReads, 70) && !self[plan.input].observed;
+        let partial = partial.filter(|_| is_partial);
         if last && plan.lanes > 1 && self.choices.chance(50) {
             return self.walk_in_steps(plan, span, plan.lanes);
         }
@@ -167,9 +174,12 @@ impl Generator<'_> {
         if let Some(row) = row.map(|row| row.starting_at(span.start)).filter(|_| self.choices.chance(70)) {
             return row;
         }
-        let special = way.filter(|_| span.length().most() >= 3).and_then(|way| {
+        let special = partial.or(way).filter(|_| span.length().most() >= 3).and_then(|way| {
             let subscript = self.walk_specially(plan, span, way)?;
             self.choices.note(way);
+            if partial.is_some() {
+                self.choices.note(Feature::PartialReads);
+            }
             Some(subscript)
         });
         special.unwrap_or_else(|| self.add_axis(plan, span))

@@ -13,9 +13,11 @@ use super::{Feature, Generator};
 
 /// How many bytes [`Generator::expression`], [`Generator::assign`] and [`Generator::statement`] take.
 pub(super) const EXPRESSION: usize = 26 + OPERAND;
-pub(super) const ASSIGNMENT: usize = 48 + ALIAS;
+pub(super) const ASSIGNMENT: usize = 48 + ALIAS + REVISIT;
 pub(super) const STATEMENT: usize = 12 + EXPRESSION + ASSIGNMENT;
 const OPERAND: usize = 16;
+/// How many [`Generator::revisit`] takes.
+pub(super) const REVISIT: usize = 24 + ALIAS;
 
 /// Where in a nest a statement stands.
 #[derive(Clone)]
@@ -195,10 +197,33 @@ impl Generator<'_> {
                 value = if feedback { this.mix(total, value) } else { this.accumulate(total, value) };
             }
             this.store(value, &target);
+            this.revisit(&target, value, &site.coordinates);
             this.function.last_written = Some(target.buffer);
             this.last_store = (site.innermost() && !site.guarded).then(|| target.clone());
             target
         })
+    }
+
+    /// Perhaps stores again to the first of the cells that have just been given `value`, with or without
+    /// loading them. A store through another name for the buffer may come between.
+    pub(super) fn revisit(&mut self, stored: &Access, value: Value, coordinates: &[Index]) {
+        self.section(REVISIT, |this| {
+            if !this.choices.takes(Feature::Revisits, 50) {
+                return;
+            }
+            let again = Access { lanes: this.choices.within(1..=stored.lanes), ..stored.clone() };
+            let (reloads, alias) = (this.choices.chance(50), this.perhaps_alias(stored.buffer, 60));
+            if alias != stored.buffer
+                && this[alias].writable
+                && let Some(between) = this.fit(alias, coordinates, 1)
+            {
+                let other = this.stir(value);
+                this.store(other, &between);
+            }
+            let value = if reloads { this.load(&again) } else { value };
+            let value = this.stir(value);
+            this.store(value, &again);
+        });
     }
 
     /// Perhaps the distance to the cell that a recurrence reads, in the last three dimensions.
