@@ -228,6 +228,15 @@ impl Folder {
         Ok(is_kept && at.is_err())
     }
 
+    /// Removes the unreduced finding of a failure that has turned out to be another in disguise.
+    pub fn withdraw(&mut self, failure: &Failure) -> Result<(), CampaignError> {
+        let name = Cause::unreduced(failure).name;
+        if self.contents.groups.iter().any(|group| group.name == name && group.reduced) {
+            return Ok(());
+        }
+        self.remove(&name).map_err(|error| CampaignError::Io { path: self.path.clone(), error })
+    }
+
     fn put(&self, group: &Group, write: impl FnOnce(&Path) -> io::Result<()>) -> io::Result<()> {
         let (new, old, place) = (self.path.join(NEW), self.path.join(OLD), self.place_of(&group.name));
         clear(&new)?;

@@ -202,7 +202,16 @@ impl<'a> Run<'a> {
         // It is written before the reduction too, which a kill may cut off.
         self.file(&finding, suspect.program);
         let Some(time) = self.campaign.reduce_for else { return true };
-        self.file(&finding.reduce(&self.stop.within(time)), suspect.program);
+        let mut small = finding.reduce(&self.stop.within(time));
+        if small.is_brittle() && !self.stop.is_reached() {
+            small = small.reduce_to_any_crash(&self.stop.within(time));
+        }
+        self.file(&small, suspect.program);
+        if small.failure() != finding.failure() {
+            let mut state = self.lock();
+            state.part().triage.redirect(&suspect.failure, small.failure());
+            state.error = state.error.take().or(state.folder.withdraw(finding.failure()).err());
+        }
         !self.stop.is_reached()
     }
 
@@ -224,7 +233,8 @@ impl<'a> Run<'a> {
         let grace = Stop::default().within(GRACE);
         let waiting = self.lock().part().triage.waiting.clone();
         for suspect in waiting {
-            if !self.lock().folder.shows(&suspect.failure, suspect.traits)
+            let failure = self.lock().part().triage.filed_as(&suspect.failure).clone();
+            if !self.lock().folder.shows(&failure, suspect.traits)
                 && !grace.is_reached()
                 && let Some(finding) = self.campaign.confirm(suspect.program, &grace)
             {

@@ -30,6 +30,9 @@ pub(super) struct Kind {
     /// How many had each set of traits.
     #[serde(with = "pairs")]
     by_traits: BTreeMap<Traits, u64>,
+    /// The other crash that one of them was reduced to, if any.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    became: Option<Failure>,
 }
 
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
@@ -81,6 +84,18 @@ impl Triage {
             .each_sample(suspect, |sample| sample.started += 1);
     }
 
+    /// Notes that a failure of one kind was reduced to one of another.
+    pub fn redirect(&mut self, from: &Failure, to: &Failure) {
+        let became = &mut self.kinds.entry(from.clone()).or_default().became;
+        // The least, so that it does not matter which reduction ends first.
+        *became = became.iter().chain([to]).min().cloned();
+    }
+
+    /// The kind whose finding stands for this one.
+    pub fn filed_as<'a>(&'a self, failure: &'a Failure) -> &'a Failure {
+        self.kinds.get(failure).and_then(|kind| kind.became.as_ref()).unwrap_or(failure)
+    }
+
     /// How likely a suspect is to show a cause that no group has, on a scale of no unit.
     pub fn promise(&self, suspect: &Suspect, groups: &[Group]) -> f64 {
         let Some(kind) = self.kinds.get(&suspect.failure) else { return 0.0 };
@@ -111,6 +126,8 @@ impl Triage {
     /// which the program has.
     pub fn attribute(&self, groups: &[Group], counts: &mut [u64]) {
         for (failure, kind) in &self.kinds {
+            let has_group = groups.iter().any(|group| group.failure == *failure);
+            let failure = if has_group { failure } else { self.filed_as(failure) };
             for (&traits, count) in &kind.by_traits {
                 let fit = |group: &Group| {
                     let (explains, size) =

@@ -4,7 +4,7 @@ use std::hash::Hasher;
 
 use serde::{Deserialize, Serialize};
 
-use super::traits::Traits;
+use super::traits::{Trait, Traits};
 use crate::transform::without_numbers;
 use crate::{Outcome, Report, Symptom, Verdict};
 
@@ -60,40 +60,71 @@ impl Cause {
         }
     }
 
-    /// A reduced miscompile is named by its leading trait. An effect that a pass overlooks is one cause
-    /// however it shows; other slips are told apart by what became of the work.
-    pub fn reduced(failure: &Failure, traits: Traits, report: &Report) -> Self {
+    /// A reduced miscompile is named by the trait that is most to blame. An effect that a pass overlooks is
+    /// one cause however it shows; other slips are told apart by what became of the work.
+    pub fn reduced(failure: &Failure, traits: Traits, report: &Report, adds_a_buffer: bool) -> Self {
         if failure.verdict != Verdict::Miscompile {
             return Self::unreduced(failure);
         }
-        let (word, fault) = fault(report);
-        let (name, title) = match traits.iter().next() {
-            Some(leading) if leading.hides_an_effect() => {
-                (leading.name().into(), format!("{fault}, with {}", leading.phrase()))
+        let (fault, phrase) = Fault::of(report);
+        let (name, setting) = match fault.blame(traits) {
+            Some(blamed) if blamed.hides_an_effect() => (blamed.name().into(), blamed.phrase()),
+            // Steps, strides, guards and short bounds are all ways to leave cells of such a buffer out.
+            blamed if adds_a_buffer && fault == Fault::Lost && blamed != Some(Trait::Vector) => {
+                (format!("new-buffer-{}", failure.symptom), "a buffer that the transform adds")
             }
-            Some(leading) => {
-                (format!("{}-{word}", leading.name()), format!("{fault}, with {}", leading.phrase()))
-            }
-            None => (format!("plain-{word}"), format!("{fault}, with plain nests")),
+            Some(blamed) => (format!("{}-{}", blamed.name(), fault.name()), blamed.phrase()),
+            None => (format!("plain-{}", fault.name()), "plain nests"),
         };
-        Self { name: format!("miscompile-{name}"), title }
+        Self { name: format!("miscompile-{name}"), title: format!("{phrase}, with {setting}") }
     }
 }
 
-/// A word for the kind of fault, of which there are few so that one bug does not make many groups, and a phrase.
-fn fault(report: &Report) -> (&'static str, &'static str) {
-    use crate::Cause::{NeverRan, NeverStored, RanAgain};
-    match (report.symptom(), report.explanation().map(|explanation| explanation.cause)) {
-        (Some(Symptom::OutOfBounds), _) => ("lost", "an access is out of bounds"),
-        (_, Some(NeverStored)) | (Some(Symptom::UndefinedValue), _) => {
-            ("lost", "a load has no reaching store")
+/// What became of the work. There are few kinds, so that one bug does not make many groups.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Fault {
+    Lost,
+    Repeated,
+    Wrong,
+}
+
+impl Fault {
+    /// The kind, and a phrase that says more.
+    fn of(report: &Report) -> (Self, &'static str) {
+        use crate::Cause::{NeverRan, NeverStored, RanAgain};
+        match (report.symptom(), report.explanation().map(|explanation| explanation.cause)) {
+            (Some(Symptom::OutOfBounds), _) => (Self::Lost, "an access is out of bounds"),
+            (_, Some(NeverStored)) | (Some(Symptom::UndefinedValue), _) => {
+                (Self::Lost, "a load has no reaching store")
+            }
+            (_, Some(NeverRan { .. })) => (Self::Lost, "an iteration never runs"),
+            (_, Some(RanAgain { .. })) => (Self::Repeated, "a store runs too often"),
+            (Some(Symptom::WrongCalls), _) => (Self::Wrong, "the calls differ"),
+            (Some(Symptom::WrongValue), _) => (Self::Wrong, "a value is wrong"),
+            (Some(Symptom::WrongBuffer), _) => (Self::Wrong, "a buffer is shared or freed wrongly"),
+            _ => (Self::Wrong, "the output has undefined behaviour"),
         }
-        (_, Some(NeverRan { .. })) => ("lost", "an iteration never runs"),
-        (_, Some(RanAgain { .. })) => ("repeated", "a store runs too often"),
-        (Some(Symptom::WrongCalls), _) => ("wrong", "the calls differ"),
-        (Some(Symptom::WrongValue), _) => ("wrong", "a value is wrong"),
-        (Some(Symptom::WrongBuffer), _) => ("wrong", "a buffer is shared or freed wrongly"),
-        _ => ("wrong", "the output has undefined behaviour"),
+    }
+
+    fn name(self) -> &'static str {
+        match self {
+            Self::Lost => "lost",
+            Self::Repeated => "repeated",
+            Self::Wrong => "wrong",
+        }
+    }
+
+    /// The leading trait, unless a later one explains this fault: repeating work harms a nest that reads
+    /// what it writes, and skipping work harms a recurrence. The others then only made the pass do so.
+    fn blame(self, traits: Traits) -> Option<Trait> {
+        let leading = traits.iter().next()?;
+        let explains = |member: &Trait| match self {
+            _ if leading.hides_an_effect() => false,
+            Self::Repeated => matches!(member, Trait::Recurrence | Trait::Reduction | Trait::Update),
+            Self::Lost => *member == Trait::Recurrence && leading != Trait::Vector,
+            Self::Wrong => false,
+        };
+        traits.iter().find(explains).or(Some(leading))
     }
 }
 
@@ -109,4 +140,23 @@ fn slug(message: &str) -> String {
         }
     }
     format!("{slug}{:04x}", hasher.finish() as u16)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_trait_that_explains_the_fault_is_blamed_before_the_leading_one() {
+        use Trait::{Call, LooseAccess, Recurrence, Step, Update, Vector};
+        for (fault, traits, blamed) in [
+            (Fault::Lost, [LooseAccess, Recurrence], Recurrence),
+            (Fault::Lost, [Vector, Recurrence], Vector),
+            (Fault::Repeated, [Step, Update], Update),
+            (Fault::Repeated, [Call, Update], Call),
+            (Fault::Wrong, [Step, Update], Step),
+        ] {
+            assert_eq!(fault.blame(traits.to_vec().into()), Some(blamed));
+        }
+    }
 }

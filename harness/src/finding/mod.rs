@@ -9,7 +9,7 @@ use std::path::Path;
 use std::time::Duration;
 use std::{fs, io};
 
-use affirun_ir::Module;
+use affirun_ir::{MemRefOp, Module, OpKind, Type};
 pub(crate) use cause::{Cause, Failure};
 pub(crate) use markdown::explanation_in;
 pub(crate) use traits::{Trait, Traits};
@@ -22,6 +22,8 @@ use crate::{
 
 /// How long a reduction that was stopped may take to confirm what it has.
 const GRACE: Duration = Duration::from_secs(2);
+/// Crashes that do not depend on the state of the heap reduce to fewer lines than this.
+const MOST_STEADY_LINES: usize = 22;
 
 /// A program that a transform, run on it alone, gets wrong.
 #[derive(Clone, Debug)]
@@ -65,13 +67,37 @@ impl Finding {
 
     /// The smallest program found before `stop` that is valid and defined, and fails in the same way.
     pub fn reduce(&self, stop: &Stop) -> Self {
-        let steps = crate::reduce::reduce(&self.module, &self.failure, &self.transform, &self.settings, stop);
+        self.reduce_while(&|outcome, report| self.fails_alike(outcome, report), stop)
+    }
+
+    /// Whether it may be chance that it fails in just this way. Where a compiler that has damaged its heap
+    /// comes to grief changes with almost any edit, so such a program stays long.
+    pub(crate) fn is_brittle(&self) -> bool {
+        (is_bare_crash(&self.outcome) || self.verdict() == Verdict::InvalidOutput)
+            && (!self.is_reduced || self.input().lines().count() > MOST_STEADY_LINES)
+    }
+
+    /// Like [`Finding::reduce`], but any crash without an assertion will do too.
+    pub(crate) fn reduce_to_any_crash(&self, stop: &Stop) -> Self {
+        self.reduce_while(
+            &|outcome, report| is_bare_crash(outcome) || self.fails_alike(outcome, report),
+            stop,
+        )
+    }
+
+    fn fails_alike(&self, outcome: &Outcome, report: &Report) -> bool {
+        Failure::of(outcome, report).as_ref() == Some(&self.failure)
+    }
+
+    fn reduce_while(&self, is_alike: &dyn Fn(&Outcome, &Report) -> bool, stop: &Stop) -> Self {
+        let Self { module, transform, settings, .. } = self;
+        let steps = crate::reduce::reduce(module, self.verdict(), is_alike, transform, settings, stop);
         let is_reduced = !stop.is_reached();
         let until = if is_reduced { stop.clone() } else { Stop::default().within(GRACE) };
         let transform = self.transform.clone().with_stop(until);
         let mut confirmed =
             steps.iter().filter_map(|small| Self::confirm(small, &transform, &self.settings).ok());
-        match confirmed.find(|finding| finding.failure == self.failure) {
+        match confirmed.find(|finding| is_alike(&finding.outcome, &finding.report)) {
             Some(finding) => Self { is_reduced, ..finding.with_plain_settings() },
             None => self.clone(),
         }
@@ -85,7 +111,7 @@ impl Finding {
         plainest.stubs = plainest.stubs.with_default(StubKind::default());
         for settings in [plainest, plain] {
             let report = judge(&self.module, &self.outcome, &settings);
-            if Failure::of(&self.outcome, &report).as_ref() == Some(&self.failure) {
+            if self.fails_alike(&self.outcome, &report) {
                 return Self { settings, report, ..self };
             }
         }
@@ -157,13 +183,36 @@ impl Finding {
 
     pub(crate) fn cause(&self) -> Cause {
         if self.is_reduced {
-            Cause::reduced(&self.failure, self.traits(), &self.report)
+            Cause::reduced(&self.failure, self.traits(), &self.report, self.adds_a_buffer())
         } else {
             Cause::unreduced(&self.failure)
         }
     }
 
+    /// Whether the output allocates a buffer of a type that the input does not.
+    fn adds_a_buffer(&self) -> bool {
+        let Outcome::Output(output) = &self.outcome else { return false };
+        let before = allocated_types(&self.module);
+        allocated_types(&output.module).iter().any(|ty| !before.contains(ty))
+    }
+
     pub(crate) fn transform(&self) -> &Transform {
         &self.transform
     }
+}
+
+fn is_bare_crash(outcome: &Outcome) -> bool {
+    matches!(outcome, Outcome::Crash(crash) if crash.assertion.is_none())
+}
+
+fn allocated_types(module: &Module) -> Vec<&Type> {
+    let mut types = Vec::new();
+    for func in module.funcs() {
+        func.body.walk(&mut |op| {
+            if matches!(op.kind, OpKind::MemRef(MemRefOp::Alloc | MemRefOp::Alloca)) {
+                types.push(func.values.ty(op.results[0]));
+            }
+        });
+    }
+    types
 }

@@ -16,25 +16,25 @@ use affirun_ir::Module;
 pub(crate) use maps::open as affine_maps;
 pub use search::reduce_with;
 
-use crate::finding::Failure;
-use crate::{Outcome, Settings, Stop, Transform, Verdict, compare, judge};
+use crate::{Outcome, Report, Settings, Stop, Transform, Verdict, compare, judge};
 
 /// A hang is told from slowness by the whole timeout only at the end: each step would cost that long.
 const HANG_TIMEOUT: Duration = Duration::from_secs(1);
 
-/// Shrinks `module`, keeping it valid, defined and failing as `failure` says, until `stop`.
+/// Shrinks `module`, which fails with `verdict`, keeping it valid, defined and failing as `is_alike` wants, until `stop`.
 ///
 /// The result comes first, then a few of the steps that led to it, ever larger. A fault that depends on the
 /// state of a compiler's heap may show in a batch and not alone.
 pub(crate) fn reduce(
     module: &Module,
-    failure: &Failure,
+    verdict: Verdict,
+    is_alike: &dyn Fn(&Outcome, &Report) -> bool,
     transform: &Transform,
     settings: &Settings,
     stop: &Stop,
 ) -> Vec<Module> {
     let mut transform = transform.clone().with_stop(stop.clone());
-    if failure.verdict == Verdict::Timeout {
+    if verdict == Verdict::Timeout {
         transform = transform.with_timeout(HANG_TIMEOUT);
     }
     let mut settings = settings.clone();
@@ -42,17 +42,17 @@ pub(crate) fn reduce(
     let is_defined = |module: &Module| compare(module, module, &settings).verdict() == Verdict::Agree;
     // A compiler may crash on an undefined source, and asking it costs more than running the source twice.
     let is_screened =
-        (failure.verdict != Verdict::Miscompile || transform.as_command().is_some()) && is_defined(module);
+        (verdict != Verdict::Miscompile || transform.as_command().is_some()) && is_defined(module);
     let fails_alike = |module: &Module, outcome: &Outcome| {
         let is_unchanged = matches!(outcome, Outcome::Output(output) if !output.changed);
-        !is_unchanged && Failure::of(outcome, &judge(module, outcome, &settings)).as_ref() == Some(failure)
+        !is_unchanged && is_alike(outcome, &judge(module, outcome, &settings))
     };
     let mut trail = Vec::new();
     let smallest = reduce_with(module, |candidates| {
         let wanted: Vec<bool> = candidates.iter().map(|module| !is_screened || is_defined(module)).collect();
         let sent = candidates.iter().zip(&wanted).filter(|(_, wanted)| **wanted);
         let sent: Vec<Module> = sent.map(|(module, _)| module.clone()).collect();
-        let outcomes = match failure.verdict {
+        let outcomes = match verdict {
             Verdict::Crash | Verdict::Timeout => transform.apply_while_alive(&sent),
             _ => transform.apply_batch(&sent),
         };

@@ -33,6 +33,8 @@ const VICTIM_FRAMES: &[&str] = &[
     "mlir::verify",
     "Diagnostic",
 ];
+/// Libraries that fault in many places when their caller hands them something unsound.
+const LIBRARY_FRAMES: [&str; 2] = ["mlir::presburger::", "llvm::"];
 
 /// How a transform died.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -94,6 +96,7 @@ impl Crash {
     /// What two crashes of one cause share: the assertion's text, or else the top of the stack.
     pub(crate) fn signature(&self) -> String {
         let top = self.functions().next();
+        let in_library = |frame: &str| LIBRARY_FRAMES.iter().any(|prefix| frame.starts_with(prefix));
         match (&self.assertion, top) {
             (Some(text), Some(place)) if self.signal == "panic" => {
                 format!("{place}: {}", without_numbers(text))
@@ -101,6 +104,12 @@ impl Crash {
             (Some(text), _) => without_numbers(text.find("Assertion").map_or(text, |at| &text[at..])),
             _ if self.functions().any(|frame| VICTIM_FRAMES.iter().any(|name| frame.contains(name))) => {
                 "corrupt IR stops the verifier or printer".into()
+            }
+            (None, Some(function))
+                if in_library(function)
+                    && let Some(caller) = self.functions().find(|frame| !in_library(frame)) =>
+            {
+                format!("a fault below {caller}")
             }
             (None, Some(function)) if self.stack[0] == function => format!("{} in {function}", self.signal),
             (None, _) => {
@@ -202,6 +211,16 @@ mod tests {
             assert_eq!(crash.stack, ["mlir::Operation::moveBefore", "<libMLIR.so.22.1+..266>", "mlir::walk"]);
             assert_eq!(crash.signature(), "SIGSEGV in mlir::Operation::moveBefore");
         }
+    }
+
+    #[test]
+    fn a_fault_in_a_library_is_its_callers() {
+        let signature = |signal: &str, top: &str| {
+            let stack = [top, "<libMLIR.so+..830>", "mlir::presburger::subtract", "mlir::affine::isMaximal"];
+            Crash { signal: signal.into(), assertion: None, stack: stack.map(Into::into).into() }.signature()
+        };
+        assert_eq!(signature("SIGSEGV", "mlir::presburger::setRow"), "a fault below mlir::affine::isMaximal");
+        assert_eq!(signature("SIGABRT", "llvm::grow"), signature("SIGSEGV", "mlir::presburger::setRow"));
     }
 
     #[test]
