@@ -7,7 +7,7 @@ use affirun::{Settings, Source, Transform, Verdict, check};
 use affirun_fusion::{Options, fuse, fuse_with_remarks};
 use affirun_ir::Module;
 
-use crate::support::{mlir_files, shared};
+use crate::support::{mlir_files, samples, shared};
 
 const OPTIONS: [&str; 6] =
     ["", "maximal", "mode=producer", "mode=producer maximal", "mode=sibling", "mode=sibling maximal"];
@@ -137,4 +137,56 @@ fn nothing_in_the_shared_folder_is_fused_wrongly() {
     for (output, outcome) in outputs.iter().zip(verifier.apply_batch(&outputs)) {
         assert!(matches!(outcome, affirun::Outcome::Output(_)), "{outcome:?}\n{output}");
     }
+}
+
+/// Generated programs have short loops, so long ones, which are peeled, are drawn here.
+fn long_chain(random: &mut fastrand::Rng) -> String {
+    const TYPE: &str = "memref<400xi32>";
+    let (stages, step) = (random.usize(2..5), random.i64(1..3));
+    let mut text = format!("func.func @f(%b0: {TYPE}, %out: {TYPE}, %r0: i32) -> i32 {{\n");
+    let (mut start, mut end, mut total) = (20, 380, 0);
+    for stage in 1..=stages {
+        let target = if stage == stages { "%out".into() } else { format!("%b{stage}") };
+        if stage < stages {
+            text += &format!("{target} = memref.alloc() : {TYPE}\n");
+        }
+        let (back, ahead) = (step * random.i64(0..4), step * random.i64(0..4));
+        start += back + step * random.i64(0..2) * random.i64(0..20);
+        end -= ahead + random.i64(0..2) * random.i64(0..20);
+        let (header, operand, yielded) = match random.bool() {
+            true => (format!("iter_args(%run = %r{total}) -> i32"), "%run", "affine.yield %y : i32"),
+            false => (String::new(), "%r0", ""),
+        };
+        let result = if header.is_empty() { String::new() } else { format!("%r{stage} =") };
+        // Only some start from an earlier result, since that keeps two loops apart.
+        let header = if random.u8(..4) > 0 { header.replace(&format!("%r{total}"), "%r0") } else { header };
+        total = if result.is_empty() { total } else { stage };
+        text += &format!(
+            "{result} affine.for %i = {start} to {end} step {step} {header} {{
+               %a = affine.load %b{source}[%i - {back}] : {TYPE}
+               %b = affine.load %b{source}[%i + {ahead}] : {TYPE}
+               %twice = arith.addi %a, %a : i32
+               %x = arith.subi %twice, %b : i32
+               %y = arith.subi %x, {operand} : i32
+               affine.store %y, {target}[%i] : {TYPE}
+               {yielded}
+             }}\n",
+            source = stage - 1
+        );
+    }
+    text + &format!("return %r{total} : i32\n}}")
+}
+
+#[test]
+fn long_chains_are_peeled_rightly() {
+    let mut random = fastrand::Rng::with_seed(7);
+    let mut peeled = 0;
+    for _ in 0..samples(150) {
+        let text = long_chain(&mut random);
+        let module = Source::new("chain.mlir", &text).parse().unwrap();
+        assert_eq!(verdict(&module, "", &Settings::campaign()), Verdict::Agree, "{text}");
+        let copies = |text: &str| text.matches("arith.addi").count();
+        peeled += usize::from(copies(&fused(&module, "").to_string()) > copies(&text));
+    }
+    assert!(peeled > samples(150) / 2, "only {peeled} were peeled");
 }
