@@ -7,7 +7,7 @@ use affirun_ir::{
 };
 
 use super::{Level, Lowering, derived};
-use crate::tree::{Bounds, Loop, Nest, Start};
+use crate::tree::{Bounds, Loop, Nest, Node, Start};
 
 impl<'a> Lowering<'_, 'a> {
     pub(super) fn nest(&mut self, nest: &Nest<'a>, out: &mut Vec<Op>) {
@@ -68,7 +68,11 @@ impl<'a> Lowering<'_, 'a> {
         };
         let holds_one_nest =
             depth + 1 < nest.band.len() || nest.body.iter().filter(|node| node.has_loops()).count() <= 1;
-        if range.trips() == Some(1) && holds_one_nest && !nest.has_reductions() {
+        if range.trips() == Some(1)
+            && holds_one_nest
+            && !nest.has_reductions()
+            && nest.body.iter().all(Node::can_be_copied)
+        {
             let first = [(range.iv, range.lower[0].clone())];
             return self.at_iteration(&first, |this| {
                 this.with_private_buffers(range.iv, out, |this, out| this.loops(nest, depth + 1, inits, out))

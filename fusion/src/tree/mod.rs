@@ -4,7 +4,7 @@
 mod learn;
 mod lift;
 
-use affirun_ir::{Block, Op, OpKind, Position, Reduction, Value};
+use affirun_ir::{Block, MemRefOp, Op, OpKind, Position, Reduction, Value};
 pub(crate) use lift::{conditions, lift};
 use smallvec::SmallVec;
 
@@ -194,12 +194,15 @@ impl<'a> Node<'a> {
         1 + self.children().map(Self::size).sum::<usize>()
     }
 
-    /// Whether it can be written out more than once, which needs each value to stand before its uses.
+    /// Whether it can be written out more than once, and outside its loop. Each value has to stand before
+    /// its uses, and there may be no stack buffer, whose life ends with the iteration.
     pub fn can_be_copied(&self) -> bool {
         let has_one_block = |op: &Op| {
             !matches!(op.kind, OpKind::Unknown(_)) && op.regions.iter().all(|region| region.blocks.len() <= 1)
         };
-        !matches!(self, Self::Region(op, _) if !has_one_block(op)) && self.children().all(Self::can_be_copied)
+        !matches!(self, Self::Op(Op { kind: OpKind::MemRef(MemRefOp::Alloca), .. }))
+            && !matches!(self, Self::Region(op, _) if !has_one_block(op))
+            && self.children().all(Self::can_be_copied)
     }
 
     /// The values that it defines for the nodes after it.

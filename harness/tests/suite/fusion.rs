@@ -7,7 +7,7 @@ use affirun::{Settings, Source, Transform, Verdict, check};
 use affirun_fusion::{Options, fuse, fuse_with_remarks};
 use affirun_ir::Module;
 
-use crate::support::{mlir_files, samples, shared};
+use crate::support::{affirun, mlir_files, samples, shared};
 
 const OPTIONS: [&str; 6] =
     ["", "maximal", "mode=producer", "mode=producer maximal", "mode=sibling", "mode=sibling maximal"];
@@ -189,4 +189,30 @@ fn long_chains_are_peeled_rightly() {
         peeled += usize::from(copies(&fused(&module, "").to_string()) > copies(&text));
     }
     assert!(peeled > samples(150) / 2, "only {peeled} were peeled");
+}
+
+/// A callee that keeps a stack buffer sees it only until its iteration ends, guarded or alone.
+#[test]
+fn stack_buffers_live_no_longer_after_fusion() {
+    for (first, second) in [(2, 3), (1, 1)] {
+        let text = format!(
+            "func.func private @keep(memref<i32>)
+             func.func @f(%a: memref<4xi32>, %b: memref<i32>, %x: i32) {{
+               affine.for %i = 0 to {first} {{
+                 %stack = memref.alloca() : memref<i32>
+                 %v = affine.load %a[%i] : memref<4xi32>
+                 affine.store %v, %stack[] : memref<i32>
+                 func.call @keep(%stack) : (memref<i32>) -> ()
+               }}
+               affine.for %i = 0 to {second} {{
+                 affine.store %x, %a[%i] : memref<4xi32>
+               }}
+               func.call @keep(%b) : (memref<i32>) -> ()
+               return
+             }}"
+        );
+        assert_eq!(Census::of(&fused(&affirun_ir::parse(&text).unwrap(), "")).nests, 1);
+        let ran = affirun(&["check", "-", "--stub", "retain"], &text);
+        assert_eq!(ran.status, 0, "{ran:?}");
+    }
 }

@@ -238,9 +238,11 @@ impl<'m> Lowering<'_, 'm> {
     /// Gives the steps of one iteration.
     fn loop_body(&mut self, op: &'m Op, results: &[Value]) -> u32 {
         let ops = &op.body().ops;
+        let mut has_alloca = false;
+        op.walk(&mut |op| has_alloca |= matches!(op.kind, OpKind::MemRef(MemRefOp::Alloca)));
         // Compiled code lets a stack buffer outlive its iteration, so one that may be carried out is spared.
-        let scoped = ops.iter().any(|op| matches!(op.kind, OpKind::MemRef(MemRefOp::Alloca)))
-            && op.results.iter().all(|&result| self.func.values.ty(result).as_memref().is_none());
+        let scoped =
+            has_alloca && op.results.iter().all(|&result| self.func.values.ty(result).as_memref().is_none());
         let outer = self.innermost_loop.replace(self.current.0);
         if scoped {
             self.emit(Instruction::EnterScope);
