@@ -40,7 +40,7 @@ pub use module::{Alias, Func, Global, GlobalInit, Module, Visibility};
 pub use op::*;
 pub use parse::{Chunk, Limits, parse, parse_with, split};
 pub use region::{Block, BlockId, Region};
-pub use types::{Extent, FloatType, FunctionType, Layout, MemRefType, Type, VectorType};
+pub use types::{Extent, FloatType, FunctionType, Layout, MemRefType, Type, VectorType, row_major_strides};
 pub use value::{Value, ValueList, Values};
 pub use verify::verify;
 

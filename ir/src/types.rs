@@ -53,6 +53,7 @@ impl FloatType {
     }
 
     /// The bits of the number of this format that is nearest to `value`.
+    #[inline]
     pub fn encode(self, value: f64) -> u64 {
         match self {
             Self::F16 => half::f16::from_f32(round_to_odd(value)).to_bits().into(),
@@ -63,6 +64,7 @@ impl FloatType {
     }
 
     /// The number that `bits` stand for.
+    #[inline]
     pub fn decode(self, bits: u64) -> f64 {
         match self {
             Self::F16 => half::f16::from_bits(bits as u16).to_f64(),
@@ -181,6 +183,37 @@ impl Type {
             _ => None,
         }
     }
+
+    /// How many bytes a scalar, a vector or the cells of a memref take, saturating. Without a `guess` it
+    /// is `None` where the type does not say; with one, each `?` is that and an unknown scalar has 64 bits.
+    #[doc(hidden)]
+    pub fn bytes(&self, guess: Option<i64>) -> Option<u64> {
+        match self {
+            Self::MemRef(memref) => memref.bytes(guess),
+            Self::Vector(vector) => {
+                let lane = vector.element.bytes(guess)?;
+                Some(vector.shape.iter().fold(lane, |bytes, size| bytes.saturating_mul(size.unsigned_abs())))
+            }
+            _ => Some(self.bits().or(guess.and(Some(64)))?.div_ceil(8).into()),
+        }
+    }
+}
+
+impl MemRefType {
+    /// As [`Type::bytes`].
+    #[doc(hidden)]
+    pub fn bytes(&self, guess: Option<i64>) -> Option<u64> {
+        let mut sizes = self.shape.as_deref().or(guess.and(Some(&[])))?.iter();
+        sizes.try_fold(self.element.bytes(guess)?, |bytes, size| {
+            Some(bytes.saturating_mul(size.or(guess)?.unsigned_abs()))
+        })
+    }
+}
+
+/// The strides of a contiguous array whose last dimension varies fastest, saturating.
+#[doc(hidden)]
+pub fn row_major_strides(shape: &[i64]) -> impl Iterator<Item = i64> {
+    (1..=shape.len()).map(|inner| shape[inner..].iter().copied().fold(1, i64::saturating_mul))
 }
 
 impl From<MemRefType> for Type {

@@ -3,6 +3,7 @@
 mod affine;
 mod compute;
 mod control;
+mod effect;
 mod memref;
 mod name;
 mod operands;
@@ -13,6 +14,7 @@ use std::sync::Arc;
 pub use affine::{AffineFor, AffineOp, AffineParallel, DmaMaps, Prefetch, Reduction};
 pub use compute::{Compute, Flags, FloatPredicate, IntPredicate, Rounding};
 pub use control::{CfOp, FuncOp, ScfOp, Successor, Switch};
+pub use effect::Effect;
 pub use memref::{MemRefOp, Reshape, Slice};
 pub use vector::{Combiner, Print, Punctuation, Transfer, VectorOp};
 
