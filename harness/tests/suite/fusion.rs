@@ -110,9 +110,9 @@ fn options_are_read_in_both_spellings_and_print_back() {
 
 #[test]
 #[ignore = "needs mlir-opt-22 and the shared folder"]
-fn nothing_in_the_shared_folder_is_fused_wrongly() {
+fn nothing_in_the_corpus_or_the_reports_is_fused_wrongly() {
     let mut outputs = Vec::new();
-    for source in sources(&shared()) {
+    for source in ["corpus", "reports"].iter().flat_map(|folder| sources(&shared().join(folder))) {
         let module = source.parse().unwrap();
         for module in [lift_allocations(&module), module] {
             let mut seen = vec![module.to_string()];
