@@ -12,6 +12,7 @@ mod generator;
 mod html;
 mod opt;
 mod oracle;
+mod promised;
 mod repro;
 mod run;
 mod standalone;
