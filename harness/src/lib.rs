@@ -26,54 +26,42 @@
 #[doc(hidden)]
 pub mod bench;
 mod bisect;
-mod campaign;
 mod catalogue;
-mod check;
-mod coverage;
-mod diagnostic;
-mod finding;
 #[doc(hidden)]
 pub mod fuzzing;
-mod generate;
 #[doc(hidden)]
 pub mod html;
-mod inputs;
 #[doc(hidden)]
 pub mod measure;
-mod number;
-mod reduce;
-mod run;
-mod source;
-mod standalone;
-mod stop;
+mod program;
 mod transform;
 
+#[doc(hidden)]
+pub use affirun_campaign::{
+    Campaign, CampaignError, Event, Finding, Listed, Runner, RunnerError, Shard, ShardError, Summary,
+};
+#[doc(inline)]
+pub use affirun_campaign::{Report, compare, judge};
+#[doc(hidden)]
+pub use affirun_driver::quoted;
+#[doc(inline)]
+pub use affirun_driver::{CommandError, Crash, InvalidOutput, Outcome, Output, Stop};
+#[doc(inline)]
+pub use affirun_generate::{Feature, Features, UnknownFeature};
 pub use affirun_interp::{Limits, StubKind, Stubs};
+#[doc(inline)]
+pub use affirun_oracle::{
+    Array, Cause, Conclusion, Diagnostic, Difference, Doubt, Explanation, FunctionReport, Input, InputError,
+    Inputs, Miscompile, Number, Progress, ReadError, Settings, Side, Sighting, Site, Source, Spec, Subject,
+    Symptom, Verdict, WrongValue, run,
+};
+#[doc(hidden)]
+pub use affirun_oracle::{Standalone, StandaloneError, standalone, write_npy};
+#[doc(inline)]
+pub use affirun_reduce::reduce_with;
 #[doc(hidden)]
 pub use bisect::{BisectError, Bisection, Culprit, Pass, Stage, bisect};
 #[doc(hidden)]
-pub use campaign::{Campaign, CampaignError, Event, Listed, Shard, ShardError, Summary};
-#[doc(hidden)]
 pub use catalogue::{Build, Case, Recording};
-#[doc(hidden)]
-pub use check::store_order;
-pub use check::{
-    Cause, Conclusion, Difference, Doubt, Explanation, FunctionReport, Miscompile, Progress, Report,
-    Settings, Side, Sighting, Site, Subject, Symptom, Verdict, WrongValue, check, compare, judge,
-};
-pub use diagnostic::Diagnostic;
-#[doc(hidden)]
-pub use finding::Finding;
-pub use generate::{Feature, Features, Program, UnknownFeature};
-#[doc(hidden)]
-pub use inputs::write_npy;
-pub use inputs::{Array, Input, InputError, Inputs, Spec};
-pub use number::Number;
-pub use reduce::reduce_with;
-pub use run::run;
-pub use source::{ReadError, Source};
-#[doc(hidden)]
-pub use standalone::{Runner, RunnerError, Standalone, StandaloneError, standalone};
-#[doc(hidden)]
-pub use transform::quoted;
-pub use transform::{CommandError, Crash, InvalidOutput, Outcome, Output, Stop, Transform};
+pub use program::Program;
+pub use transform::{Transform, check};

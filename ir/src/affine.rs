@@ -31,6 +31,20 @@ pub enum AffineBinary {
     CeilDiv,
 }
 
+impl AffineBinary {
+    /// Its value for two constants, unless it overflows or divides by zero.
+    #[doc(hidden)]
+    pub fn evaluate(self, left: i64, right: i64) -> Option<i64> {
+        match self {
+            Self::Add => left.checked_add(right),
+            Self::Mul => left.checked_mul(right),
+            Self::Mod => left.checked_rem_euclid(right),
+            Self::FloorDiv => left.checked_div_euclid(right),
+            Self::CeilDiv => left.checked_neg()?.checked_div_euclid(right)?.checked_neg(),
+        }
+    }
+}
+
 impl AffineExpr {
     /// `left operator right`, unsimplified.
     pub fn binary(operator: AffineBinary, left: Self, right: Self) -> Self {

@@ -33,6 +33,7 @@ pub fn time(transform: &Transform, module: &Module, text: &str) -> Result<Timing
         Outcome::InvalidOutput(invalid) => return Err(format!("invalid output: {invalid}")),
         Outcome::Timeout(limit) => return Err(format!("no end after {}", humantime::format_duration(limit))),
         Outcome::Refused(why) => return Err(why),
+        other => return Err(format!("{other:?}")),
     };
     let run = || match (transform.as_command(), transform.fusion_options()) {
         (Some(command), _) => match Clock::Children.time(|| command.print(&[], text)) {

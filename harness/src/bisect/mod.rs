@@ -5,11 +5,11 @@
 
 mod pipeline;
 
+use affirun_driver::{Command, read_valid};
 use affirun_ir::{Module, Visibility};
 pub use pipeline::Pass;
 use pipeline::{Pipeline, running};
 
-use crate::transform::{Command, read_valid};
 use crate::{CommandError, Outcome, Report, Settings, Source, Verdict, compare, judge};
 
 const GENERIC: &str = "--mlir-print-op-generic";

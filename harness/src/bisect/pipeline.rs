@@ -2,8 +2,9 @@
 
 use std::fmt;
 
+use affirun_driver::Command;
+
 use super::BisectError;
-use crate::transform::Command;
 
 /// One pass of a pipeline. It prints as a value for `--pass-pipeline` that runs it alone.
 #[derive(Clone, Debug, PartialEq, Eq)]

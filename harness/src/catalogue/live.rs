@@ -1,7 +1,8 @@
 //! Running cases on an installed `mlir-opt`.
 
+use affirun_driver::Command;
+
 use super::Case;
-use crate::transform::Command;
 use crate::{CommandError, Transform};
 
 /// The fusion options that MLIR 19 spells with `fusion-` in front.
@@ -38,7 +39,7 @@ impl Build {
     pub fn transform(&self, case: &Case) -> Transform {
         let pipeline = if self.has_old_spelling { respelt(case.pipeline()) } else { case.pipeline().into() };
         let words = self.command.words().iter().cloned().chain([format!("--pass-pipeline={pipeline}")]);
-        self.command.with_words(words.collect()).into()
+        affirun_driver::Transform::from(self.command.with_words(words.collect())).into()
     }
 }
 

@@ -3,10 +3,10 @@
 use std::borrow::Cow;
 use std::fmt;
 
+use affirun_driver::read_valid;
 use affirun_ir::Module;
 
 use super::header;
-use crate::transform::read_valid;
 use crate::{Crash, Outcome};
 
 /// An [`Outcome`] that needs no MLIR to be had again. It prints as the file that holds it.
@@ -29,7 +29,7 @@ impl Recording {
                 fields.extend(crash.assertion.as_deref().map(|assertion| ("assertion", assertion)));
                 fields.extend(crash.stack.iter().map(|frame| ("frame", frame.as_str())));
             }
-            Outcome::Timeout(_) | Outcome::Refused(_) => return None,
+            _ => return None,
         }
         let header: String = fields.iter().map(|(key, value)| format!("// {key}: {value}\n")).collect();
         let body = outcome.text().map(|text| format!("{}\n", text.trim_end())).unwrap_or_default();
@@ -45,7 +45,7 @@ impl Recording {
     pub fn outcome(&self, source: &Module) -> Outcome {
         if let Some(signal) = self.fields("signal").next() {
             let (assertion, stack) = (self.fields("assertion").next(), self.fields("frame").collect());
-            return Outcome::Crash(Crash { signal, assertion, stack });
+            return Outcome::Crash(Crash::new(signal, assertion, stack));
         }
         let body: String = self.0.split_inclusive('\n').skip_while(|line| line.starts_with("// ")).collect();
         if let Some(reason) = self.fields("invalid").next() {

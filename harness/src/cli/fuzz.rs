@@ -98,7 +98,7 @@ pub fn run(args: Args) -> anyhow::Result<Status> {
 impl Args {
     fn campaign(&self, transform: Transform) -> Campaign {
         let mut campaign = Campaign::new(transform);
-        campaign.all_options = self.all_options;
+        campaign.variants = self.all_options.then_some(affirun::fuzzing::ALL_OPTIONS);
         campaign.seed = self.seed;
         campaign.features = self.features.features();
         campaign.stub = self.stub;

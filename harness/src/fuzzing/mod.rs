@@ -4,7 +4,9 @@ mod mutate;
 
 use std::fmt;
 
+use affirun_campaign::Variants;
 use affirun_fusion::{Mode, Options};
+use affirun_generate::Program as Generated;
 use affirun_interp::{StubKind, Stubs};
 use affirun_ir::Module;
 use arbitrary::{Arbitrary, Unstructured};
@@ -89,14 +91,20 @@ impl Case {
     }
 }
 
+/// The in-repo pass, under other options for each program of a campaign.
+pub const ALL_OPTIONS: Variants = Variants {
+    name: "affirun opt --affine-loop-fusion=<drawn>",
+    draw: |seed, index| Transform::fusion(seeded_options(seed, index)).into(),
+};
+
 /// The options that go with program number `index` of a seed.
-pub(crate) fn seeded_options(seed: u64, index: u64) -> Options {
+fn seeded_options(seed: u64, index: u64) -> Options {
     draw_options(&fastrand::Rng::with_seed(!seed ^ index).u64(..).to_le_bytes())
 }
 
 impl<'a> Arbitrary<'a> for Case {
     fn arbitrary(input: &mut Unstructured<'a>) -> arbitrary::Result<Self> {
-        Ok(Self::generate(input.bytes(input.len().min(OPTION_BYTES + Program::BYTES))?))
+        Ok(Self::generate(input.bytes(input.len().min(OPTION_BYTES + Generated::BYTES))?))
     }
 }
 
@@ -131,14 +139,14 @@ impl fmt::Debug for File {
 /// that is too short to decide every part is first filled up.
 pub fn mutate_choices(data: &mut [u8], size: usize, most: usize, seed: u32) -> usize {
     let mut rng = fastrand::Rng::with_seed(seed.into());
-    let full = (OPTION_BYTES + Program::BYTES).min(most).min(data.len());
+    let full = (OPTION_BYTES + Generated::BYTES).min(most).min(data.len());
     if full == 0 {
         return 0;
     }
     rng.fill(&mut data[size.min(full)..full]);
     // Most bytes decide nothing in a given program, so that changing only one would mostly be a waste.
     for _ in 0..rng.usize(1..=8) {
-        let reach = if rng.bool() { full } else { full.min(OPTION_BYTES + Program::HEAD) };
+        let reach = if rng.bool() { full } else { full.min(OPTION_BYTES + Generated::HEAD) };
         let start = rng.usize(..reach);
         let end = full.min(start + (1 << rng.u32(..if reach == full { 9 } else { 2 })));
         rng.fill(&mut data[start..end]);

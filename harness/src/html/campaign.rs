@@ -1,11 +1,11 @@
 //! The page of a campaign.
 
+use affirun_campaign::explanation_in;
+use affirun_oracle::joined;
 use maud::{Markup, html};
 
 use super::listing::listing;
 use super::{badge, counted, figures, page};
-use crate::finding::explanation_in;
-use crate::number::joined;
 use crate::{Feature, Listed, Source, Summary};
 
 /// Far more than any file of a finding takes.

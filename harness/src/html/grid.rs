@@ -3,11 +3,10 @@
 use std::ops::Range;
 
 use affirun_interp::{Datum, Outcome};
+use affirun_oracle::{is_close, joined};
 use maud::{Markup, html};
 
 use super::counted;
-use crate::check::is_close;
-use crate::number::joined;
 use crate::{Difference, Miscompile, Number, Side, Subject, WrongValue};
 
 const ROWS: u64 = 16;

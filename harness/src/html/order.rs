@@ -2,11 +2,12 @@
 
 use affirun_interp::Source as Allocation;
 use affirun_ir::{Module, Position};
+use affirun_oracle::{stop, store_order};
 use maud::{Markup, html};
 use rustc_hash::FxHashMap;
 
 use super::{clipped, counted};
-use crate::{Explanation, Inputs, Settings, Sighting, Site, stop, store_order};
+use crate::{Explanation, Inputs, Settings, Sighting, Site};
 
 /// How many of a run's stores are followed.
 const STORES: usize = 100_000;

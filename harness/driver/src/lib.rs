@@ -1,0 +1,17 @@
+//! Runs a transform on MLIR modules, and says whose fault a failure is.
+//!
+//! This is a part of `affirun`. Only what that crate documents is promised.
+
+mod command;
+mod crash;
+mod in_process;
+mod outcome;
+mod process;
+mod shape;
+mod transform;
+
+pub use command::{Command, CommandError, quoted};
+pub use crash::{Crash, without_numbers};
+pub use outcome::{InvalidOutput, Outcome, Output, read_valid};
+pub use process::{Stop, pipe};
+pub use transform::{Function, Transform};

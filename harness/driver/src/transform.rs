@@ -1,0 +1,146 @@
+//! The thing under test: a Rust function or an outside command, behind one interface.
+
+use std::fmt;
+use std::sync::Arc;
+use std::time::Duration;
+
+use affirun_ir::Module;
+
+use crate::command::batch::{self, Extent};
+use crate::{Command, CommandError, Outcome, Stop, in_process};
+
+/// A function from modules to modules that ought to keep their behaviour. Cloning one is cheap.
+#[derive(Clone)]
+pub struct Transform(Kind);
+
+#[derive(Clone)]
+enum Kind {
+    Function(Function),
+    Command(Command),
+}
+
+/// A pass written in Rust.
+#[derive(Clone)]
+pub struct Function {
+    /// What reports call it.
+    pub name: Arc<str>,
+    /// The flags with which `affirun check` runs it, if it is built in.
+    pub flags: Option<String>,
+    /// Whether it must also be right where buffer arguments overlap.
+    pub args_may_alias: bool,
+    pass: Arc<dyn Fn(&mut Module) -> bool + Send + Sync>,
+}
+
+impl Function {
+    /// `pass` returns whether it changed the module.
+    pub fn new(name: &str, pass: impl Fn(&mut Module) -> bool + Send + Sync + 'static) -> Self {
+        Self { name: name.into(), flags: None, args_may_alias: false, pass: Arc::new(pass) }
+    }
+}
+
+impl Transform {
+    /// A pass written in Rust, which returns whether it changed the module.
+    pub fn function(name: &str, pass: impl Fn(&mut Module) -> bool + Send + Sync + 'static) -> Self {
+        Function::new(name, pass).into()
+    }
+
+    /// A command that reads MLIR on its standard input and writes it on its standard output.
+    /// `line` is split into words and run without a shell; it is tried at once on an empty module.
+    pub fn command(line: &str) -> Result<Self, CommandError> {
+        Command::new(line).map(Self::from)
+    }
+
+    /// How long a command may take over one module. The default is a minute.
+    pub fn with_timeout(mut self, timeout: Duration) -> Self {
+        if let Kind::Command(command) = &mut self.0 {
+            command.timeout = timeout;
+        }
+        self
+    }
+
+    /// Has a command killed when `stop` is reached. What it had not finished is [`Outcome::Refused`].
+    pub fn with_stop(mut self, stop: Stop) -> Self {
+        if let Kind::Command(command) = &mut self.0 {
+            command.stop = stop;
+        }
+        self
+    }
+
+    /// The pass, if it runs in this process.
+    pub fn as_function(&self) -> Option<&Function> {
+        match &self.0 {
+            Kind::Function(function) => Some(function),
+            _ => None,
+        }
+    }
+
+    /// The command, if it is one.
+    pub fn as_command(&self) -> Option<&Command> {
+        match &self.0 {
+            Kind::Command(command) => Some(command),
+            _ => None,
+        }
+    }
+
+    /// Transforms a verified module.
+    pub fn apply(&self, source: &Module) -> Outcome {
+        match &self.0 {
+            Kind::Function(function) => in_process::apply(source, &*function.pass),
+            Kind::Command(command) => command.apply(source, &source.to_string()),
+        }
+    }
+
+    /// As [`Transform::apply`], but a command is handed `text`, which `source` was parsed from, so that its
+    /// diagnostics name the user's own lines.
+    pub fn apply_text(&self, source: &Module, text: &str) -> Outcome {
+        match &self.0 {
+            Kind::Command(command) => command.apply(source, text),
+            _ => self.apply(source),
+        }
+    }
+
+    /// Transforms each of the modules. A command that knows `--split-input-file` gets many in one process,
+    /// and a crash or a hang costs only the module that caused it.
+    pub fn apply_batch(&self, sources: &[Module]) -> Vec<Outcome> {
+        match &self.0 {
+            Kind::Command(command) => batch::apply(command, sources, Extent::All),
+            _ => sources.iter().map(|source| self.apply(source)).collect(),
+        }
+    }
+
+    /// The outcomes of at least the first module, and of as many more as come cheaply: up to a crash or hang.
+    pub fn apply_while_alive(&self, sources: &[Module]) -> Vec<Outcome> {
+        match &self.0 {
+            Kind::Command(command) => batch::apply(command, sources, Extent::ToFirstDeath),
+            _ => self.apply_batch(sources),
+        }
+    }
+}
+
+impl From<Function> for Transform {
+    fn from(function: Function) -> Self {
+        Self(Kind::Function(function))
+    }
+}
+
+impl From<Command> for Transform {
+    fn from(command: Command) -> Self {
+        Self(Kind::Command(command))
+    }
+}
+
+/// The command line that does the same in a shell, or a Rust pass's name.
+impl fmt::Display for Transform {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match &self.0 {
+            Kind::Function(function) => f.write_str(&function.name),
+            Kind::Command(command) => command.fmt(f),
+        }
+    }
+}
+
+impl fmt::Debug for Transform {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Transform({self})")
+    }
+}

@@ -1,0 +1,100 @@
+//! The oracle: does a target do what its source does?
+//!
+//! It knows the two programs only by running them, so it shares no mistake with any analysis.
+
+mod difference;
+mod evidence;
+mod explain;
+mod json;
+mod permitted;
+mod reach;
+mod render;
+mod report;
+mod settings;
+mod trials;
+mod verdict;
+
+use affirun_interp::Program;
+use affirun_ir::{Func, Module, Visibility};
+pub use difference::{Difference, Subject, WrongValue, is_close};
+pub use explain::{Cause, Explanation, Sighting, Site, store_order};
+pub use report::{Conclusion, Doubt, Failure, FunctionReport, Miscompile, NoCrash, Report, Side};
+use rustc_hash::FxHashMap;
+pub use settings::{Progress, Settings};
+use trials::{Pair, Trials};
+pub use verdict::{Symptom, Verdict};
+
+use crate::inputs::{Landmarks, Maker};
+use crate::run::{entry, unused_arg};
+
+/// Compares two verified modules: does each public function of the target refine that of the source?
+pub fn compare(source: &Module, target: &Module, settings: &Settings) -> Report {
+    examine(source, Some(target), settings)
+}
+
+/// As [`compare`], for a report that could have held a crash. Without a target, only the source is run.
+pub fn examine<C>(source_module: &Module, target_module: Option<&Module>, settings: &Settings) -> Report<C> {
+    let source = Program::new(source_module, &settings.stubs);
+    let target = target_module.map(|module| Program::new(module, &settings.stubs));
+    let functions = match choose(&source, settings) {
+        Ok(functions) => functions,
+        Err(doubt) => return Report::failed(Failure::Inconclusive(doubt)),
+    };
+    let counterparts: FxHashMap<&str, &Func> = target.as_ref().unwrap_or(&source).functions().collect();
+    if let Some(lost) = lost_symbol(&functions, &counterparts, source_module, target_module) {
+        return Report::failed(Failure::InvalidOutput(format!("the target has no {lost}")));
+    }
+    let pair = Pair { source: &source, target: target.as_ref(), settings };
+    let modules = [source_module, target_module.unwrap_or(source_module)];
+    let mut reports = Vec::with_capacity(functions.len());
+    for (name, func) in functions {
+        let counterpart = counterparts.get(name).filter(|counterpart| counterpart.ty == func.ty);
+        let report = match counterpart.map(|&other| {
+            Maker::new(name, func, settings, || Landmarks::of(modules.into_iter().zip([func, other])))
+        }) {
+            Some(Ok(maker)) => Trials::new(pair, name, func, maker).conclude(),
+            Some(Err(error)) => FunctionReport::doubtful(name, Doubt::BadInput(error)),
+            None => FunctionReport::doubtful(name, Doubt::SignatureChanged),
+        };
+        let is_last = report.verdict() == Verdict::Miscompile && !settings.explain;
+        reports.push(report);
+        if is_last {
+            break;
+        }
+    }
+    Report { failure: None, functions: reports }
+}
+
+/// The functions to compare.
+fn choose<'a>(source: &'a Program<'a>, settings: &Settings) -> Result<Vec<(&'a str, &'a Func)>, Doubt> {
+    let functions = match &settings.entry {
+        Some(_) => vec![entry(source, settings).map_err(Doubt::BadInput)?],
+        None => source.functions().filter(|(_, func)| func.visibility == Visibility::Public).collect(),
+    };
+    let most = functions.iter().map(|(_, func)| func.ty.inputs.len()).max().ok_or(Doubt::NoFunction)?;
+    unused_arg(settings, most).map_or(Ok(functions), |error| Err(Doubt::BadInput(error)))
+}
+
+/// The first public function or global that the target no longer offers.
+fn lost_symbol(
+    functions: &[(&str, &Func)],
+    counterparts: &FxHashMap<&str, &Func>,
+    source: &Module,
+    target: Option<&Module>,
+) -> Option<String> {
+    let is_public = |visibility| visibility == Visibility::Public;
+    for (name, func) in functions {
+        if counterparts
+            .get(name)
+            .is_none_or(|other| is_public(func.visibility) && !is_public(other.visibility))
+        {
+            return Some(format!("public function @{name} with a body"));
+        }
+    }
+    let target = target?;
+    let mut public = source.globals().filter(|global| is_public(global.visibility) && !global.constant);
+    let lost = public.find(|global| {
+        !target.globals().any(|other| other.name == global.name && is_public(other.visibility))
+    })?;
+    Some(format!("public global @{}", lost.name))
+}

@@ -1,0 +1,114 @@
+//! Scalars as people write them.
+
+use std::fmt;
+
+use affirun_ir::{FloatType, Type};
+
+/// A scalar with its type. It prints as the shortest text that reads back as the same bits.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Number {
+    ty: Type,
+    bits: Option<u64>,
+}
+
+impl Number {
+    /// A scalar with these zero-extended bits, or an undefined one.
+    pub fn new(ty: &Type, bits: Option<u64>) -> Self {
+        Self { ty: ty.clone(), bits }
+    }
+
+    /// Reads a decimal number, `true`, `false`, or hexadecimal bits, if it is a value of this type.
+    pub(crate) fn parse(ty: &Type, text: &str) -> Option<u64> {
+        let width = ty.bits()?;
+        if let Some(digits) = text.strip_prefix("0x") {
+            return u64::from_str_radix(digits, 16).ok().filter(|&bits| truncate(bits as i64, width) == bits);
+        }
+        let whole = match (ty, text) {
+            (Type::Float(FloatType::F32), _) => return Some(text.parse::<f32>().ok()?.to_bits().into()),
+            (Type::Float(format), _) => return Some(format.encode(text.parse().ok()?)),
+            (_, "true") => 1,
+            (_, "false") => 0,
+            _ => text.strip_suffix(".0").unwrap_or(text).parse::<i128>().ok()?,
+        };
+        (-(1 << (width - 1))..1 << width).contains(&whole).then(|| truncate(whole as i64, width))
+    }
+
+    /// Its type: an integer, index or float.
+    pub fn ty(&self) -> &Type {
+        &self.ty
+    }
+
+    /// Its zero-extended bits, unless it is undefined.
+    pub fn bits(&self) -> Option<u64> {
+        self.bits
+    }
+
+    /// A JSON number; `null` if it is undefined, and a string for NaN and the infinities.
+    #[doc(hidden)]
+    pub fn to_json(&self) -> serde_json::Value {
+        match (&self.ty, self.bits) {
+            (_, None) => serde_json::Value::Null,
+            (Type::Float(format), Some(bits)) if format.decode(bits).is_finite() => {
+                format.decode(bits).into()
+            }
+            (Type::Float(_), _) => self.to_string().into(),
+            (ty, Some(bits)) => integer(ty, bits).into(),
+        }
+    }
+}
+
+impl fmt::Display for Number {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match (&self.ty, self.bits) {
+            (_, None) => f.write_str("undefined"),
+            (Type::Float(format), Some(bits)) if format.decode(bits).is_nan() => f.write_str("nan"),
+            (Type::Float(FloatType::F64), Some(bits)) => write!(f, "{:?}", f64::from_bits(bits)),
+            (Type::Float(format), Some(bits)) => write!(f, "{:?}", format.decode(bits) as f32),
+            (ty, Some(bits)) => write!(f, "{}", integer(ty, bits)),
+        }
+    }
+}
+
+/// An integer's signed value; an `i1` is 0 or 1.
+pub(crate) fn integer(ty: &Type, bits: u64) -> i64 {
+    match ty.bits().unwrap_or(64) {
+        1 => bits as i64,
+        width => (bits << (64 - width)) as i64 >> (64 - width),
+    }
+}
+
+/// The low `width` bits of a number.
+#[inline]
+pub(crate) fn truncate(number: i64, width: u32) -> u64 {
+    number as u64 & u64::MAX >> (64 - width)
+}
+
+/// Items with a separator between them.
+pub fn joined<T: fmt::Display>(items: impl IntoIterator<Item = T>, separator: &str) -> String {
+    items.into_iter().map(|item| item.to_string()).collect::<Vec<_>>().join(separator)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn what_is_printed_reads_back() {
+        let mut rng = fastrand::Rng::with_seed(1);
+        let floats = [FloatType::F16, FloatType::BF16, FloatType::F32, FloatType::F64].map(Type::Float);
+        for ty in floats.iter().chain(&[Type::Int(1), Type::Int(7), Type::Int(32), Type::Index]) {
+            for _ in 0..1000 {
+                let bits = truncate(rng.i64(..), ty.bits().unwrap());
+                let text = Number::new(ty, Some(bits)).to_string();
+                assert!(text == "nan" || Number::parse(ty, &text) == Some(bits), "{text}");
+            }
+        }
+    }
+
+    #[test]
+    fn an_integer_must_fit() {
+        let parse = |text| Number::parse(&Type::Int(8), text);
+        assert_eq!([parse("255"), parse("-128"), parse("2.0")], [Some(255), Some(128), Some(2)]);
+        assert_eq!([parse("256"), parse("-129"), parse("1.5"), parse("0x100")], [None; 4]);
+    }
+}

@@ -1,0 +1,74 @@
+//! Generated programs, with their stubs in the interpreter's terms.
+
+use std::fmt;
+
+use affirun_generate::Features;
+use affirun_interp::StubKind;
+use affirun_ir::Module;
+use arbitrary::{Arbitrary, Unstructured};
+
+type Generated = affirun_generate::Program;
+
+/// A generated module with one public function, `@kernel`. `Debug` prints it as MLIR.
+///
+/// ```
+/// use affirun::{Feature, Features, Program};
+///
+/// let program = Program::seeded(7, 0, Features::default().without(Feature::Calls));
+/// assert!(program.module.func("kernel").is_some());
+/// assert!(!program.features().contains(Feature::Calls));
+/// ```
+#[derive(Clone)]
+pub struct Program {
+    /// The module.
+    pub module: Module,
+    features: Features,
+    stub: Option<&'static str>,
+}
+
+impl Program {
+    /// Program number `index` of the sequence that `seed` stands for, with none but the `allowed` features.
+    pub fn seeded(seed: u64, index: u64, allowed: Features) -> Self {
+        Self::new(Generated::seeded(seed, index, allowed))
+    }
+
+    /// The program that any bytes stand for, with none but the `allowed` features.
+    pub fn from_bytes(bytes: &[u8], allowed: Features) -> Self {
+        Self::new(Generated::from_bytes(bytes, allowed))
+    }
+
+    fn new(generated: Generated) -> Self {
+        Self { module: generated.module, features: generated.features, stub: generated.stub }
+    }
+
+    /// The features that it has.
+    pub fn features(&self) -> Features {
+        self.features
+    }
+
+    /// The stub to check it with, which was drawn with it. It is defined under the other kinds too.
+    pub fn stub(&self) -> StubKind {
+        affirun_campaign::stub_named(self.stub)
+    }
+
+    /// Whether it has external calls or unknown ops, so that the kind of stub matters.
+    pub fn needs_stubs(&self) -> bool {
+        self.stub.is_some()
+    }
+}
+
+impl<'a> Arbitrary<'a> for Program {
+    fn arbitrary(input: &mut Unstructured<'a>) -> arbitrary::Result<Self> {
+        Ok(Self::from_bytes(input.bytes(input.len().min(Generated::BYTES))?, Features::default()))
+    }
+
+    fn size_hint(_depth: usize) -> (usize, Option<usize>) {
+        (0, Some(Generated::BYTES))
+    }
+}
+
+impl fmt::Debug for Program {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        Generated { module: self.module.clone(), features: self.features, stub: self.stub }.fmt(f)
+    }
+}
