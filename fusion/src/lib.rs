@@ -29,21 +29,12 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
-mod contract;
-mod dependence;
-mod function;
-mod index;
-mod integer;
-mod lower;
-mod memory;
-mod merge;
+mod analysis;
+mod emit;
 mod options;
 mod pass;
-mod peel;
-mod recompute;
 mod remark;
-mod table;
-mod tree;
+mod transform;
 
 use affirun_ir::Module;
 pub use options::{Mode, Options, OptionsError};
@@ -67,5 +58,5 @@ pub fn fuse_with_remarks(module: &mut Module, options: &Options) -> Vec<Remark> 
 /// Entry points for this project's own fuzz targets and benchmarks. They may change at any time.
 #[doc(hidden)]
 pub mod fuzzing {
-    pub use crate::integer::self_check::{may_be_solvable, solver};
+    pub use crate::analysis::self_check::{may_be_solvable, solver};
 }

@@ -5,15 +5,10 @@
 
 use affirun_ir::{Func, Module, OpKind};
 
-use crate::contract::contract;
-use crate::function::{Function, History};
-use crate::lower::lower;
-use crate::memory::{Callees, Memory, Parameter, analyse_calls};
-use crate::merge::{Fit, Outcome, merge};
-use crate::peel::peel;
-use crate::recompute::recompute;
+use crate::analysis::{Callees, Memory, Parameter, Space, analyse_calls, lift};
+use crate::emit::emit;
 use crate::remark::Remarks;
-use crate::tree::lift;
+use crate::transform::{Contractions, Editor, Fit, History, Progress, contract, merge, peel, recompute};
 use crate::{Options, Remark};
 
 /// Every round takes time in proportion to the function, so their number is bounded.
@@ -36,16 +31,16 @@ pub(crate) fn run(module: &mut Module, options: &Options, mut remarks: Option<&m
             OpKind::Module(inner) => changed |= run(inner, options, remarks.as_deref_mut()),
             OpKind::Func(func) => {
                 let parameters = parameters.next().expect("parameters for each function");
-                let wanted = if remarks.is_some() { Remarks::wanted() } else { Remarks::default() };
-                let history = History { remarks: wanted, ..History::default() };
+                let mut history = History::default();
+                history.remarks = Remarks::new(remarks.is_some());
                 let mut pass = Pass { options, callees: &callees, parameters, history, changed: false };
                 if func.has_body() {
                     pass.fuse(func);
                 }
                 changed |= pass.changed;
-                remarks
-                    .iter_mut()
-                    .for_each(|all| all.extend(std::mem::take(&mut pass.history.remarks).in_source_order()));
+                if let Some(all) = &mut remarks {
+                    all.extend(pass.history.remarks.in_source_order());
+                }
             }
             _ => {}
         }
@@ -65,17 +60,17 @@ impl Pass<'_> {
     /// The best fusions go first: merging that keeps cells in the cache, then recomputation, then any merging.
     fn fuse(&mut self, func: &mut Func) {
         let mut step = Step::Merge(Fit::Tight);
-        let (mut left, mut try_peeling) = (Outcome::default(), false);
+        let (mut left, mut try_peeling) = (Progress::default(), false);
         for _ in 0..MAX_ROUNDS {
-            let outcome = self.round(func, step);
-            try_peeling |= outcome.try_peeling;
+            let progress = self.round(func, step);
+            try_peeling |= progress.try_peeling;
             if step != Step::Recompute {
-                left = outcome;
+                left = progress;
             }
             step = match step {
-                Step::Merge(fit) if outcome.changed && outcome.try_again => Step::Merge(fit),
-                Step::Merge(Fit::Tight) if outcome.try_recomputing => Step::Recompute,
-                Step::Recompute if outcome.changed => Step::Merge(Fit::Tight),
+                Step::Merge(fit) if progress.changed && progress.try_again => Step::Merge(fit),
+                Step::Merge(Fit::Tight) if progress.try_recomputing => Step::Recompute,
+                Step::Recompute if progress.changed => Step::Merge(Fit::Tight),
                 Step::Merge(Fit::Tight) | Step::Recompute if left.try_loosely => Step::Merge(Fit::Loose),
                 _ => break,
             };
@@ -85,43 +80,40 @@ impl Pass<'_> {
         }
     }
 
-    fn round(&mut self, func: &mut Func, step: Step) -> Outcome {
+    fn round(&mut self, func: &mut Func, step: Step) -> Progress {
         if matches!(step, Step::Merge(_)) {
             self.history.remarks.forget_refusals();
         }
         let remarks_before = self.history.remarks.len();
-        let mut function = Function {
-            options: self.options,
-            callees: self.callees,
-            memory: Memory::new(&func.body, &func.values, self.parameters, self.callees),
-            values: &mut func.values,
-            history: &mut self.history,
-            algebra: Default::default(),
-            frames: Default::default(),
-            contractions: Default::default(),
-        };
-        let mut bodies = lift(&func.body, function.values, &function.memory, &mut function.algebra);
-        let only = |changed| Outcome { changed, ..Outcome::default() };
-        let outcome = match step {
-            Step::Merge(fit) => merge(&mut function, &mut bodies, fit),
-            Step::Recompute => only(recompute(&mut function, &mut bodies)),
+        let (options, history) = (self.options, &mut self.history);
+        let memory = Memory::new(&func.body, &func.values, self.parameters, self.callees);
+        let (mut space, mut contractions) = (Space::default(), Contractions::default());
+        let mut bodies = lift(&func.body, &func.values, &memory, &mut space.algebra);
+        let editor = &mut Editor { values: &mut func.values, memory: &memory, space: &mut space };
+        let only = |changed| Progress { changed, ..Progress::default() };
+        let progress = match step {
+            Step::Merge(fit) => merge(editor, options, history, &mut bodies, fit),
+            Step::Recompute => only(recompute(editor, options, history, &mut bodies, &mut contractions)),
             Step::Peel => only(
-                bodies.iter_mut().fold(false, |changed, body| peel(&mut function, &mut body.nodes) | changed),
+                bodies
+                    .iter_mut()
+                    .fold(false, |any, body| peel(editor.values, history, &mut body.nodes) | any),
             ),
         };
-        if !outcome.changed {
-            return outcome;
+        if !progress.changed {
+            return progress;
         }
         if matches!(step, Step::Merge(_)) {
-            contract(&mut function, &mut bodies);
+            contractions = contract(editor.collector(), options, history, &mut bodies);
         }
-        let body = lower(&mut function, &bodies);
-        drop((bodies, function));
+        let body = emit(&bodies, &contractions, &memory, &mut func.values, &mut space.algebra);
+        drop((bodies, contractions, space));
+        drop(memory);
         let Some(body) = body else {
             self.history.remarks.truncate(remarks_before);
-            return Outcome::default();
+            return Progress::default();
         };
         (func.body, self.changed) = (body, true);
-        outcome
+        progress
     }
 }

@@ -77,8 +77,8 @@ impl Refusal {
 pub(crate) struct Remarks(Option<Vec<Remark>>);
 
 impl Remarks {
-    pub fn wanted() -> Self {
-        Self(Some(Vec::new()))
+    pub fn new(wanted: bool) -> Self {
+        Self(wanted.then(Vec::new))
     }
 
     pub fn add(&mut self, position: Position, kind: impl FnOnce() -> Kind) {

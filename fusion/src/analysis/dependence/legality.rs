@@ -1,0 +1,64 @@
+//! Whether the loops of one nest may be reordered.
+
+use super::{Query, Summary};
+use crate::analysis::{Access, Interval, Loop, ScopeId, Space};
+
+/// The solver is asked about at most this many pairs of accesses.
+const EXACT_PAIRS: usize = 64;
+
+/// Whether the loop `outer` may have been moved out past the loops `passed`: that must keep every
+/// dependence, and every parallel loop free of races. The accesses are those of the nest in its new order.
+pub(crate) fn may_interchange(
+    space: &Space,
+    accesses: &[Access],
+    outer: ScopeId,
+    passed: &[Loop],
+    around: ScopeId,
+) -> bool {
+    let moved = space.range(outer).0;
+    if passed.iter().all(|range| range.parallel) && moved.parallel
+        || Summary::new(space, accesses, outer).is_parallel(space, moved.step, around)
+    {
+        return true;
+    }
+    let shared = || accesses.iter().filter(|access| !access.is_private(space, outer));
+    let pairs = shared().flat_map(|a| shared().map(move |b| (a, b)));
+    // A dependence is reversed when it goes forwards in the first passed loop in which it moves,
+    // and backwards in the new outermost loop.
+    !moved.parallel
+        && pairs.filter(|(a, b)| a.conflicts_with(b)).enumerate().all(|(count, (a, b))| {
+            let mut query = Query::conflict(space, [(a, outer), (b, outer)]);
+            query = apart(query, moved, Interval::new(Some(1), None));
+            count < EXACT_PAIRS
+                && passed.iter().all(|range| {
+                    let forwards = apart(query.clone(), range, Interval::new(None, Some(-1)));
+                    query = apart(query.clone(), range, Interval::ZERO);
+                    forwards.proves_impossible()
+                })
+        })
+}
+
+/// Requires that the first execution's iteration of a loop less the second's lies in `interval`.
+fn apart<'f, 'a>(query: Query<'f, 'a>, range: &Loop, interval: Interval) -> Query<'f, 'a> {
+    query.with_difference([&range.iv.into(), &range.iv.into()], interval)
+}
+
+#[test]
+fn an_interchange_is_legal_unless_it_reverses_a_dependence() {
+    let cases = [
+        ("%i, %j", true),
+        ("%i - 1, %j - 1", true),
+        ("%i, %j + 1", true),
+        ("%i - 1, %j + 1", false),
+        ("%i + 1, %j - 1", false),
+        ("%j, %i", false),
+    ];
+    for (read, is_legal) in cases {
+        crate::analysis::testing::with_nests(&[(read, "%i, %j")], |collector, nests| {
+            let band = [1, 0].map(|depth| nests[0].band[depth].clone());
+            let (outer, accesses) = collector.nest(&nests[0], &band, ScopeId::FUNCTION);
+            let found = may_interchange(collector.space, &accesses, outer, &band[1..], ScopeId::FUNCTION);
+            assert_eq!(found, is_legal, "a[%i, %j] = a[{read}]");
+        });
+    }
+}

@@ -1,0 +1,10 @@
+//! Which memory an op may touch, in terms of root allocations.
+
+mod calls;
+mod roots;
+mod subscripts;
+mod views;
+
+pub(crate) use calls::{Callees, Parameter, analyse_calls};
+pub(crate) use roots::{Memory, Root};
+pub(crate) use subscripts::{Indices, Subscripted, subscripted};

@@ -1,0 +1,106 @@
+//! Merges loops, so that every statement still runs exactly once.
+//!
+//! Each block is handled on its own, one level of loops at a time: nests that share a buffer are gathered
+//! into groups, each group becomes one loop, and the bodies of the loops are handled in turn.
+
+mod align;
+mod axis;
+mod block;
+mod graph;
+mod group;
+mod reshape;
+mod scan;
+mod search;
+
+use super::{Editor, History};
+use crate::Options;
+use crate::analysis::{Body, Node, ScopeId};
+
+/// Innermost loops with this many iterations are worth keeping free of guards.
+pub(crate) const LONG_LOOP: i64 = 64;
+
+/// How closely two nests have to line up.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Fit {
+    /// Iterations that share a cell run close together, so that it is still in the cache.
+    Tight,
+    /// Any legal interleaving will do.
+    Loose,
+}
+
+/// What was done, and what is worth trying on the nests that are left.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Progress {
+    pub changed: bool,
+    /// A group did not line up, but might as a single nest that can be reshaped.
+    pub try_again: bool,
+    pub try_recomputing: bool,
+    pub try_loosely: bool,
+    pub try_peeling: bool,
+}
+
+/// Where a block stands.
+#[derive(Clone, Copy)]
+struct Place {
+    scope: ScopeId,
+    fit: Fit,
+    /// In the body of a merged loop, where the nests are fused already and only depth is at stake.
+    in_merged_loop: bool,
+}
+
+pub(crate) fn merge<'a>(
+    editor: &mut Editor<'_, 'a>,
+    options: &Options,
+    history: &mut History,
+    bodies: &mut [Body<'a>],
+    fit: Fit,
+) -> Progress {
+    let mut merger = Merger { editor, options, history, progress: Progress::default(), fit };
+    for body in bodies {
+        merger.progress.changed |= merger.visit(&mut body.nodes, ScopeId::FUNCTION, false);
+    }
+    merger.progress
+}
+
+struct Merger<'m, 'e, 'a> {
+    editor: &'m mut Editor<'e, 'a>,
+    options: &'m Options,
+    history: &'m mut History,
+    progress: Progress,
+    fit: Fit,
+}
+
+impl<'a> Merger<'_, '_, 'a> {
+    /// Merges in a block and in all below it, and says whether that changed anything.
+    fn visit(&mut self, nodes: &mut Vec<Node<'a>>, scope: ScopeId, in_merged_loop: bool) -> bool {
+        let fit = match in_merged_loop {
+            true if self.options.maximal => Fit::Loose,
+            true => Fit::Tight,
+            false => self.fit,
+        };
+        let mut changed = nodes.iter().filter(|node| node.is_loop()).nth(1).is_some()
+            && self.merge_block(nodes, Place { scope, fit, in_merged_loop });
+        for node in nodes {
+            match node {
+                Node::Nest(nest) if nest.has_inner_loops() => {
+                    let inside = self.editor.space.enter_nest(nest, scope);
+                    let in_merged_loop =
+                        self.history.is_merged(nest) || in_merged_loop && nest.band.is_empty();
+                    if self.visit(&mut nest.body, inside, in_merged_loop) {
+                        changed = true;
+                        nest.untouched = false;
+                        nest.absorb_inner_nest(&self.editor.space.algebra);
+                    }
+                }
+                Node::Region(op, bodies) => {
+                    for body in bodies {
+                        let inside = self.editor.space.enter_region(op, body, scope);
+                        changed |= self.visit(&mut body.nodes, inside, false);
+                    }
+                }
+                _ => {}
+            }
+        }
+        changed
+    }
+}
