@@ -67,12 +67,8 @@ fn files(criterion: &mut Criterion) {
     let Some(folder) = std::env::var_os("AFFIRUN_BENCH_FILES") else { return };
     // Cargo starts a benchmark in its package, and a relative path is meant from where the user stood.
     let folder = Path::new(&std::env::var_os("PWD").unwrap_or_default()).join(folder);
-    let entries =
-        folder.read_dir().unwrap_or_else(|error| panic!("cannot read {}: {error}", folder.display()));
-    let mut paths: Vec<_> = entries.flatten().map(|entry| entry.path()).collect();
-    paths.retain(|path| path.extension().is_some_and(|extension| extension == "mlir"));
+    let paths = affirun::mlir_files(&folder).expect("a folder that can be read");
     assert!(!paths.is_empty(), "{} holds no .mlir file", folder.display());
-    paths.sort();
     let mut group = criterion.benchmark_group("files");
     for path in paths {
         let load = || anyhow::Ok(Source::read(&path, u64::MAX)?.parse()?);

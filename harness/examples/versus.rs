@@ -81,18 +81,11 @@ fn main() -> Result<()> {
 }
 
 fn read_folder(folder: &Path) -> Result<Vec<(String, Module)>> {
-    let mut paths: Vec<PathBuf> = folder.read_dir()?.map(|entry| Ok(entry?.path())).collect::<Result<_>>()?;
-    paths.sort();
-    let mut modules = Vec::new();
-    for path in paths {
-        if path.is_dir() {
-            modules.extend(read_folder(&path)?);
-        } else if path.extension().is_some_and(|extension| extension == "mlir") {
-            let module = Source::read(&path, u64::MAX)?.parse().map_err(|error| anyhow!("{error}"))?;
-            modules.push((path.file_name().unwrap_or_default().display().to_string(), module));
-        }
-    }
-    Ok(modules)
+    let load = |path: PathBuf| {
+        let module = Source::read(&path, u64::MAX)?.parse().map_err(|error| anyhow!("{error}"))?;
+        Ok((path.file_name().unwrap_or_default().display().to_string(), module))
+    };
+    affirun::mlir_files(folder)?.into_iter().map(load).collect()
 }
 
 fn compare(passes: &[Transform; 2], programs: Vec<(String, Module)>) -> Vec<Row> {

@@ -39,13 +39,14 @@ mod transform;
 #[doc(hidden)]
 pub use affirun_campaign::{
     Campaign, CampaignError, Event, Finding, Listed, Runner, RunnerError, Shard, ShardError, Summary,
+    mlir_files,
 };
 #[doc(inline)]
 pub use affirun_campaign::{Report, compare, judge};
-#[doc(hidden)]
-pub use affirun_driver::quoted;
 #[doc(inline)]
 pub use affirun_driver::{CommandError, Crash, InvalidOutput, Outcome, Output, Stop};
+#[doc(hidden)]
+pub use affirun_driver::{Pass, quoted};
 #[doc(inline)]
 pub use affirun_generate::{Feature, Features, UnknownFeature};
 pub use affirun_interp::{Limits, StubKind, Stubs};
@@ -60,7 +61,7 @@ pub use affirun_oracle::{Standalone, StandaloneError, standalone, write_npy};
 #[doc(inline)]
 pub use affirun_reduce::reduce_with;
 #[doc(hidden)]
-pub use bisect::{BisectError, Bisection, Culprit, Pass, Stage, bisect};
+pub use bisect::{BisectError, Bisection, Culprit, Stage, bisect};
 #[doc(hidden)]
 pub use catalogue::{Build, Case, Recording};
 pub use program::Program;

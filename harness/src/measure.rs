@@ -2,7 +2,7 @@
 
 use std::iter::Sum;
 
-use affirun_ir::{AffineExpr, AffineOp, FuncOp, MemRefOp, Module, Op, OpKind, Type};
+use affirun_ir::{AffineExpr, AffineOp, FuncOp, MemRefOp, Module, Op, OpKind};
 
 /// What a dynamic size counts as.
 const DYNAMIC_SIZE: i64 = 8;
@@ -25,7 +25,8 @@ impl Census {
                 let mut temporary_bytes = 0;
                 func.body.walk(&mut |op| {
                     if is_allocation(op) {
-                        temporary_bytes += bytes(func.values.ty(op.results[0]));
+                        temporary_bytes +=
+                            func.values.ty(op.results[0]).bytes(Some(DYNAMIC_SIZE)).unwrap_or(0);
                     }
                 });
                 Self {
@@ -73,20 +74,6 @@ fn nests(op: &Op) -> usize {
 
 fn is_allocation(op: &Op) -> bool {
     matches!(op.kind, OpKind::MemRef(MemRefOp::Alloc | MemRefOp::Alloca))
-}
-
-fn bytes(ty: &Type) -> u64 {
-    let product = |sizes: &mut dyn Iterator<Item = i64>, element| {
-        sizes.fold(bytes(element), |bytes, size| bytes.saturating_mul(size.unsigned_abs()))
-    };
-    match ty {
-        Type::MemRef(memref) => product(
-            &mut memref.shape.iter().flatten().map(|size| size.unwrap_or(DYNAMIC_SIZE)),
-            &memref.element,
-        ),
-        Type::Vector(vector) => product(&mut vector.shape.iter().copied(), &vector.element),
-        _ => ty.bits().unwrap_or(64).div_ceil(8).into(),
-    }
 }
 
 /// The module with the buffers that its uncalled functions allocate at their top level made arguments.

@@ -3,6 +3,7 @@
 //! This is a part of `affirun`. Only what that crate documents is promised.
 
 mod campaign;
+mod files;
 mod finding;
 mod judge;
 mod runner;
@@ -10,6 +11,7 @@ mod runner;
 pub use campaign::{
     Campaign, CampaignError, Event, Listed, Shard, ShardError, Summary, Variants, stub_named,
 };
+pub use files::mlir_files;
 pub use finding::{Finding, explanation_in};
 pub use judge::{Report, compare, judge};
 pub use runner::{Runner, RunnerError};

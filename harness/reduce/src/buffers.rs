@@ -7,7 +7,7 @@ use affirun_ir::{
 use crate::maps;
 
 /// The arguments and results that a function's body defines.
-pub(super) fn defined_values(func: &Func) -> Vec<Value> {
+pub(crate) fn defined_values(func: &Func) -> Vec<Value> {
     let mut values: Vec<Value> = func.body.blocks.iter().flat_map(|block| block.arguments.clone()).collect();
     func.body.walk(&mut |op| {
         values.extend(&op.results);
@@ -16,7 +16,7 @@ pub(super) fn defined_values(func: &Func) -> Vec<Value> {
     values
 }
 
-pub(super) fn retype(module: &mut Module, change: &impl Fn(&Type) -> Option<Type>) {
+pub(crate) fn retype(module: &mut Module, change: &impl Fn(&Type) -> Option<Type>) {
     let update = |ty: &mut Type| *ty = change(ty).unwrap_or_else(|| ty.clone());
     for op in &mut module.ops {
         match &mut op.kind {
@@ -54,7 +54,7 @@ fn sizes(ty: &Type) -> impl Iterator<Item = Option<i64>> {
     ty.as_memref().and_then(|memref| memref.shape.clone()).into_iter().flatten()
 }
 
-pub(super) fn drop_dimension(module: &mut Module, rank: usize, dimension: usize, only: Option<&Type>) {
+pub(crate) fn drop_dimension(module: &mut Module, rank: usize, dimension: usize, only: Option<&Type>) {
     let narrowed = |ty: &Type| {
         let memref = ty.as_memref().filter(|_| only.is_none_or(|only| only == ty))?;
         let mut shape = memref.shape.clone().filter(|shape| shape.len() == rank)?;
@@ -85,7 +85,7 @@ fn drop_subscript(op: &mut Op, at: usize, dimension: usize) {
 }
 
 /// Types that are one step simpler: the plain layout and memory space, or one size static or smaller.
-pub(super) fn simpler(memref: &MemRefType) -> Vec<Type> {
+pub(crate) fn simpler(memref: &MemRefType) -> Vec<Type> {
     let mut types = vec![MemRefType { layout: Layout::Identity, space: None, ..memref.clone() }];
     for (dimension, size) in memref.shape.iter().flatten().enumerate() {
         let mut smaller = size.map_or(vec![4, 16], |size| vec![2, 4, size / 2, size - 1]);

@@ -4,7 +4,8 @@ use affirun_ir::{
     AffineExpr, AffineOp, Func, FuncOp, MemRefOp, Module, Op, OpKind, Region, Type, Visibility,
 };
 
-use crate::edit::{Edit, StandIn};
+use crate::edit::Edit;
+use crate::ops::StandIn;
 use crate::tree::{self, OpId};
 use crate::{buffers, maps, ops};
 
@@ -22,9 +23,9 @@ struct Tiers {
     sizes: Vec<Edit>,
 }
 
-pub(super) fn by_tier(module: &Module) -> [Vec<Edit>; 5] {
+pub(crate) fn by_tier(module: &Module) -> [Vec<Edit>; 5] {
     let mut tiers = Tiers::default();
-    tiers.nests.push(Edit::Strip);
+    tiers.nests.push(Edit::RemoveAttributes);
     tiers.nests.extend(module.ops.iter().map(|op| Edit::RemoveItem(OpId::of(op))));
     tiers.indices.extend([2, 3, 4].map(Edit::ClampBounds));
     // These reach cells by number, so no verifier would notice one that outgrows its buffer.

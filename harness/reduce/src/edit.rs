@@ -4,11 +4,12 @@ use std::sync::Arc;
 
 use affirun_ir::{AffineExpr, AffineOp, Flags, Func, Module, OpKind, Region, Text, Type, Visibility};
 
+use crate::ops::StandIn;
 use crate::tree::{self, OpId};
 use crate::{buffers, maps, ops, signatures, tidy};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub(super) enum Edit {
+pub(crate) enum Edit {
     /// Removes a function, global or other op that stands in the module itself.
     RemoveItem(OpId),
     /// Leaves only the declaration of a function.
@@ -48,19 +49,7 @@ pub(super) enum Edit {
         only: Option<Type>,
     },
     /// Removes every attribute, location and arithmetic flag.
-    Strip,
-}
-
-/// What the users of a removed op's results get instead.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(super) enum StandIn {
-    /// A loop's initial values, or else a constant.
-    Constant,
-    Operand(usize),
-    /// The value of the same type that is defined so many places before.
-    Earlier(usize),
-    /// A new parameter of the function.
-    Parameter,
+    RemoveAttributes,
 }
 
 impl Edit {
@@ -106,7 +95,7 @@ impl Edit {
             Self::DropDimension { rank, dimension, only } => {
                 buffers::drop_dimension(module, *rank, *dimension, only.as_ref());
             }
-            Self::Strip => strip(module),
+            Self::RemoveAttributes => remove_attributes(module),
         }
         Some(())
     }
@@ -167,7 +156,7 @@ fn change_bounds(module: &mut Module, change: impl Fn(i64) -> i64) {
     });
 }
 
-fn strip(module: &mut Module) {
+fn remove_attributes(module: &mut Module) {
     tree::each_op_mut(module, &mut |op| {
         op.location = None;
         match &mut op.kind {

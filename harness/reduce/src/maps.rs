@@ -78,7 +78,7 @@ pub fn open(op: &Op) -> Vec<Applied> {
 }
 
 /// Has `change` edit the op's maps, and writes them back.
-pub(super) fn edit(op: &mut Op, change: impl FnOnce(&mut [Applied]) -> Option<()>) -> Option<()> {
+pub(crate) fn edit(op: &mut Op, change: impl FnOnce(&mut [Applied]) -> Option<()>) -> Option<()> {
     let (start, old) = layout(op)?;
     let mut applied = open(op);
     change(&mut applied)?;
@@ -114,7 +114,7 @@ pub(super) fn edit(op: &mut Op, change: impl FnOnce(&mut [Applied]) -> Option<()
 }
 
 /// Writes `number` for `value` in every affine expression.
-pub(super) fn fix(region: &mut Region, value: Value, number: i64) {
+pub(crate) fn fix(region: &mut Region, value: Value, number: i64) {
     region.walk_mut(&mut |op| {
         if !op.operands.contains(&value) {
             return;
@@ -133,7 +133,7 @@ pub(super) fn fix(region: &mut Region, value: Value, number: i64) {
 }
 
 /// What an expression gives when all its inputs are zero.
-pub(super) fn at_origin(expr: &AffineExpr) -> Option<i64> {
+pub(crate) fn at_origin(expr: &AffineExpr) -> Option<i64> {
     match folded(&expr.substitute(&mut |_| 0.into())) {
         AffineExpr::Const(number) => Some(number),
         _ => None,
@@ -158,7 +158,7 @@ fn folded(expr: &AffineExpr) -> AffineExpr {
 }
 
 /// Expressions that are one step simpler: a node gives way to an operand, or a number shrinks.
-pub(super) fn simpler(expr: &AffineExpr) -> Vec<AffineExpr> {
+pub(crate) fn simpler(expr: &AffineExpr) -> Vec<AffineExpr> {
     match expr {
         AffineExpr::Const(number) => {
             let smaller = [2 * number.signum(), number / 2, number - number.signum()];

@@ -6,12 +6,23 @@ use affirun_ir::{
 };
 use rustc_hash::FxHashMap;
 
-use crate::edit::StandIn;
 use crate::maps;
 use crate::tree::{self, OpId};
 
+/// What the users of a removed op's results get instead.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum StandIn {
+    /// A loop's initial values, or else a constant.
+    Constant,
+    Operand(usize),
+    /// The value of the same type that is defined so many places before.
+    Earlier(usize),
+    /// A new parameter of the function.
+    Parameter,
+}
+
 /// The initial values of a loop's `iter_args`; none for any other op.
-pub(super) fn inits(op: &Op) -> &[Value] {
+pub(crate) fn inits(op: &Op) -> &[Value] {
     match op.kind {
         OpKind::Affine(AffineOp::For(_)) | OpKind::Scf(ScfOp::For { .. }) => {
             &op.operands[op.operands.len() - op.results.len()..]
@@ -20,7 +31,7 @@ pub(super) fn inits(op: &Op) -> &[Value] {
     }
 }
 
-pub(super) fn remove(func: &mut Func, id: OpId, stand_in: StandIn) -> Option<()> {
+pub(crate) fn remove(func: &mut Func, id: OpId, stand_in: StandIn) -> Option<()> {
     let used = tree::used_values(func);
     let mut visible = Vec::new();
     values_before(&func.body, id, &mut visible);
@@ -65,7 +76,7 @@ fn values_before(region: &Region, id: OpId, visible: &mut Vec<Value>) -> bool {
 }
 
 /// Has every user of `value` use `number`, and returns the constant.
-pub(super) fn fix(func: &mut Func, value: Value, number: i64) -> Option<Value> {
+pub(crate) fn fix(func: &mut Func, value: Value, number: i64) -> Option<Value> {
     let ty = func.values.ty(value).clone();
     if ty == Type::Index {
         maps::fix(&mut func.body, value, number);
@@ -75,7 +86,7 @@ pub(super) fn fix(func: &mut Func, value: Value, number: i64) -> Option<Value> {
     Some(constant)
 }
 
-pub(super) fn unwrap(func: &mut Func, id: OpId, region: usize) -> Option<()> {
+pub(crate) fn unwrap(func: &mut Func, id: OpId, region: usize) -> Option<()> {
     let op = tree::find(&func.body, id)?.clone();
     let [block] = &op.regions.get(region)?.blocks[..] else { return None };
     let (terminator, body) = block.ops.split_last()?;
@@ -96,7 +107,7 @@ pub(super) fn unwrap(func: &mut Func, id: OpId, region: usize) -> Option<()> {
     Some(())
 }
 
-pub(super) fn drop_carried(func: &mut Func, id: OpId, index: usize) -> Option<()> {
+pub(crate) fn drop_carried(func: &mut Func, id: OpId, index: usize) -> Option<()> {
     let op = tree::op_mut(&mut func.body, id)?;
     let from_end = inits(op).len().checked_sub(index).filter(|&from_end| from_end > 0)?;
     let init = op.operands.remove(op.operands.len() - from_end);
@@ -109,7 +120,7 @@ pub(super) fn drop_carried(func: &mut Func, id: OpId, index: usize) -> Option<()
     Some(())
 }
 
-pub(super) fn serialise(op: &mut Op) -> Option<()> {
+pub(crate) fn serialise(op: &mut Op) -> Option<()> {
     let OpKind::Affine(AffineOp::Parallel(ranges)) = &op.kind else { return None };
     let (&[step], []) = (&ranges.steps[..], &ranges.reductions[..]) else { return None };
     op.kind =
@@ -117,7 +128,7 @@ pub(super) fn serialise(op: &mut Op) -> Option<()> {
     Some(())
 }
 
-pub(super) fn inline_call(module: &mut Module, id: OpId) -> Option<()> {
+pub(crate) fn inline_call(module: &mut Module, id: OpId) -> Option<()> {
     let call = tree::find(&tree::owner(module, id)?.body, id)?.clone();
     let OpKind::Call(FuncOp::Call(name)) = &call.kind else { return None };
     let callee = module.func(name)?.clone();

@@ -17,7 +17,7 @@ fn each_call(module: &mut Module, name: &Text, mut visit: impl FnMut(&mut Op)) {
 }
 
 /// The users of the parameter, if it has any, get another of its type.
-pub(super) fn drop_parameter(module: &mut Module, name: &Text, index: usize) -> Option<()> {
+pub(crate) fn drop_parameter(module: &mut Module, name: &Text, index: usize) -> Option<()> {
     let func = func_mut(module, name).filter(|func| index < func.ty.inputs.len())?;
     let ty = func.ty.inputs.remove(index);
     func.argument_attributes.clear();
@@ -33,14 +33,14 @@ pub(super) fn drop_parameter(module: &mut Module, name: &Text, index: usize) -> 
     Some(())
 }
 
-pub(super) fn fix_parameter(module: &mut Module, name: &Text, index: usize, number: i64) -> Option<()> {
+pub(crate) fn fix_parameter(module: &mut Module, name: &Text, index: usize, number: i64) -> Option<()> {
     let func = func_mut(module, name)?;
     let parameter = *func.body.blocks.first()?.arguments.get(index)?;
     ops::fix(func, parameter, number)?;
     drop_parameter(module, name, index)
 }
 
-pub(super) fn drop_result(module: &mut Module, name: &Text, index: usize) -> Option<()> {
+pub(crate) fn drop_result(module: &mut Module, name: &Text, index: usize) -> Option<()> {
     let func = func_mut(module, name).filter(|func| index < func.ty.results.len())?;
     func.ty.results.remove(index);
     func.result_attributes.clear();

@@ -7,7 +7,7 @@ use rustc_hash::FxHashSet;
 
 use crate::tree;
 
-pub(super) fn remove_orphans(module: &mut Module, before: &Module) {
+pub(crate) fn remove_orphans(module: &mut Module, before: &Module) {
     for func in module.funcs_mut() {
         if let Some(old) = before.func(&func.name) {
             remove_orphaned_ops(func, &tree::used_values(old));

@@ -1,8 +1,8 @@
 //! Running cases on an installed `mlir-opt`.
 
-use affirun_driver::Command;
+use affirun_driver::{Command, Pass};
 
-use super::Case;
+use super::{Case, FUSION};
 use crate::{CommandError, Transform};
 
 /// The fusion options that MLIR 19 spells with `fusion-` in front.
@@ -37,30 +37,17 @@ impl Build {
 
     /// The command that runs a case's pipeline.
     pub fn transform(&self, case: &Case) -> Transform {
-        let pipeline = if self.has_old_spelling { respelt(case.pipeline()) } else { case.pipeline().into() };
-        let words = self.command.words().iter().cloned().chain([format!("--pass-pipeline={pipeline}")]);
-        affirun_driver::Transform::from(self.command.with_words(words.collect())).into()
-    }
-}
-
-fn respelt(pipeline: &str) -> String {
-    let Some((before, rest)) = pipeline.split_once("affine-loop-fusion{") else { return pipeline.into() };
-    let (options, after) = rest.split_once('}').unwrap_or((rest, ""));
-    let respell = |option: &str| match RENAMED.iter().any(|name| option.starts_with(name)) {
-        true => format!("fusion-{option}"),
-        false => option.to_owned(),
-    };
-    let options: Vec<_> = options.split_whitespace().map(respell).collect();
-    format!("{before}affine-loop-fusion{{{}}}{}", options.join(" "), respelt(after))
-}
-
-#[cfg(test)]
-mod tests {
-    #[test]
-    fn only_fusion_options_other_than_the_mode_are_respelt() {
-        assert_eq!(
-            super::respelt("f(a{fast-mem-space=0},affine-loop-fusion{mode=producer maximal})"),
-            "f(a{fast-mem-space=0},affine-loop-fusion{mode=producer fusion-maximal})"
-        );
+        let mut pipeline = case.pipeline().to_owned();
+        let mut passes = case.passes();
+        let fusion = passes.iter_mut().filter(|pass| self.has_old_spelling && pass.name() == FUSION);
+        for option in fusion.flat_map(|pass| &mut pass.options) {
+            if RENAMED.iter().any(|name| option.starts_with(name)) {
+                option.insert_str(0, "fusion-");
+            }
+        }
+        if passes != case.passes() {
+            pipeline = Pass::join(&passes);
+        }
+        affirun_driver::Transform::from(self.command.running(pipeline)).into()
     }
 }

@@ -3,12 +3,14 @@
 mod live;
 mod recording;
 
+use affirun_driver::Pass;
 use affirun_fusion::Options;
 pub use live::Build;
 pub use recording::Recording;
 
 use crate::Source;
 
+const FUSION: &str = "affine-loop-fusion";
 const FILES: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/cases.rs"));
 
 /// A program that shows one cause, described by the `// key: value` lines at its top.
@@ -87,9 +89,12 @@ impl Case {
 
     /// The options that its pipeline gives the fusion pass; the default ones if it is about another pass.
     pub fn fusion_options(&self) -> Options {
-        let options =
-            self.pipeline().split_once("affine-loop-fusion{").and_then(|(_, rest)| rest.split_once('}'));
-        options.and_then(|(options, _)| options.parse().ok()).unwrap_or_default()
+        let fusion = self.passes().into_iter().find(|pass| pass.name() == FUSION);
+        fusion.and_then(|pass| pass.options.join(" ").parse().ok()).unwrap_or_default()
+    }
+
+    fn passes(&self) -> Vec<Pass> {
+        Pass::parse_all(self.pipeline()).unwrap_or_default()
     }
 
     fn field(&self, name: &str) -> Option<&'static str> {

@@ -138,8 +138,7 @@ impl Checker<'_> {
 
     /// Checks every program of a folder or a split file, and ends with a summary.
     fn suite(&self, args: &Args, activity: &Activity) -> anyhow::Result<Status> {
-        let mut paths = Vec::new();
-        collect(&args.source, &mut paths)
+        let paths = affirun::mlir_files(&args.source)
             .with_context(|| format!("cannot read {}", args.source.display()))?;
         ensure!(!paths.is_empty(), "{} has no .mlir file", args.source.display());
         let mut summary = Summary { is_json: args.json.json, ..Summary::default() };
@@ -198,21 +197,6 @@ impl Checker<'_> {
         );
         Ok(sources.into_iter().zip(targets.into_iter().map(Some)).collect())
     }
-}
-
-/// The file itself, or the `.mlir` files under a folder in order. Links to folders are not followed.
-fn collect(path: &Path, files: &mut Vec<PathBuf>) -> io::Result<()> {
-    if !path.is_dir() {
-        files.push(path.into());
-        return Ok(());
-    }
-    let mut entries = path.read_dir()?.map(|entry| Ok(entry?.path())).collect::<io::Result<Vec<_>>>()?;
-    entries.sort();
-    let is_wanted = |entry: &&PathBuf| match entry.is_dir() {
-        true => !entry.is_symlink(),
-        false => entry.extension().is_some_and(|extension| extension == "mlir"),
-    };
-    entries.iter().filter(is_wanted).try_for_each(|entry| collect(entry, files))
 }
 
 /// The counts of a suite so far.

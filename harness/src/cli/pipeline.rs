@@ -2,9 +2,10 @@
 
 use std::str::FromStr;
 
+use affirun_driver::Pass;
 use affirun_fusion::{Options, Remark};
 use affirun_ir::{Module, OpKind};
-use anyhow::{Context, bail, ensure};
+use anyhow::{bail, ensure};
 
 const FUSION: &str = "affine-loop-fusion";
 const MODULE: &str = "builtin.module";
@@ -67,36 +68,14 @@ impl FromStr for Pipeline {
     type Err = anyhow::Error;
 
     fn from_str(text: &str) -> anyhow::Result<Self> {
-        let (mut steps, mut anchors, mut rest) = (Vec::new(), Vec::<String>::new(), text.trim());
-        while !rest.is_empty() {
-            let (name, after) = rest.split_at(rest.find(['(', ')', '{', ',']).unwrap_or(rest.len()));
-            let name = name.trim();
-            if let Some(inside) = after.strip_prefix('(') {
-                anchors.push(name.into());
-                rest = inside;
-                continue;
-            }
-            let (options, after) = match after.strip_prefix('{') {
-                Some(inside) => inside.split_once('}').context("a `{` is never closed")?,
-                None => ("", after),
+        let step = |pass: Pass| {
+            ensure!(pass.name() == FUSION, other_pass(pass.name()));
+            let Some(([root], below)) = pass.anchors.split_first_chunk() else {
+                bail!("wrap the pipeline in the op that it runs on: {MODULE}({text})");
             };
-            if !name.is_empty() {
-                ensure!(name == FUSION, other_pass(name));
-                let Some(([root], below)) = anchors.split_first_chunk() else {
-                    bail!("wrap the pipeline in the op that it runs on: {MODULE}({text})");
-                };
-                ensure!(root == MODULE || root == "any", "it runs on a module: write {MODULE}({text})");
-                steps.push(Step { anchors: below.to_vec(), options: options.parse()? });
-            }
-            let mut after = after.trim_start().chars();
-            match after.next() {
-                Some(')') => drop(anchors.pop().context("a `)` closes nothing")?),
-                Some(',') | None => {}
-                Some(other) => bail!("expected `,` or `)` after a pass, and found `{other}`"),
-            }
-            rest = after.as_str().trim_start();
-        }
-        ensure!(anchors.is_empty(), "a `(` is never closed");
-        Ok(Self(steps))
+            ensure!(root == MODULE || root == "any", "it runs on a module: write {MODULE}({text})");
+            Ok(Step { anchors: below.to_vec(), options: pass.options.join(" ").parse()? })
+        };
+        Pass::parse_all(text)?.into_iter().map(step).collect::<Result<_, _>>().map(Self)
     }
 }

@@ -29,7 +29,7 @@ pub struct Args {
     /// Also write a finding's folder: input, output, standalone.mlir and report.md
     #[arg(long, value_name = "DIR")]
     finding: Option<PathBuf>,
-    /// Write the program as a lit test, which fails until the fault is mended
+    /// Write the program as a lit test, which fails until the fault is fixed
     #[arg(long)]
     lit: bool,
     /// Stop after this long, with the smallest program so far; Ctrl-C does the same

@@ -7,6 +7,7 @@ use affirun::{Diagnostic, InputError, Inputs, Number, Settings, Source};
 use affirun_interp::{Datum, Observed, Outcome, Program, Reason, Stop, UndefinedBehaviour};
 use affirun_ir::{Module, Type};
 use anyhow::{Context, bail};
+use serde::{Serialize, Serializer};
 use serde_json::json;
 
 use super::flags::{JsonFlag, RunFlags};
@@ -131,9 +132,9 @@ fn diagnose(
 
 /// The size of a buffer, touched or not.
 fn bytes(datum: &Datum) -> u64 {
-    datum.as_buffer().map_or(0, |buffer| {
-        buffer.len().saturating_mul(buffer.element().bits().unwrap_or(64).div_ceil(8).into())
-    })
+    datum
+        .as_buffer()
+        .map_or(0, |buffer| buffer.len().saturating_mul(buffer.element().bytes(None).unwrap_or(8)))
 }
 
 /// Bits, or `None` where they are undefined.
@@ -195,30 +196,40 @@ fn write_as_runner(out: &mut impl Write, outcome: &Outcome) -> io::Result<()> {
     }
 }
 
-/// Written cell by cell, since an argument may be far larger than the memory that the run took.
-fn write_json(out: &mut impl Write, inputs: &Inputs, outcome: &Outcome) -> io::Result<()> {
-    for (opening, data) in [("{\"results\":[", &outcome.results), ("],\"arguments\":[", &outcome.arguments)] {
-        out.write_all(opening.as_bytes())?;
-        for (number, datum) in data.iter().enumerate() {
-            let (shape, ty, cells) = cells(datum);
-            let (open, close) = if shape.is_some() { ("[", "]") } else { ("", "") };
-            write!(out, "{}{open}", if number == 0 { "" } else { "," })?;
-            for (position, bits) in cells.enumerate() {
-                write!(out, "{}{}", if position == 0 { "" } else { "," }, Number::new(&ty, bits).to_json())?;
-            }
-            out.write_all(close.as_bytes())?;
-        }
+/// A scalar, or a list that is written cell by cell: it may be far larger than the memory that the run took.
+struct Listed<'a>(&'a Datum);
+
+impl Serialize for Listed<'_> {
+    fn serialize<S: Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
+        let (shape, ty, cells) = cells(self.0);
+        let mut cells = cells.map(|bits| Number::new(&ty, bits).to_json());
+        if shape.is_some() { to.collect_seq(cells) } else { cells.next().serialize(to) }
     }
-    let error = outcome
-        .stop
-        .as_ref()
-        .map(|stop| json!({ "message": stop.reason.to_string(), "line": stop.location.position().line }));
-    let (printed, inputs, error) = (json!(outcome.printed), json!(inputs.flags()), json!(error));
-    writeln!(
-        out,
-        "],\"printed\":{printed},\"inputs\":{inputs},\"steps\":{},\"error\":{error}}}",
-        outcome.steps
-    )
+}
+
+#[derive(Serialize)]
+struct Json<'a> {
+    results: Vec<Listed<'a>>,
+    arguments: Vec<Listed<'a>>,
+    printed: &'a str,
+    inputs: Vec<String>,
+    steps: u64,
+    error: Option<serde_json::Value>,
+}
+
+fn write_json(out: &mut impl Write, inputs: &Inputs, outcome: &Outcome) -> io::Result<()> {
+    let error =
+        |stop: &Stop| json!({ "message": stop.reason.to_string(), "line": stop.location.position().line });
+    let json = Json {
+        results: outcome.results.iter().map(Listed).collect(),
+        arguments: outcome.arguments.iter().map(Listed).collect(),
+        printed: &outcome.printed,
+        inputs: inputs.flags(),
+        steps: outcome.steps,
+        error: outcome.stop.as_ref().map(error),
+    };
+    serde_json::to_writer(&mut *out, &json)?;
+    writeln!(out)
 }
 
 fn save(saved @ Saved { is_result, number, path }: &Saved, outcome: &Outcome) -> anyhow::Result<()> {

@@ -44,17 +44,8 @@ pub fn samples(default: usize) -> usize {
 
 /// Every `.mlir` file under a folder, sorted.
 pub fn mlir_files(folder: &Path) -> Vec<PathBuf> {
-    let mut files = Vec::new();
-    for entry in folder.read_dir().unwrap() {
-        let path = entry.unwrap().path();
-        if path.is_dir() {
-            files.extend(mlir_files(&path));
-        } else if path.extension().is_some_and(|extension| extension == "mlir") {
-            files.push(path);
-        }
-    }
-    files.sort();
-    files
+    assert!(folder.is_dir(), "{} is no folder", folder.display());
+    affirun::mlir_files(folder).unwrap()
 }
 
 /// A module that must be valid.

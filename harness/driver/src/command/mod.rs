@@ -132,6 +132,11 @@ impl Command {
         Self { words: words.into(), ..self.clone() }
     }
 
+    /// The same command with a value for `--pass-pipeline`.
+    pub fn running(&self, pipeline: impl fmt::Display) -> Self {
+        self.with_words([self.words(), &[format!("--pass-pipeline={pipeline}")]].concat())
+    }
+
     /// Whether flags that we add reach an `mlir-opt`. A wrapper may reject them, or drop them unseen.
     pub fn takes_flags(&self) -> bool {
         *self.takes_flags.get_or_init(|| batch::is_understood_by(&Self::unprobed(self.words.to_vec())))

@@ -3,12 +3,8 @@
 //! The passes run one by one, and the IR between them is kept in generic form, which can be read whatever
 //! its dialects. Each stage that the interpreter can run is compared with the last such stage before it.
 
-mod pipeline;
-
-use affirun_driver::{Command, read_valid};
+use affirun_driver::{Command, Pass, Pipeline, read_valid, without_files};
 use affirun_ir::{Module, Visibility};
-pub use pipeline::Pass;
-use pipeline::{Pipeline, running};
 
 use crate::{CommandError, Outcome, Report, Settings, Source, Verdict, compare, judge};
 
@@ -109,7 +105,12 @@ pub fn bisect(
 ) -> Result<Bisection, BisectError> {
     let mut command = Command::unchecked(command)?;
     command.timeout = timeout;
-    let pipeline = Pipeline::of(&command)?;
+    let pipeline = Pipeline::of(&command).ok_or_else(|| {
+        match Command::new(&command.with_words(without_files(command.words())).to_string()) {
+            Ok(_) => BisectError::NoPipeline(command.to_string()),
+            Err(error) => error.into(),
+        }
+    })?;
     let start = pipeline.tool.print(&[GENERIC], source.text()).map_err(|_| {
         BisectError::Rejected(pipeline.tool.log(&[], source.text()).trim().replace("<stdin>", source.name()))
     })?;
@@ -131,7 +132,7 @@ pub fn bisect(
 impl Bisector<'_> {
     fn step(&mut self, index: usize, bisection: &mut Bisection) -> Stage {
         let pass = &self.pipeline.passes[index];
-        match running(&self.pipeline.tool, pass).print(&[GENERIC], &self.text).map_err(|outcome| *outcome) {
+        match self.pipeline.tool.running(pass).print(&[GENERIC], &self.text).map_err(|outcome| *outcome) {
             Ok(printed) if printed == self.text => {
                 self.baseline
                     .iter_mut()
@@ -152,7 +153,7 @@ impl Bisector<'_> {
             Err(outcome) => {
                 bisection.culprit = Some(Culprit {
                     passes: vec![pass.clone()],
-                    command: running(&self.pipeline.tool, pass).to_string(),
+                    command: self.pipeline.tool.running(pass).to_string(),
                     before: self.custom_form(&self.text).unwrap_or_else(|| self.text.clone()),
                     after: outcome.text(),
                     report: judge(&Module::default(), &outcome, self.settings),
@@ -198,7 +199,7 @@ impl Bisector<'_> {
         let (before, after, report) =
             in_custom_form().unwrap_or((baseline.text.clone(), self.text.clone(), report.clone()));
         let passes = self.pipeline.passes[baseline.passes..=index].to_vec();
-        let command = running(&self.pipeline.tool, pipeline::joined(&passes)).to_string();
+        let command = self.pipeline.tool.running(Pass::join(&passes)).to_string();
         Some(Culprit { passes, command, before, after: Some(after), report })
     }
 
