@@ -8,19 +8,19 @@ mod diagnostic;
 mod inputs;
 mod number;
 mod run;
-mod source;
+mod settings;
 mod standalone;
-pub mod stop;
+mod verdict;
 
 pub use affirun_interp::{Limits, StubKind, Stubs};
 pub use check::{
-    Cause, Conclusion, Difference, Doubt, Explanation, Failure, FunctionReport, Miscompile, NoCrash,
-    Progress, Report, Settings, Side, Sighting, Site, Subject, Symptom, Verdict, WrongValue, compare,
-    examine, is_close, store_order,
+    Cause, Conclusion, Difference, Doubt, Explanation, Failure, FunctionReport, Miscompile, NoCrash, Report,
+    Side, Sighting, Site, Subject, WrongValue, compare, examine, is_close, store_order,
 };
-pub use diagnostic::Diagnostic;
+pub use diagnostic::{Diagnostic, ReadError, Source, stop};
 pub use inputs::{Array, Input, InputError, Inputs, Spec, write_npy};
 pub use number::{Number, joined};
 pub use run::run;
-pub use source::{ReadError, Source};
+pub use settings::{Progress, Settings};
 pub use standalone::{Standalone, StandaloneError, concatenate, standalone};
+pub use verdict::{Symptom, Verdict};

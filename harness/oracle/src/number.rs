@@ -42,17 +42,16 @@ impl Number {
     pub fn bits(&self) -> Option<u64> {
         self.bits
     }
+}
 
-    /// A JSON number; `null` if it is undefined, and a string for NaN and the infinities.
-    #[doc(hidden)]
-    pub fn to_json(&self) -> serde_json::Value {
+/// A number; `null` if it is undefined, and a string for NaN and the infinities.
+impl serde::Serialize for Number {
+    fn serialize<S: serde::Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
         match (&self.ty, self.bits) {
-            (_, None) => serde_json::Value::Null,
-            (Type::Float(format), Some(bits)) if format.decode(bits).is_finite() => {
-                format.decode(bits).into()
-            }
-            (Type::Float(_), _) => self.to_string().into(),
-            (ty, Some(bits)) => integer(ty, bits).into(),
+            (_, None) => to.serialize_none(),
+            (Type::Float(ty), Some(bits)) if ty.decode(bits).is_finite() => to.serialize_f64(ty.decode(bits)),
+            (Type::Float(_), _) => to.collect_str(self),
+            (ty, Some(bits)) => to.serialize_i64(integer(ty, bits)),
         }
     }
 }

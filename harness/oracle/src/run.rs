@@ -4,7 +4,7 @@ use affirun_interp::{Outcome, Program, Reason};
 use affirun_ir::{Func, Module, Visibility};
 
 use crate::coverage::Coverage;
-use crate::inputs::{Landmarks, Maker, Recipe};
+use crate::inputs::{Constants, Recipe};
 use crate::{InputError, Inputs, Settings};
 
 /// Runs a verified module as `affirun run` does, and gives the inputs that it used. The trace is left empty.
@@ -15,7 +15,7 @@ pub fn run(module: &Module, settings: &Settings) -> Result<(Inputs, Outcome), In
     let program = Program::new(module, &settings.stubs);
     let (name, func) = entry(&program, settings)?;
     unused_arg(settings, func.ty.inputs.len()).map_or(Ok(()), Err)?;
-    let maker = Maker::new(name, func, settings, || Landmarks::of([(module, func)]))?;
+    let maker = settings.maker(name, func, || Constants::of([(module, func)]))?;
     let mut draft = maker.draft(Recipe::of_trial(0, settings.seed));
     let mut first_failure: Option<(Inputs, Outcome)> = None;
     loop {
@@ -27,15 +27,16 @@ pub fn run(module: &Module, settings: &Settings) -> Result<(Inputs, Outcome), In
             coverage
         };
         match outcome.stop.as_ref().map(|stop| &stop.reason) {
-            Some(reason @ Reason::Undefined(_)) if maker.mend(&mut draft, reason) => {
+            Some(reason @ Reason::Undefined(_)) if maker.repair(&mut draft, reason) => {
                 if !draft.only_grew() {
                     first_failure.get_or_insert((inputs, outcome));
                 }
             }
             Some(_) => return Ok(first_failure.unwrap_or((inputs, outcome))),
             None => {
-                let is_dodged =
-                    |(failed, _): &(Inputs, Outcome)| !coverage(&inputs).has_loops_of(&coverage(failed));
+                let is_dodged = |(failed, _): &(Inputs, Outcome)| {
+                    !coverage(failed).loops.is_subset(&coverage(&inputs).loops)
+                };
                 return Ok(first_failure.filter(is_dodged).unwrap_or((inputs, outcome)));
             }
         }

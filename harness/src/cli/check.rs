@@ -83,7 +83,7 @@ pub fn run(args: Args) -> anyhow::Result<Status> {
     let Checked { report, target } = checker.check(&source, &module, target)?;
     drop(activity);
     if args.json.json {
-        output::json(&report.to_json())?;
+        output::json(&json!(report))?;
     } else {
         output::say(report.render_styled(&source, target.as_ref()))?;
     }
@@ -226,7 +226,7 @@ impl Summary {
         self.proved += u64::from(report.proved());
         report.doubt().into_iter().for_each(|doubt| *self.reasons.entry(doubt.name()).or_default() += 1);
         if self.is_json {
-            let mut object = report.to_json();
+            let mut object = json!(report);
             object["name"] = name.into();
             self.programs.push(object);
             Ok(())

@@ -202,7 +202,7 @@ struct Listed<'a>(&'a Datum);
 impl Serialize for Listed<'_> {
     fn serialize<S: Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
         let (shape, ty, cells) = cells(self.0);
-        let mut cells = cells.map(|bits| Number::new(&ty, bits).to_json());
+        let mut cells = cells.map(|bits| serde_json::json!(Number::new(&ty, bits)));
         if shape.is_some() { to.collect_seq(cells) } else { cells.next().serialize(to) }
     }
 }

@@ -56,10 +56,10 @@ impl Comparison<'_> {
     /// The buffers and the order of iterations.
     pub(super) fn illustrations(self) -> Markup {
         let functions = self.report.worst_first();
-        let is_telling = |function: &&&FunctionReport| function.verdict() == self.report.verdict();
+        let is_worst = |function: &&&FunctionReport| function.verdict() == self.report.verdict();
         let modules = self.target.and_then(|target| Some([self.source.parse().ok()?, target.parse().ok()?]));
         html! {
-            @for function in functions.iter().filter(is_telling).take(ILLUSTRATED) {
+            @for function in functions.iter().filter(is_worst).take(ILLUSTRATED) {
                 @let of = if functions.len() > 1 { format!(" in @{}", function.name) } else { String::new() };
                 @let (inputs, explanation) = match &function.conclusion {
                     Conclusion::Miscompile(wrong) => (Some(&wrong.inputs), wrong.explanation.as_ref()),

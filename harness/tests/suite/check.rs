@@ -148,7 +148,9 @@ fn every_report_gets_the_verdict_of_its_header() {
 #[test]
 #[ignore = "needs the shared folder"]
 fn our_pass_is_right_on_every_report_in_every_mode() {
-    for path in mlir_files(&shared().join("reports")) {
+    let files = mlir_files(&shared().join("reports"));
+    assert!(files.len() >= 45);
+    for path in files {
         let module = parse(&fs::read_to_string(&path).unwrap());
         for options in ["greedy", "producer", "sibling"]
             .map(|mode| ["", " maximal"].map(|more| format!("mode={mode}{more}")))
@@ -186,6 +188,7 @@ fn polybench_agrees_with_itself_and_not_without_a_live_store() {
         (settings.explain, settings.prove) = (false, false);
         assert_eq!(compare(&module, &module, &settings).verdict(), Verdict::Agree, "{name}");
         settings.prove = true;
+        assert!(without_store(&module, 0).is_some(), "{name}");
         for (number, target) in (0..).map_while(|number| without_store(&module, number)).enumerate() {
             let report = compare(&module, &target, &settings);
             if report.verdict() != Verdict::Miscompile && !report.proved() {

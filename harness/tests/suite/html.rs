@@ -86,8 +86,16 @@ fn scalars_vectors_and_undefined_cells_are_shown() {
 
 #[test]
 fn an_agreement_shows_what_the_built_in_pass_made() {
-    let (status, page) = page(&["check", "-"], &fill("4", "", 0, 4));
-    assert_eq!(status, 0);
+    let source = "func.func @f(%a: memref<4xi32>, %b: memref<4xi32>, %x: i32) {
+      affine.for %i = 0 to 4 { affine.store %x, %a[%i] : memref<4xi32> }
+      affine.for %i = 0 to 4 {
+        %y = affine.load %a[%i] : memref<4xi32>
+        affine.store %y, %b[%i] : memref<4xi32>
+      }
+      return
+    }";
+    let (status, page) = page(&["check", "-"], source);
+    assert_eq!((status, page.matches("affine.for").count()), (0, 3), "two loops become one");
     assert_has(&page, &["<title>agree: &lt;stdin&gt;</title>", "<b>Target</b>", "<svg"]);
     assert!(!page.contains("<td") && !page.contains("line guilty"));
 }

@@ -5,7 +5,7 @@ use std::fmt;
 use affirun_interp::{Alias, Buffer, Datum, Event, Observed, Outcome, Reason, Stop, UndefinedBehaviour};
 use affirun_ir::{FloatType, Position, Text, Type};
 
-use super::Symptom;
+use crate::Symptom;
 use crate::number::{Number, integer, joined};
 
 /// One thing that the target does and the source does not.
@@ -61,21 +61,29 @@ pub enum Subject {
 }
 
 /// A scalar, lane or cell that differs.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, serde::Serialize)]
 #[non_exhaustive]
 pub struct WrongValue {
     /// What it is part of.
+    #[serde(rename = "in", serialize_with = "as_text")]
     pub subject: Subject,
     /// Its row-major position there.
+    #[serde(skip)]
     pub position: u64,
     /// Its indices there; none for a scalar.
+    #[serde(rename = "cell")]
     pub indices: Vec<i64>,
     /// Its value in the source.
     pub source: Number,
     /// Its value in the target.
     pub target: Number,
     /// How many cells of the subject differ.
+    #[serde(skip)]
     pub count: u64,
+}
+
+fn as_text<S: serde::Serializer>(subject: &Subject, to: S) -> Result<S::Ok, S::Error> {
+    to.collect_str(subject)
 }
 
 /// The differences of one subject. The first is the one to show; all are tried against what MLIR permits.
@@ -97,11 +105,8 @@ pub(super) fn differences(source: &Outcome, target: &Outcome, tolerance: f64) ->
             }
             (ours, theirs) => {
                 let site = |event: &Event| (event.name.clone(), event.position);
-                found.found.push(vec![Difference::Calls {
-                    event,
-                    source: ours.map(site),
-                    target: theirs.map(site),
-                }]);
+                let [source, target] = [ours, theirs].map(|event| event.map(site));
+                found.found.push(vec![Difference::Calls { event, source, target }]);
                 break;
             }
         }
@@ -199,16 +204,9 @@ impl Finder {
         samples.dedup();
         let shape = shape();
         let sample = |(position, ours, theirs)| {
-            let (source, target) = (Number::new(ty, ours), Number::new(ty, theirs));
-            let indices = indices(&shape, position);
-            Difference::Value(WrongValue {
-                subject: subject.clone(),
-                position,
-                indices,
-                source,
-                target,
-                count,
-            })
+            let [source, target] = [ours, theirs].map(|bits| Number::new(ty, bits));
+            let (subject, indices) = (subject.clone(), indices(&shape, position));
+            Difference::Value(WrongValue { subject, position, indices, source, target, count })
         };
         self.found.push(samples.into_iter().map(sample).collect());
     }

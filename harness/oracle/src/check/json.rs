@@ -1,77 +1,122 @@
 //! A report as JSON. Its keys are listed in `docs/commands.md`.
 
-use serde_json::{Value, json};
+use serde::{Serialize, Serializer};
 
-use super::{Conclusion, Difference, Doubt, FunctionReport, Miscompile, Report, Sighting, Site};
-use crate::Inputs;
+use super::{Conclusion, Difference, Doubt, FunctionReport, Report, Sighting, Site, WrongValue};
+use crate::{Inputs, Number, Symptom, Verdict};
 
-impl<C: std::fmt::Display + serde::Serialize> Report<C> {
-    /// The object that `check --json` prints.
-    #[doc(hidden)]
-    pub fn to_json(&self) -> Value {
-        json!({
-            "verdict": self.verdict(),
-            "proved": self.proved(),
-            "message": self.headline(),
-            "reason": self.doubt().map(Doubt::name),
-            "crash": self.crash(),
-            "functions": Vec::from_iter(self.functions.iter().map(function)),
-        })
+/// The object that `check --json` prints.
+impl<C: std::fmt::Display + Serialize> Serialize for Report<C> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        ReportObject {
+            verdict: self.verdict(),
+            proved: self.proved(),
+            message: self.headline(),
+            reason: self.doubt().map(Doubt::name),
+            crash: self.crash(),
+            functions: self.functions.iter().map(function).collect(),
+        }
+        .serialize(serializer)
     }
 }
 
-fn function(function: &FunctionReport) -> Value {
-    let flags = |all: &[Inputs]| Vec::from_iter(all.iter().map(Inputs::flags));
-    let mut object = json!({
-        "name": function.name,
-        "verdict": function.verdict(),
-        "proved": matches!(function.conclusion, Conclusion::Proved(_)),
-        "message": function.headline(),
-        "trials": flags(&function.trials),
-        "stores_never_run": Vec::from_iter(function.idle_stores.iter().map(|store| store.line)),
-    });
-    match &function.conclusion {
-        Conclusion::Proved(at) => object["proved_at"] = flags(at).into(),
-        Conclusion::Inconclusive(doubt) => object["reason"] = doubt.name().into(),
-        Conclusion::Miscompile(found) => object["miscompile"] = miscompile(found),
-        Conclusion::Tested(_) => {}
-    }
-    object
+#[derive(Serialize)]
+struct ReportObject<'a, C> {
+    verdict: Verdict,
+    proved: bool,
+    message: String,
+    reason: Option<&'static str>,
+    crash: Option<&'a C>,
+    functions: Vec<FunctionObject<'a>>,
 }
 
-fn miscompile(miscompile: &Miscompile) -> Value {
-    let mut object =
-        json!({ "symptom": miscompile.difference.symptom(), "inputs": miscompile.inputs.flags() });
-    if let Difference::Value(wrong) = &miscompile.difference {
-        object["difference"] = json!({
-            "in": wrong.subject.to_string(),
-            "cell": wrong.indices,
-            "source": wrong.source.to_json(),
-            "target": wrong.target.to_json(),
-        });
-    }
-    if let Some(explanation) = &miscompile.explanation {
-        object["explanation"] = json!({
-            "cause": explanation.cause.name(),
-            "message": explanation.to_string(),
-            "source": sighting(&explanation.source),
-            "target": sighting(&explanation.target),
-        });
-    }
-    object
+#[derive(Serialize)]
+struct FunctionObject<'a> {
+    name: &'a str,
+    verdict: Verdict,
+    proved: bool,
+    message: String,
+    trials: &'a [Inputs],
+    stores_never_run: Vec<u32>,
+    #[serde(flatten)]
+    detail: Option<Detail<'a>>,
 }
 
-fn sighting(sighting: &Sighting) -> Value {
-    let site = |site: &Site| {
-        let loops = site.location.frames.iter().rev().flat_map(|frame| &frame.loops);
-        json!({
-            "op": &*site.op,
-            "line": site.location.position().line,
-            "loops": Vec::from_iter(loops.map(|it| json!({ "name": it.name, "value": it.value }))),
-            "buffer": site.buffer,
-            "cell": site.indices,
-            "value": site.value.to_json(),
-        })
+#[derive(Serialize)]
+#[serde(rename_all = "snake_case")]
+enum Detail<'a> {
+    ProvedAt(&'a [Inputs]),
+    Reason(&'static str),
+    Miscompile {
+        symptom: Symptom,
+        inputs: &'a Inputs,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        difference: Option<&'a WrongValue>,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        explanation: Option<ExplanationObject<'a>>,
+    },
+}
+
+#[derive(Serialize)]
+struct ExplanationObject<'a> {
+    cause: &'static str,
+    message: String,
+    source: &'a Sighting,
+    target: &'a Sighting,
+}
+
+#[derive(Serialize)]
+struct SiteObject<'a> {
+    op: &'a str,
+    line: u32,
+    loops: Vec<LoopObject<'a>>,
+    buffer: &'a str,
+    cell: &'a [i64],
+    value: &'a Number,
+}
+
+#[derive(Serialize)]
+struct LoopObject<'a> {
+    name: &'a str,
+    value: i64,
+}
+
+fn function(function: &FunctionReport) -> FunctionObject<'_> {
+    let detail = match &function.conclusion {
+        Conclusion::Proved(at) => Some(Detail::ProvedAt(at)),
+        Conclusion::Tested(_) => None,
+        Conclusion::Inconclusive(doubt) => Some(Detail::Reason(doubt.name())),
+        Conclusion::Miscompile(found) => Some(Detail::Miscompile {
+            symptom: found.difference.symptom(),
+            inputs: &found.inputs,
+            difference: match &found.difference {
+                Difference::Value(wrong) => Some(wrong),
+                _ => None,
+            },
+            explanation: found.explanation.as_ref().map(|explanation| ExplanationObject {
+                cause: explanation.cause.name(),
+                message: explanation.to_string(),
+                source: &explanation.source,
+                target: &explanation.target,
+            }),
+        }),
     };
-    json!({ "load": sighting.load.as_ref().map(site), "store": sighting.store.as_ref().map(site) })
+    FunctionObject {
+        name: &function.name,
+        verdict: function.verdict(),
+        proved: matches!(function.conclusion, Conclusion::Proved(_)),
+        message: function.headline(),
+        trials: &function.trials,
+        stores_never_run: function.idle_stores.iter().map(|store| store.line).collect(),
+        detail,
+    }
+}
+
+impl Serialize for Site {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let Self { op, location, buffer, indices: cell, value, .. } = self;
+        let loops = location.frames.iter().rev().flat_map(|frame| &frame.loops);
+        let loops = loops.map(|it| LoopObject { name: &it.name, value: it.value }).collect();
+        SiteObject { op, line: location.position().line, loops, buffer, cell, value }.serialize(serializer)
+    }
 }

@@ -10,9 +10,7 @@ mod permitted;
 mod reach;
 mod render;
 mod report;
-mod settings;
 mod trials;
-mod verdict;
 
 use affirun_interp::Program;
 use affirun_ir::{Func, Module, Visibility};
@@ -20,12 +18,11 @@ pub use difference::{Difference, Subject, WrongValue, is_close};
 pub use explain::{Cause, Explanation, Sighting, Site, store_order};
 pub use report::{Conclusion, Doubt, Failure, FunctionReport, Miscompile, NoCrash, Report, Side};
 use rustc_hash::FxHashMap;
-pub use settings::{Progress, Settings};
 use trials::{Pair, Trials};
-pub use verdict::{Symptom, Verdict};
 
-use crate::inputs::{Landmarks, Maker};
+use crate::inputs::Constants;
 use crate::run::{entry, unused_arg};
+use crate::{Settings, Verdict};
 
 /// Compares two verified modules: does each public function of the target refine that of the source?
 pub fn compare(source: &Module, target: &Module, settings: &Settings) -> Report {
@@ -50,7 +47,7 @@ pub fn examine<C>(source_module: &Module, target_module: Option<&Module>, settin
     for (name, func) in functions {
         let counterpart = counterparts.get(name).filter(|counterpart| counterpart.ty == func.ty);
         let report = match counterpart.map(|&other| {
-            Maker::new(name, func, settings, || Landmarks::of(modules.into_iter().zip([func, other])))
+            settings.maker(name, func, || Constants::of(modules.into_iter().zip([func, other])))
         }) {
             Some(Ok(maker)) => Trials::new(pair, name, func, maker).conclude(),
             Some(Err(error)) => FunctionReport::doubtful(name, Doubt::BadInput(error)),

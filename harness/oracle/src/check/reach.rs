@@ -8,7 +8,7 @@ use affirun_ir::{
     AffineExpr, AffineOp, Block, Compute, Func, MemRefOp, Op, OpKind, Position, ScfOp, VectorOp,
 };
 
-use super::Settings;
+use crate::Settings;
 use crate::coverage::Coverage;
 
 /// The most steps that are watched of one run.
@@ -55,37 +55,38 @@ impl<'a> Reach<'a> {
     }
 
     /// Takes in a run that finished, and says whether it gave a loop an iteration, if there is any to give.
-    pub fn finished(&mut self, run: &Run<'_>, steps: u64, is_earned: bool) -> bool {
+    pub fn finished(&mut self, run: &Run<'_>, steps: u64, has_evidence: bool) -> bool {
         let seeks_stores = self.settings.explain && self.idle.as_ref().is_none_or(|idle| !idle.is_empty());
         if !self.is_blind && (seeks_stores || !self.clamps.is_empty() || self.misses_a_loop()) {
             let coverage = self.watch(run, WATCHED_STEPS);
             self.is_blind = steps > WATCHED_STEPS;
             self.finished.extend(&coverage);
             self.idle = self.settings.explain.then(|| self.find_idle_stores());
-            return coverage.ran_a_loop() || !has_live_loop(self.func);
+            return !coverage.loops.is_clear() || !has_live_loop(self.func);
         }
         let surely_loops =
             self.func.body.blocks[0].ops.iter().any(|op| matches!(trips(op), Some(Trips::Known(1..))));
-        is_earned
+        has_evidence
             || surely_loops
             || !has_live_loop(self.func)
-            || [GLANCE_STEPS, u64::MAX].into_iter().any(|limit| self.watch(run, limit).ran_a_loop())
+            || [GLANCE_STEPS, u64::MAX].into_iter().any(|limit| !self.watch(run, limit).loops.is_clear())
     }
 
     /// Takes in a run with undefined behaviour, and says whether it entered a loop that no run had.
     pub fn failed(&mut self, run: &Run<'_>, steps: u64) -> bool {
-        if steps > WATCHED_STEPS / SLOWDOWN && self.failed.ran_a_loop() {
+        if steps > WATCHED_STEPS / SLOWDOWN && !self.failed.loops.is_clear() {
             return false;
         }
         let coverage = self.watch(run, WATCHED_STEPS);
-        let is_news = !self.failed.has_loops_of(&coverage) && !self.finished.has_loops_of(&coverage);
+        let is_news =
+            [&self.failed, &self.finished].iter().all(|seen| !coverage.loops.is_subset(&seen.loops));
         self.failed.extend(&coverage);
         is_news
     }
 
     /// Whether some loop has had an iteration only in runs with undefined behaviour.
     pub fn misses_a_loop(&self) -> bool {
-        !self.is_blind && !self.finished.has_loops_of(&self.failed)
+        !self.is_blind && !self.failed.loops.is_subset(&self.finished.loops)
     }
 
     /// The stores that no finished run reached, in the function and in those that it was seen to call.
@@ -95,7 +96,7 @@ impl<'a> Reach<'a> {
 
     /// A `math.clampf` that may have run. It gives its upper bound for every number, which hides its operand.
     pub fn clamp(&self) -> Option<Position> {
-        let id = self.clamps.iter().find(|&&id| self.is_blind || self.finished.ran(id))?;
+        let id = self.clamps.iter().find(|&&id| self.is_blind || self.finished.ops[id.index()])?;
         Some(self.program.op(*id).position)
     }
 
@@ -118,10 +119,12 @@ impl<'a> Reach<'a> {
 
     fn find_idle_stores(&self) -> Vec<Position> {
         let mut entered = vec![self.name];
-        entered.extend(self.program.ops().filter(|&(id, ..)| self.finished.ran(id)).map(|(.., func)| func));
+        entered.extend(
+            self.program.ops().filter(|&(id, ..)| self.finished.ops[id.index()]).map(|(.., func)| func),
+        );
         entered.dedup();
         let stores = self.program.ops().filter(|&(_, op, func)| is_store(op) && entered.contains(&func));
-        stores.filter(|&(id, ..)| !self.finished.ran(id)).map(|(_, op, _)| op.position).collect()
+        stores.filter(|&(id, ..)| !self.finished.ops[id.index()]).map(|(_, op, _)| op.position).collect()
     }
 }
 

@@ -2,17 +2,17 @@
 
 use std::fmt;
 
-use affirun_interp::Proof;
+use affirun_interp::{Outcome, Proof};
 use affirun_ir::Position;
 use anstyle::{AnsiColor, Style};
 
 use super::report::Failure;
 use super::{
     Cause, Conclusion, Difference, Doubt, Explanation, FunctionReport, Miscompile, Report, Side, Sighting,
-    Site, Verdict,
+    Site,
 };
 use crate::number::joined;
-use crate::{Diagnostic, Inputs, Source, stop};
+use crate::{Diagnostic, Inputs, Source, Verdict, stop};
 
 /// How many sizes or stores a list shows.
 const LISTED: usize = 8;
@@ -193,14 +193,10 @@ impl<C> Rendered<'_, C> {
             }
             Difference::Value(wrong) if explanation.as_ref().is_none_or(|it| it.target.load.is_none()) => {
                 if let super::Subject::Operand { event, .. } = wrong.subject {
-                    source.push((
-                        miscompile.source.trace[event].position,
-                        format!("this is handed {}", wrong.source),
-                    ));
-                    target.push((
-                        miscompile.target.trace[event].position,
-                        format!("this is handed {}", wrong.target),
-                    ));
+                    let handed =
+                        |run: &Outcome, value| (run.trace[event].position, format!("this is handed {value}"));
+                    source.push(handed(&miscompile.source, &wrong.source));
+                    target.push(handed(&miscompile.target, &wrong.target));
                 }
             }
             _ => {}

@@ -6,8 +6,8 @@ use std::time::Duration;
 use affirun_interp::{Openness, Outcome, Proof, Reason, Stop};
 use affirun_ir::Position;
 
-use super::{Difference, Explanation, Symptom, Verdict};
-use crate::{InputError, Inputs};
+use super::{Difference, Explanation};
+use crate::{InputError, Inputs, Symptom, Verdict};
 
 /// What a check found. It prints as text without source lines; [`Report::render`] shows those.
 ///
@@ -43,7 +43,7 @@ pub struct FunctionReport {
     pub name: String,
     /// What was concluded.
     pub conclusion: Conclusion,
-    /// The inputs on which the two agreed, those that earned agreement first.
+    /// The inputs on which the two agreed, those that are evidence for it first.
     pub trials: Vec<Inputs>,
     /// The source's stores that no trial reached. They are looked for only under [`Settings::explain`](crate::Settings::explain).
     pub idle_stores: Vec<Position>,
@@ -59,7 +59,7 @@ pub enum Conclusion {
     Proved(Vec<Inputs>),
     /// The two agreed in every trial. If a proof was tried, this is where it failed.
     Tested(Option<Proof>),
-    /// Nothing wrong was found, and agreement was not earned.
+    /// Nothing wrong was found, and there is too little evidence for agreement.
     Inconclusive(Doubt),
     /// The target does not refine the source.
     Miscompile(Box<Miscompile>),
@@ -195,7 +195,7 @@ impl<C> Report<C> {
         })
     }
 
-    /// The inputs that show a miscompile; otherwise those of the first function's most telling trial.
+    /// The inputs that show a miscompile; otherwise those of the first function's trial with evidence.
     pub fn inputs(&self) -> Option<&Inputs> {
         self.miscompile()
             .map(|miscompile| &miscompile.inputs)

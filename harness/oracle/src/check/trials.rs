@@ -7,17 +7,17 @@ use super::difference::{Difference, differences};
 use super::evidence::Evidence;
 use super::reach::Reach;
 use super::report::{Conclusion, Doubt, FunctionReport, Miscompile, Side};
-use super::{Settings, explain, permitted};
-use crate::Inputs;
+use super::{explain, permitted};
 use crate::inputs::{Data, Draft, Maker, Recipe, Sizes};
+use crate::{Inputs, Settings};
 
-/// The steps after which no further trial begins, once agreement is earned and the plain sizes are tried.
+/// The steps after which no further trial begins, once there is evidence and the plain sizes are tried.
 const TRIAL_BUDGET: u64 = 20_000_000;
 /// The steps that a further trial may take, if the earlier ones were cheap.
 const LEAST_STEP_LIMIT: u64 = 4_000_000;
 /// The steps of the trials that are proved, after the first.
 const PROOF_BUDGET: u64 = 1_000_000;
-/// How many more trials are made to earn agreement.
+/// How many more trials are made for want of evidence.
 const SPARE_TRIALS: u32 = 6;
 /// How many trials can tell anything new when only the data varies.
 const DATA_TRIALS: u32 = 10;
@@ -51,7 +51,7 @@ struct Ran {
 }
 
 /// What ends the check of a function early.
-type Verdicted<T = ()> = Result<T, Conclusion>;
+type Step<T = ()> = Result<T, Conclusion>;
 
 pub(super) struct Trials<'a> {
     pair: Pair<'a>,
@@ -61,7 +61,7 @@ pub(super) struct Trials<'a> {
     reach: Reach<'a>,
     /// The undefined behaviour that kept the source from a loop, or else the first, with its inputs.
     obstacle: Option<(Stop, Inputs)>,
-    /// How many trials no mending made the source defined on.
+    /// How many trials no repair made the source defined on.
     useless: u32,
     /// What forbids agreement, though a later trial may still find a miscompile.
     doubt: Option<Doubt>,
@@ -93,13 +93,13 @@ impl<'a> Trials<'a> {
         let is_wrong = matches!(conclusion, Conclusion::Miscompile(_));
         let idle_stores =
             if self.pair.settings.explain && !is_wrong { self.reach.idle_stores() } else { Vec::new() };
-        // The most telling trial comes first.
+        // Trials with evidence come first.
         self.passed.sort_by_key(|passed| passed.evidence != Evidence::Enough);
         let trials = self.passed.into_iter().map(|passed| passed.inputs).collect();
         FunctionReport { name: self.name.into(), conclusion, trials, idle_stores, steps: self.steps }
     }
 
-    fn test(&mut self) -> Verdicted {
+    fn test(&mut self) -> Step {
         let settings = self.pair.settings;
         let overlaps = settings.alias_args && self.maker.may_overlap();
         let planned = match (self.maker.has_sizes() || overlaps, settings.trials) {
@@ -112,7 +112,7 @@ impl<'a> Trials<'a> {
             let is_spent =
                 self.steps + self.reach.cost() > TRIAL_BUDGET * if number < plain_sizes { 16 } else { 1 };
             let is_hopeless = self.passed.is_empty() && self.useless >= planned.clamp(3, 12);
-            if self.is_earned() && (number >= planned || is_spent)
+            if self.has_evidence() && (number >= planned || is_spent)
                 || is_hopeless
                 || is_spent && number >= 3 + plain_sizes
             {
@@ -122,9 +122,9 @@ impl<'a> Trials<'a> {
             recipe.overlap = overlaps && number % 2 == 1;
             let draft = self.maker.draft(recipe);
             // Reassociation turns wild data into any difference at all.
-            let tamed = Recipe::of_trial(number % 3, 0).data;
-            self.trial(if settings.tolerance > 0.0 && !draft.is_tame() {
-                draft.with_data(tamed, recipe.seed)
+            let conditioned = Recipe::of_trial(number % 3, 0).data;
+            self.trial(if settings.tolerance > 0.0 && !draft.is_well_conditioned() {
+                draft.with_data(conditioned, recipe.seed)
             } else {
                 draft
             })?;
@@ -135,7 +135,7 @@ impl<'a> Trials<'a> {
             .map_or(Ok(()), |doubt| Err(Conclusion::Inconclusive(doubt)))
     }
 
-    fn is_earned(&self) -> bool {
+    fn has_evidence(&self) -> bool {
         self.best_evidence() == Some(Evidence::Enough) && !self.reach.misses_a_loop()
     }
 
@@ -143,9 +143,9 @@ impl<'a> Trials<'a> {
         self.passed.iter().map(|passed| passed.evidence).max()
     }
 
-    /// Why agreement is not earned, if it is not.
+    /// Why the evidence falls short, if it does.
     fn shortfall(&mut self) -> Option<Doubt> {
-        if self.is_earned() {
+        if self.has_evidence() {
             return self.reach.clamp().map(Doubt::Clamped);
         }
         let is_blocked = self.passed.is_empty() || self.reach.misses_a_loop();
@@ -160,18 +160,18 @@ impl<'a> Trials<'a> {
         })
     }
 
-    fn trial(&mut self, mut draft: Draft) -> Verdicted {
+    fn trial(&mut self, mut draft: Draft) -> Step {
         let Some(ran) = self.run_source(&mut draft)? else {
             self.useless += 1;
             return Ok(());
         };
         let run = self.pair.settings.run(&ran.inputs, &ran.arguments);
-        let (steps, is_earned) = (ran.outcome.steps, self.is_earned());
-        let ran_a_loop = self.reach.finished(&run, steps, is_earned);
+        let (steps, has_evidence) = (ran.outcome.steps, self.has_evidence());
+        let ran_a_loop = self.reach.finished(&run, steps, has_evidence);
         let evidence = match ran_a_loop {
             false => Evidence::NoLoopRan,
             // Only a proof cares which of the later trials tell much.
-            true if is_earned && !self.pair.settings.prove => Evidence::Nothing,
+            true if has_evidence && !self.pair.settings.prove => Evidence::Nothing,
             true => Evidence::of(&ran.outcome),
         };
         let inputs = ran.inputs.clone();
@@ -182,11 +182,11 @@ impl<'a> Trials<'a> {
         Ok(())
     }
 
-    /// Mends the draft until the source finishes on it.
-    fn run_source(&mut self, draft: &mut Draft) -> Verdicted<Option<Ran>> {
+    /// Repairs the draft until the source finishes on it.
+    fn run_source(&mut self, draft: &mut Draft) -> Step<Option<Ran>> {
         let Pair { source, settings, .. } = self.pair;
         let mut limits = settings.limits;
-        let is_optional = self.is_earned();
+        let is_optional = self.has_evidence();
         if is_optional {
             let most = self.passed.iter().map(|passed| passed.steps).max().unwrap_or(0);
             limits.steps = limits.steps.min(LEAST_STEP_LIMIT.max(most.saturating_mul(2)));
@@ -214,24 +214,24 @@ impl<'a> Trials<'a> {
             // A run into the user's own limit is slow, so it gets one more try and no third.
             let may_retry =
                 is_undefined || is_limit && (is_optional || !std::mem::replace(&mut met_limit, true));
-            let is_mended = may_retry && self.maker.mend(draft, &stop.reason);
-            if !(is_mended || is_undefined || is_limit && is_optional) {
+            let is_repaired = may_retry && self.maker.repair(draft, &stop.reason);
+            if !(is_repaired || is_undefined || is_limit && is_optional) {
                 return Err(Conclusion::Inconclusive(Doubt::stopped(Side::Source, stop, inputs)));
             }
-            // That a `?` had to grow is no obstacle worth telling.
-            if is_undefined && !(is_mended && draft.only_grew()) && (settings.explain || !is_optional) {
+            // That a `?` had to grow is no obstacle worth reporting.
+            if is_undefined && !(is_repaired && draft.only_grew()) && (settings.explain || !is_optional) {
                 let is_news = self.reach.failed(&run, outcome.steps);
                 if is_news || self.obstacle.is_none() {
                     self.obstacle = Some((stop, inputs));
                 }
             }
-            if !is_mended {
+            if !is_repaired {
                 return Ok(None);
             }
         }
     }
 
-    fn run_target(&mut self, draft: &Draft, ran: Ran) -> Verdicted<Option<Box<Miscompile>>> {
+    fn run_target(&mut self, draft: &Draft, ran: Ran) -> Step<Option<Box<Miscompile>>> {
         let Ran { ref inputs, ref arguments, outcome: ours } = ran;
         let Pair { source, target: Some(target), settings } = self.pair else { return Ok(None) };
         let run = settings.run(inputs, arguments);
@@ -252,7 +252,7 @@ impl<'a> Trials<'a> {
         };
         let mut is_wrong = |difference: &Difference| {
             let Some((freedom, position)) =
-                permitted::excuse(difference, source, &run, &ours, draft.is_tame())
+                permitted::excuse(difference, source, &run, &ours, draft.is_well_conditioned())
             else {
                 return true;
             };
@@ -307,16 +307,15 @@ impl<'a> Trials<'a> {
         miscompile
     }
 
-    /// Tries large sizes and extreme scalars, as far as that is cheap. They can find a fault, and earn nothing.
-    fn probe(&mut self) -> Verdicted {
+    /// Tries large sizes and extreme scalars, as far as that is cheap. They can find a fault, and are no evidence.
+    fn probe(&mut self) -> Step {
         let Pair { target: Some(_), settings, .. } = self.pair else { return Ok(()) };
-        let telling = self.passed.iter().find(|passed| passed.evidence == Evidence::Enough);
-        let Some(telling) = telling.filter(|_| settings.prove && settings.tolerance == 0.0) else {
+        let base = self.passed.iter().find(|passed| passed.evidence == Evidence::Enough);
+        let Some(base) = base.filter(|_| settings.prove && settings.tolerance == 0.0) else {
             return Ok(());
         };
-        let extreme = (0..EXTREME_TRIALS).map_while(|turn| {
-            self.maker.extreme_draft(&telling.draft, settings.seed.wrapping_add(2000 + turn))
-        });
+        let extreme = (0..EXTREME_TRIALS)
+            .map_while(|turn| self.maker.extreme_draft(&base.draft, settings.seed.wrapping_add(2000 + turn)));
         for drafts in [extreme.collect(), self.maker.large_drafts(settings.seed)] {
             let last_step = self.steps + TRIAL_BUDGET / 2;
             for mut draft in drafts {
@@ -329,7 +328,7 @@ impl<'a> Trials<'a> {
         self.doubt.take().map_or(Ok(()), |doubt| Err(Conclusion::Inconclusive(doubt)))
     }
 
-    /// Mends the draft until the source finishes on it in few steps, or the steps are spent.
+    /// Repairs the draft until the source finishes on it in few steps, or the steps are spent.
     fn run_briefly(&mut self, draft: &mut Draft, last_step: u64) -> Option<Ran> {
         let Pair { source, settings, .. } = self.pair;
         let mut limits = settings.limits;
@@ -341,7 +340,7 @@ impl<'a> Trials<'a> {
             self.steps += outcome.steps;
             match &outcome.stop {
                 None => return Some(Ran { inputs, arguments, outcome }),
-                Some(stop) if self.maker.mend(draft, &stop.reason) => {}
+                Some(stop) if self.maker.repair(draft, &stop.reason) => {}
                 Some(_) => break,
             }
         }
@@ -349,7 +348,7 @@ impl<'a> Trials<'a> {
     }
 
     /// Proves the trials' sizes for all contents. Where that fails, unusual contents may show why.
-    fn prove(&mut self) -> Verdicted<Conclusion> {
+    fn prove(&mut self) -> Step<Conclusion> {
         let Pair { source, target, settings } = self.pair;
         if !settings.prove {
             return Ok(Conclusion::Tested(None));
@@ -386,7 +385,7 @@ impl<'a> Trials<'a> {
         Ok(Conclusion::Proved(proved))
     }
 
-    fn search(&mut self, draft: &Draft) -> Verdicted {
+    fn search(&mut self, draft: &Draft) -> Step {
         if self.pair.settings.tolerance > 0.0 {
             return Ok(());
         }

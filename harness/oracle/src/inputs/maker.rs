@@ -1,4 +1,4 @@
-//! Makes up inputs, and mends them until the source is defined on them.
+//! Makes up inputs, and repairs them until the source is defined on them.
 
 use affirun_interp::{Limit, Reason, Source, UndefinedBehaviour};
 use affirun_ir::{Func, Text, Type};
@@ -6,9 +6,8 @@ use fastrand::Rng;
 
 use super::recipe::{Data, Recipe, Sizes};
 use super::slot::Slot;
-use super::survey::{Landmarks, Uses};
-use super::{Fill, Input, InputError, Inputs, Pattern, mix};
-use crate::Settings;
+use super::survey::{Constants, Uses};
+use super::{Fill, Input, InputError, Inputs, Pattern, Spec, mix};
 use crate::number::{Number, integer, truncate};
 
 /// The maker of one function's inputs.
@@ -17,17 +16,17 @@ pub(crate) struct Maker<'a> {
     func: &'a Func,
     slots: Vec<Slot>,
     /// The free numbers that decide which ops run on which cells.
-    knobs: Vec<Knob>,
+    parameters: Vec<Parameter>,
     /// The scalars that the source ignores.
     unused: Vec<usize>,
     /// For each argument, whether it may be a size, a bound or a subscript.
     measures: Vec<bool>,
-    landmarks: Landmarks,
+    pub constants: Constants,
 }
 
 /// A steering scalar, or a `?` of a shape.
 #[derive(Clone, Copy, PartialEq)]
-struct Knob {
+struct Parameter {
     argument: usize,
     dimension: Option<usize>,
 }
@@ -36,11 +35,11 @@ struct Knob {
 #[derive(Clone)]
 pub(crate) struct Draft {
     recipe: Recipe,
-    /// The value of each knob.
+    /// The value of each parameter.
     values: Vec<i64>,
-    /// How often each knob was raised.
+    /// How often each parameter was raised.
     raised: Vec<u32>,
-    /// How often a trouble was met that no larger buffer mends.
+    /// How often a trouble was met that no larger buffer repairs.
     setbacks: u32,
     /// What integer data is held to, once it is suspected of being a divisor or a subscript.
     safe_integers: Option<Pattern>,
@@ -81,44 +80,43 @@ impl From<&Reason> for Trouble {
 }
 
 impl<'a> Maker<'a> {
-    /// `landmarks` is asked only if there is something to draw near them.
     pub fn new(
         name: &str,
         func: &'a Func,
-        settings: &Settings,
-        landmarks: impl FnOnce() -> Landmarks,
+        specs: &[(usize, Spec)],
+        max_bytes: u64,
     ) -> Result<Self, InputError> {
         let uses = Uses::of(func);
-        let (mut slots, mut knobs) = (Vec::with_capacity(func.ty.inputs.len()), Vec::new());
+        let (mut slots, mut parameters) = (Vec::with_capacity(func.ty.inputs.len()), Vec::new());
         for (argument, ty) in func.ty.inputs.iter().enumerate() {
             let cast = uses.casts.iter().find(|(cast, _)| *cast == argument).map(|(_, shape)| &shape[..]);
             let mut slot = Slot::new(argument, ty, cast)?;
-            if let Some((_, spec)) = settings.args.iter().rfind(|(number, _)| *number == argument) {
+            if let Some((_, spec)) = specs.iter().rfind(|(number, _)| *number == argument) {
                 let unfit = |why| InputError::Unfit { func: name.into(), argument, ty: ty.clone(), why };
-                slot.pin(spec, &slots, settings.limits.memory).map_err(unfit)?;
+                slot.pin(spec, &slots, max_bytes).map_err(unfit)?;
             }
             if uses.steers[argument] && slot.fill.is_none() {
-                knobs.push(Knob { argument, dimension: None });
+                parameters.push(Parameter { argument, dimension: None });
             }
             let open = (0..slot.shape.len()).filter(|&dimension| slot.shape[dimension].is_none());
-            knobs.extend(open.map(|dimension| Knob { argument, dimension: Some(dimension) }));
+            parameters.extend(open.map(|dimension| Parameter { argument, dimension: Some(dimension) }));
             slots.push(slot);
         }
-        let wanted = !knobs.is_empty() || settings.prove;
+        let Uses { unused, measures, .. } = uses;
         Ok(Self {
             name: name.into(),
             func,
             slots,
-            knobs,
-            unused: uses.unused,
-            measures: uses.measures,
-            landmarks: if wanted { landmarks() } else { Landmarks::default() },
+            parameters,
+            unused,
+            measures,
+            constants: Constants::default(),
         })
     }
 
     /// Whether drafts can differ in more than their data.
     pub fn has_sizes(&self) -> bool {
-        !self.knobs.is_empty()
+        !self.parameters.is_empty()
     }
 
     /// Whether any scalar or vector is made up as data.
@@ -128,9 +126,9 @@ impl<'a> Maker<'a> {
 
     /// The arguments whose contents are made up and steer nothing that the survey saw.
     fn data_slots(&self) -> impl Iterator<Item = &Slot> {
-        let is_knob = |argument| self.knobs.contains(&Knob { argument, dimension: None });
+        let is_parameter = |argument| self.parameters.contains(&Parameter { argument, dimension: None });
         let open = self.slots.iter().enumerate().filter(move |(argument, slot)| {
-            slot.fill.is_none() && !is_knob(*argument) && !self.unused.contains(argument)
+            slot.fill.is_none() && !is_parameter(*argument) && !self.unused.contains(argument)
         });
         open.map(|(_, slot)| slot)
     }
@@ -144,7 +142,7 @@ impl<'a> Maker<'a> {
     pub fn draft(&self, recipe: Recipe) -> Draft {
         // The function's size is mixed in, so that a campaign with one seed still sees many sizes.
         let mut rng = Rng::with_seed(mix(recipe.seed) ^ self.func.values.len() as u64);
-        let values = recipe.sizes.draw(self.knobs.len(), &self.landmarks.sizes, &mut rng);
+        let values = recipe.sizes.draw(self.parameters.len(), &self.constants.sizes, &mut rng);
         let mut draft =
             Draft { recipe, raised: vec![0; values.len()], values, setbacks: 0, safe_integers: None };
         self.confine(&mut draft);
@@ -153,7 +151,7 @@ impl<'a> Maker<'a> {
 
     /// Drafts with sizes past what a byte, a tile or a buffer of either program holds.
     pub fn large_drafts(&self, seed: u64) -> Vec<Draft> {
-        let past_room = self.landmarks.room.checked_add(2).filter(|&size| size > 260).map(Sizes::All);
+        let past_room = self.constants.room.checked_add(2).filter(|&size| size > 260).map(Sizes::All);
         let sizes = [Sizes::Between(260, 280)].into_iter().chain(past_room).filter(|_| self.has_sizes());
         sizes.map(|sizes| self.draft(Recipe { sizes, ..Recipe::of_trial(0, seed) })).collect()
     }
@@ -163,12 +161,13 @@ impl<'a> Maker<'a> {
     pub fn extreme_draft(&self, draft: &Draft, seed: u64) -> Option<Draft> {
         let mut extreme = draft.with_data(Data::Every(Pattern::Random), seed);
         let mut rng = Rng::with_seed(mix(seed));
-        let mut free = (self.knobs.iter().zip(&mut extreme.values))
-            .filter(|(knob, _)| knob.dimension.is_none() && !self.measures[knob.argument])
+        let mut free = (self.parameters.iter().zip(&mut extreme.values))
+            .filter(|(parameter, _)| parameter.dimension.is_none() && !self.measures[parameter.argument])
             .peekable();
         free.peek()?;
-        for (knob, value) in free {
-            let largest = i64::MAX >> (64 - self.slots[knob.argument].ty.bits().unwrap_or(64).clamp(1, 64));
+        for (parameter, value) in free {
+            let largest =
+                i64::MAX >> (64 - self.slots[parameter.argument].ty.bits().unwrap_or(64).clamp(1, 64));
             *value = match rng.u8(..6) {
                 0 => largest,
                 1 => !largest,
@@ -181,11 +180,11 @@ impl<'a> Maker<'a> {
         Some(extreme)
     }
 
-    /// Brings each knob within what its type allows.
+    /// Brings each parameter within what its type allows.
     fn confine(&self, draft: &mut Draft) {
-        for (knob, value) in self.knobs.iter().zip(&mut draft.values) {
-            let slot = &self.slots[knob.argument];
-            *value = match knob.dimension {
+        for (parameter, value) in self.parameters.iter().zip(&mut draft.values) {
+            let slot = &self.slots[parameter.argument];
+            *value = match parameter.dimension {
                 Some(dimension) => value.saturating_abs().min(slot.room(dimension)),
                 None => integer(&slot.ty, truncate(*value, slot.ty.bits().unwrap_or(64))),
             };
@@ -195,10 +194,11 @@ impl<'a> Maker<'a> {
     pub fn inputs(&self, draft: &Draft) -> Inputs {
         let seed = draft.recipe.seed;
         let mut rng = Rng::with_seed(mix(!seed));
-        let mut values = self.knobs.iter().zip(&draft.values).peekable();
+        let mut values = self.parameters.iter().zip(&draft.values).peekable();
         let mut arguments: Vec<Input> = Vec::with_capacity(self.slots.len());
         for (number, slot) in self.slots.iter().enumerate() {
-            let mut turn = || values.next_if(|(knob, _)| knob.argument == number).map(|(_, &value)| value);
+            let mut turn =
+                || values.next_if(|(parameter, _)| parameter.argument == number).map(|(_, &value)| value);
             let shape = slot.shape.iter().map(|size| size.or_else(&mut turn).unwrap_or(0)).collect();
             let steered = turn().map(|value| Fill::Constant(truncate(value, slot.ty.bits().unwrap_or(64))));
             let fill = slot.fill.clone().or(steered).or_else(|| self.overlap(draft, &arguments, &mut rng));
@@ -240,7 +240,7 @@ impl<'a> Maker<'a> {
     /// Contents that ordinary data never has: all cells equal, special values, the program's own constants.
     fn awkward(&self, ty: &Type, rng: &mut Rng) -> Fill {
         let own: Vec<u64> =
-            self.landmarks.constants.iter().filter(|n| n.ty() == ty).filter_map(Number::bits).collect();
+            self.constants.scalars.iter().filter(|n| n.ty() == ty).filter_map(Number::bits).collect();
         let pattern = match (rng.u8(..8), rng.choice(own)) {
             (0 | 1, Some(bits)) => {
                 let beside = [0, 0, 1, -1][rng.usize(..4)];
@@ -256,12 +256,12 @@ impl<'a> Maker<'a> {
     }
 
     /// Changes a draft so that the source may get past what stopped it. It gives up by returning `false`.
-    pub fn mend(&self, draft: &mut Draft, reason: &Reason) -> bool {
+    pub fn repair(&self, draft: &mut Draft, reason: &Reason) -> bool {
         let before = (draft.values.clone(), draft.safe_integers);
         let trouble = Trouble::from(reason);
         match (trouble, reason) {
             (Trouble::OutOfBounds { argument: Some(argument), dimension, index, size }, _) => {
-                self.grow(draft, Knob { argument, dimension: Some(dimension) }, index, size);
+                self.grow(draft, Parameter { argument, dimension: Some(dimension) }, index, size);
             }
             (
                 _,
@@ -287,11 +287,12 @@ impl<'a> Maker<'a> {
     }
 
     /// Makes room for an index. The next size that is in play is the likeliest, and keeps the buffer tight.
-    fn grow(&self, draft: &mut Draft, knob: Knob, index: i64, size: i64) {
+    fn grow(&self, draft: &mut Draft, parameter: Parameter, index: i64, size: i64) {
         // Through a view, the dimension may be another one of the argument.
-        let fits = |at: &usize| self.knobs[*at].argument == knob.argument && draft.values[*at] == size;
-        let exact = self.knobs.iter().position(|&other| other == knob).filter(fits);
-        let Some(at) = exact.or_else(|| (0..self.knobs.len()).find(fits)) else { return };
+        let fits =
+            |at: &usize| self.parameters[*at].argument == parameter.argument && draft.values[*at] == size;
+        let exact = self.parameters.iter().position(|&other| other == parameter).filter(fits);
+        let Some(at) = exact.or_else(|| (0..self.parameters.len()).find(fits)) else { return };
         // A far index that comes out of the blue is more likely data than a size.
         let is_data =
             index > 2 * draft.values[at] + 64 && draft.safe_integers.is_none() && self.has_integer_data();
@@ -300,7 +301,7 @@ impl<'a> Maker<'a> {
         }
         let needed = index.saturating_add(1);
         let in_play =
-            draft.values.iter().chain(&self.landmarks.sizes).copied().filter(|&size| size >= needed).min();
+            draft.values.iter().chain(&self.constants.sizes).copied().filter(|&size| size >= needed).min();
         draft.values[at] = match (draft.raised[at], in_play) {
             (..6, Some(size)) => size,
             (..3, None) => needed,
@@ -311,8 +312,8 @@ impl<'a> Maker<'a> {
 
     /// Makes more room in an argument that a view reached out of.
     fn double(&self, draft: &mut Draft, argument: usize) {
-        for (at, knob) in self.knobs.iter().enumerate() {
-            if knob.argument == argument && draft.raised[at] < 12 {
+        for (at, parameter) in self.parameters.iter().enumerate() {
+            if parameter.argument == argument && draft.raised[at] < 12 {
                 draft.values[at] = draft.values[at].saturating_mul(2).max(1);
                 draft.raised[at] += 1;
             }
@@ -346,10 +347,10 @@ impl<'a> Maker<'a> {
             }
             // Shapes that must match each other, a constant of the program, or a cast.
             (_, 1 | 3) => draft.values.fill(largest.max(2)),
-            (_, 5 | 8 | 12) if !self.landmarks.sizes.is_empty() => {
-                draft.values.fill(rng.choice(&self.landmarks.sizes).copied().unwrap_or(1));
+            (_, 5 | 8 | 12) if !self.constants.sizes.is_empty() => {
+                draft.values.fill(rng.choice(&self.constants.sizes).copied().unwrap_or(1));
             }
-            (_, 4 | 6 | 9) => draft.values = Sizes::Between(1, 17).draw(self.knobs.len(), &[], &mut rng),
+            (_, 4 | 6 | 9) => draft.values = Sizes::Between(1, 17).draw(self.parameters.len(), &[], &mut rng),
             (_, 15) => draft.values.fill(1),
             (_, 16) => draft.values.fill(0),
             _ => draft.values.iter_mut().for_each(|value| *value = rng.i64(0..4)),
@@ -357,14 +358,14 @@ impl<'a> Maker<'a> {
         true
     }
 
-    /// Lowers the knobs that may have carried an index past a dimension of this size.
+    /// Lowers the parameters that may have carried an index past a dimension of this size.
     fn lower(&self, draft: &mut Draft, size: i64, rng: &mut Rng) {
         // Scalars are the usual culprits, and a shape that had to grow is not.
-        let has_scalars = self.knobs.iter().any(|knob| knob.dimension.is_none());
+        let has_scalars = self.parameters.iter().any(|parameter| parameter.dimension.is_none());
         let blames_shapes = !has_scalars || draft.setbacks > 3;
         let is_suspect =
-            |at: &usize| self.knobs[*at].dimension.is_none() || blames_shapes && draft.raised[*at] == 0;
-        let suspects: Vec<usize> = (0..self.knobs.len()).filter(is_suspect).collect();
+            |at: &usize| self.parameters[*at].dimension.is_none() || blames_shapes && draft.raised[*at] == 0;
+        let suspects: Vec<usize> = (0..self.parameters.len()).filter(is_suspect).collect();
         let largest = suspects.iter().map(|&at| draft.values[at]).max().unwrap_or(0);
         let ceiling =
             if largest > size { size } else { largest - 1 - largest / 6 * i64::from(draft.setbacks > 2) };
@@ -379,7 +380,7 @@ impl<'a> Maker<'a> {
 }
 
 impl Draft {
-    /// Lowers the large knobs, except those that had to grow. It says whether there were any.
+    /// Lowers the large parameters, except those that had to grow. It says whether there were any.
     fn shrink(&mut self) -> bool {
         let free = || self.values.iter().zip(&self.raised).filter(|(_, raised)| **raised == 0);
         let largest = free().map(|(value, _)| value.saturating_abs()).max().unwrap_or(0);
@@ -391,11 +392,11 @@ impl Draft {
     }
 
     /// Whether the data is such that a change in rounding stays small.
-    pub fn is_tame(&self) -> bool {
+    pub fn is_well_conditioned(&self) -> bool {
         matches!(self.recipe.data, Data::Every(Pattern::Random | Pattern::Positive | Pattern::Dominant))
     }
 
-    /// Whether all mending so far was to make buffers larger.
+    /// Whether all repair so far was to make buffers larger.
     pub fn only_grew(&self) -> bool {
         self.setbacks == 0
     }

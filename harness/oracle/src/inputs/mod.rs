@@ -20,7 +20,7 @@ pub(crate) use pattern::Pattern;
 use pattern::mix;
 pub(crate) use recipe::{Data, Recipe, Sizes};
 pub use spec::Spec;
-pub(crate) use survey::Landmarks;
+pub(crate) use survey::Constants;
 
 use crate::number::{Number, joined};
 
@@ -221,6 +221,13 @@ impl Array {
             Fill::File { cells, .. } => cells.get(position).copied().unwrap_or(0),
             Fill::Shared(_) => Pattern::Positive.bits(self.element.lane(), &self.shape, 0, position as u64),
         }
+    }
+}
+
+/// Its [`flags`](Inputs::flags).
+impl serde::Serialize for Inputs {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        self.flags().serialize(serializer)
     }
 }
 

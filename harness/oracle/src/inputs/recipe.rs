@@ -4,7 +4,7 @@ use fastrand::Rng;
 
 use super::Pattern;
 
-/// The aim of one trial. Where the source is undefined on it, the inputs are mended.
+/// The aim of one trial. Where the source is undefined on it, the inputs are repaired.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Recipe {
     pub seed: u64,
@@ -56,7 +56,7 @@ impl Recipe {
 }
 
 impl Sizes {
-    pub(super) fn draw(self, count: usize, landmarks: &[i64], rng: &mut Rng) -> Vec<i64> {
+    pub(super) fn draw(self, count: usize, constants: &[i64], rng: &mut Rng) -> Vec<i64> {
         match self {
             _ if count == 0 => Vec::new(),
             Self::Between(low, high) => {
@@ -65,21 +65,21 @@ impl Sizes {
                 sizes.into_iter().cycle().take(count).collect()
             }
             Self::All(size) => vec![size; count],
-            Self::Mixed => (0..count).map(|_| mixed(landmarks, rng)).collect(),
+            Self::Mixed => (0..count).map(|_| mixed(constants, rng)).collect(),
             Self::Near(turn) => {
                 // Other trials have 0, 1 and 2 already.
-                let far: Vec<i64> = landmarks.iter().copied().filter(|size| !(0..2).contains(size)).collect();
-                let (landmark, lap) = match far.len() as u32 {
-                    0 => return Self::Mixed.draw(count, landmarks, rng),
+                let far: Vec<i64> = constants.iter().copied().filter(|size| !(0..2).contains(size)).collect();
+                let (constant, lap) = match far.len() as u32 {
+                    0 => return Self::Mixed.draw(count, constants, rng),
                     length => (far[(turn / 3 % length) as usize], turn / 3 / length),
                 };
-                let near = landmark.saturating_add([1, 0, -1][turn as usize % 3]);
-                let past_two = landmark.saturating_mul(2).saturating_add(3);
+                let near = constant.saturating_add([1, 0, -1][turn as usize % 3]);
+                let past_two = constant.saturating_mul(2).saturating_add(3);
                 let vary = |_| match rng.u8(..6) {
                     _ if lap == 0 => near,
                     0..2 => near,
                     2 => past_two,
-                    _ => mixed(landmarks, rng),
+                    _ => mixed(constants, rng),
                 };
                 (0..count).map(vary).collect()
             }
@@ -87,12 +87,12 @@ impl Sizes {
     }
 }
 
-fn mixed(landmarks: &[i64], rng: &mut Rng) -> i64 {
-    match (rng.u8(..16), rng.choice(landmarks)) {
+fn mixed(constants: &[i64], rng: &mut Rng) -> i64 {
+    match (rng.u8(..16), rng.choice(constants)) {
         (0..3, _) => 0,
         (3..5, _) => 1,
         (5, _) => -rng.i64(1..8),
-        (6..12, Some(landmark)) => landmark.saturating_add(rng.i64(-1..=1)),
+        (6..12, Some(constant)) => constant.saturating_add(rng.i64(-1..=1)),
         _ => rng.i64(2..14),
     }
 }

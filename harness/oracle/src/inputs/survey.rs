@@ -85,16 +85,16 @@ fn steering_operands(op: &Op) -> &[Value] {
 
 /// The numbers that programs mention. Behaviour changes at these, so inputs are drawn near them.
 #[derive(Default)]
-pub(crate) struct Landmarks {
+pub(crate) struct Constants {
     /// Those that something is compared with, and then those that bound a loop. None comes twice.
     pub(super) sizes: Vec<i64>,
     /// Every scalar constant.
-    pub(super) constants: Vec<Number>,
+    pub(super) scalars: Vec<Number>,
     /// The largest static size of a buffer or view, or constant of a subscript. A tile or a ring ends there.
     pub(super) room: i64,
 }
 
-impl Landmarks {
+impl Constants {
     /// The most that are kept of each kind.
     const MAX: usize = 64;
 
@@ -125,7 +125,7 @@ impl Landmarks {
                 OpKind::Constant(_, Literal::Scalar(bits)) => {
                     let ty = func.values.ty(op.results[0]);
                     known[op.results[0].index()] = is_integer(ty).then(|| integer(ty, *bits));
-                    add(&mut self.constants, Number::new(ty, Some(*bits)));
+                    add(&mut self.scalars, Number::new(ty, Some(*bits)));
                 }
                 OpKind::Compute(CmpI(_) | IndexCmp(_) | MinSI | MaxSI | MinUI | MaxUI, _) => {
                     constant_operands.for_each(|constant| add(&mut self.sizes, constant));
@@ -172,7 +172,7 @@ impl Landmarks {
 }
 
 fn add<T: PartialEq>(list: &mut Vec<T>, item: T) {
-    if list.len() < Landmarks::MAX && !list.contains(&item) {
+    if list.len() < Constants::MAX && !list.contains(&item) {
         list.push(item);
     }
 }

@@ -1,7 +1,7 @@
 //! The `main` function: it makes the arguments, calls the entry and prints what there is to see.
 
 use affirun_interp::{Argument, Buffer, Datum, Input};
-use affirun_ir::{Layout, Type};
+use affirun_ir::{Layout, Type, row_major_strides};
 
 use super::helpers::{Body, Helpers, View, dense, literal, scalar};
 use super::link::{renamed, symbol, without_space};
@@ -38,37 +38,21 @@ pub(super) fn write(trial: &Trial, helpers: &mut Helpers) -> Result<String> {
                         (result, ty.to_string()),
                         (&arguments[argument], inputs[argument].to_string()),
                     ]);
-                    print_value(
-                        &mut body,
-                        helpers,
-                        &format!("{label} lies in argument {argument}"),
-                        &same,
-                        &Type::Int(1),
-                    )?;
+                    let label = format!("{label} lies in argument {argument}");
+                    print_value(&mut body, helpers, &label, &same, &Type::Int(1))?;
                 }
             }
             _ => print_value(&mut body, helpers, &label, result, ty)?,
         }
     }
     for (number, buffer) in trial.live_arguments() {
-        print_buffer(
-            &mut body,
-            helpers,
-            &format!("argument {number}"),
-            &arguments[number],
-            &inputs[number],
-            buffer,
-        )?;
+        let label = format!("argument {number}");
+        print_buffer(&mut body, helpers, &label, &arguments[number], &inputs[number], buffer)?;
     }
     for (name, buffer) in &trial.outcome.globals {
         let global = trial.module.globals().find(|global| global.name == *name);
-        let ty = without_space(
-            &global
-                .ok_or_else(|| {
-                    StandaloneError::Unsupported(format!("@{name} is a global of another module"))
-                })?
-                .ty,
-        );
+        let foreign = || StandaloneError::Unsupported(format!("@{name} is a global of another module"));
+        let ty = without_space(&global.ok_or_else(foreign)?.ty);
         let value = body.value("global", format_args!("memref.get_global {} : {ty}", symbol(name)));
         print_buffer(&mut body, helpers, &format!("global {}", label(name)), &value, &ty, buffer)?;
     }
@@ -122,7 +106,7 @@ impl<'a> Placed<'a> {
         {
             return Err(StandaloneError::TooLarge);
         }
-        let (mut offset, mut strides) = (0, row_major(shape));
+        let (mut offset, mut strides) = (0, Vec::from_iter(row_major_strides(shape)));
         if let Layout::Strided { strides: stated, offset: start } = &memref.layout {
             offset = start.unwrap_or(0);
             strides.iter_mut().zip(stated).for_each(|(stride, stated)| *stride = stated.unwrap_or(*stride));
@@ -133,6 +117,10 @@ impl<'a> Placed<'a> {
         let shared = earlier.iter().find(|other| Some(other.number) == input.aliases());
         let owner = shared.map_or(number, |other| other.owner);
         Ok(Self { number, input, element: scalar(&memref.element)?, owner, offset, strides })
+    }
+
+    fn is_row_major(&self) -> bool {
+        self.offset == 0 && row_major_strides(self.input.shape()).eq(self.strides.iter().copied())
     }
 
     /// How many cells its allocation must have.
@@ -158,25 +146,17 @@ impl<'a> Placed<'a> {
     fn carve(&self, body: &mut Body, memory: &str, cells: i64) -> (String, String) {
         let (shape, strides, offset) = (self.input.shape(), joined(&self.strides, ", "), self.offset);
         let sizes: String = shape.iter().map(|size| format!("{size}x")).collect();
-        let plain = offset == 0 && self.strides == row_major(shape);
-        let layout = if plain { String::new() } else { format!(", strided<[{strides}], offset: {offset}>") };
+        let layout = if self.is_row_major() {
+            String::new()
+        } else {
+            format!(", strided<[{strides}], offset: {offset}>")
+        };
         let (element, shape) = (self.element, joined(shape, ", "));
         let ty = format!("memref<{sizes}{element}{layout}>");
         let place = format!("offset: [{offset}], sizes: [{shape}], strides: [{strides}]");
-        (
-            body.value(
-                "argument",
-                format_args!(
-                    "memref.reinterpret_cast {memory} to {place} : memref<{cells}x{element}> to {ty}"
-                ),
-            ),
-            ty,
-        )
+        let op = format!("memref.reinterpret_cast {memory} to {place} : memref<{cells}x{element}> to {ty}");
+        (body.value("argument", op), ty)
     }
-}
-
-fn row_major(shape: &[i64]) -> Vec<i64> {
-    (0..shape.len()).map(|dimension| shape[dimension + 1..].iter().product()).collect()
 }
 
 fn make_arguments(
@@ -202,8 +182,7 @@ fn make_arguments(
     }
     for owner in buffers.iter().filter(|buffer| buffer.owner == buffer.number) {
         let sharing: Vec<&Placed> = buffers.iter().filter(|buffer| buffer.owner == owner.number).collect();
-        let plain =
-            sharing.len() == 1 && owner.offset == 0 && owner.strides == row_major(owner.input.shape());
+        let plain = sharing.len() == 1 && owner.is_row_major();
         // A target may free what its source does not, but then it goes wrong either way.
         let freed = !trial.live_arguments().any(|(number, _)| number == owner.number);
         if let Some((global, ty)) = (plain && !freed).then(|| owner.contents(body, helpers)).flatten() {

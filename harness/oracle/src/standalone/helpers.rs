@@ -7,9 +7,9 @@ use affirun_interp::{Datum, Havoc, Source};
 use affirun_ir::{FloatType, Text, Type};
 
 use super::link::{symbol, without_space};
-use super::transcript::{NAN, Transcript, signed};
+use super::transcript::{NAN, Transcript};
 use super::{Result, StandaloneError, Trial};
-use crate::number::joined;
+use crate::number::{integer, joined};
 
 /// The ops of a function body, as text.
 #[derive(Default)]
@@ -134,7 +134,7 @@ pub(super) fn literal(ty: &Type, bits: u64) -> String {
     match ty {
         Type::Float(float) => format!("0x{bits:0digits$X}", digits = float.bits() as usize / 4),
         Type::Int(1) => (bits & 1 == 1).to_string(),
-        _ => signed(bits, ty.bits().unwrap_or(64) as u8).to_string(),
+        _ => integer(ty, bits).to_string(),
     }
 }
 

@@ -50,12 +50,8 @@ impl Additions {
             }
             func.body.walk(&mut |op| {
                 if let Some((name, ty)) = unknown_call(op, &func.values) {
-                    additions.note(
-                        trial,
-                        &name,
-                        format!("affirun.op{}", additions.callees.len()).into(),
-                        &ty,
-                    );
+                    let symbol = format!("affirun.op{}", additions.callees.len());
+                    additions.note(trial, &name, symbol.into(), &ty);
                 }
             });
         }

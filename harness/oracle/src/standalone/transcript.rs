@@ -6,6 +6,7 @@ use affirun_interp::{Buffer, Datum, Event};
 use affirun_ir::Type;
 
 use super::{MOST_VALUES, Result, StandaloneError, Trial};
+use crate::number::integer;
 
 /// What is printed for every NaN.
 pub(super) const NAN: i64 = -1;
@@ -86,18 +87,14 @@ impl Transcript {
         self.defined.push(bits.is_some());
         let number = bits.map(|bits| match ty {
             Type::Float(float) if float.decode(bits).is_nan() => NAN,
-            Type::Int(width @ 2..) => signed(bits, *width),
-            _ => bits.cast_signed(),
+            Type::Float(_) => bits.cast_signed(),
+            _ => integer(ty, bits),
         });
         match number {
             Some(number) => write!(self.text, "{number}, ").expect("a string takes all text"),
             None => self.text.push_str("?, "),
         }
     }
-}
-
-pub(super) fn signed(bits: u64, width: u8) -> i64 {
-    (bits << (64 - width)).cast_signed() >> (64 - width)
 }
 
 /// A name as it is printed: on one line, and with nothing that needs an escape.

@@ -83,7 +83,7 @@ fn a_source_that_is_never_defined_is_inconclusive() {
 }
 
 #[test]
-fn emptying_the_undefined_loop_earns_nothing() {
+fn emptying_the_undefined_loop_is_no_evidence() {
     let source = "func.func @f(%a: memref<4xi32>, %n: index) {
         %one = arith.constant 1 : i32
         affine.for %i = 0 to 4 { affine.store %one, %a[%i] : memref<4xi32> }
@@ -213,7 +213,7 @@ fn calls_frees_and_aliases_are_observed() {
         return %a : memref<2xi32>
       }";
     let symptom = |old, new| edited(source, old, new).symptom();
-    assert_eq!(symptom("", ""), None);
+    assert_eq!(itself(source).verdict(), Verdict::Agree);
     assert_eq!(symptom("call @log", "//"), Some(Symptom::WrongCalls));
     assert_eq!(symptom("memref.dealloc", "//"), Some(Symptom::WrongBuffer));
     assert_eq!(symptom("return %a", "return %b"), Some(Symptom::WrongBuffer));
@@ -319,7 +319,7 @@ fn an_integer_made_from_a_licensed_float_may_differ_a_little() {
 }
 
 #[test]
-fn a_clamp_that_hides_its_operand_earns_nothing() {
+fn a_clamp_that_hides_its_operand_is_no_evidence() {
     let source = map("f32", "1.0", "%s = arith.addf %x, %x : f32\n%y = math.clampf %s to [%c, %c] : f32");
     for settings in [Settings::default(), Settings::campaign()] {
         assert_eq!(doubt(&edited_with(&source, "addf", "mulf", &settings)), "unsupported");

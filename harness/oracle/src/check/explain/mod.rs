@@ -10,8 +10,8 @@ use affirun_ir::{Module, OpKind, Text};
 use follow::{Point, Walk};
 use record::{Record, TouchId};
 
-use super::{Difference, Miscompile, Settings};
-use crate::{Inputs, Number};
+use super::{Difference, Miscompile};
+use crate::{Inputs, Number, Settings};
 
 /// The earliest place behind a wrong value at which the two runs part.
 #[derive(Clone, Debug)]
@@ -28,7 +28,8 @@ pub struct Explanation {
 }
 
 /// How two runs part.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::IntoStaticStr)]
+#[strum(serialize_all = "kebab-case")]
 #[non_exhaustive]
 pub enum Cause {
     /// The same stores ran in another order, so that a cell had another last writer.
@@ -58,7 +59,7 @@ pub enum Cause {
 }
 
 /// A value as one run met it.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, serde::Serialize)]
 #[non_exhaustive]
 pub struct Sighting {
     /// The load that read it; `None` if it is the observation itself.
@@ -66,6 +67,7 @@ pub struct Sighting {
     /// The store or call that wrote it; `None` if none did.
     pub store: Option<Site>,
     /// The op that made it, if it is poison.
+    #[serde(skip)]
     pub poison: Option<Location>,
 }
 
@@ -226,15 +228,7 @@ impl Site {
 impl Cause {
     /// A word for it, as JSON spells it.
     pub fn name(self) -> &'static str {
-        match self {
-            Self::OtherWriter => "other-writer",
-            Self::RanAgain { .. } => "ran-again",
-            Self::NeverRan { .. } => "never-ran",
-            Self::NeverStored => "never-stored",
-            Self::Poison => "poison",
-            Self::OtherCell => "other-cell",
-            Self::OtherComputation => "other-computation",
-        }
+        self.into()
     }
 }
 
@@ -258,52 +252,41 @@ impl fmt::Display for Explanation {
             Some(_) => "what a store wrote",
             None => "its first contents",
         };
-        match self.cause {
-            Cause::OtherWriter if holds(source) == holds(target) => {
-                write!(f, "the order changed: {cell} has another last writer in the target")
-            }
-            Cause::OtherWriter => {
-                write!(
-                    f,
-                    "the order changed: {cell} holds {} in the source, and {} in the target",
-                    holds(source),
-                    holds(target)
-                )
-            }
+        let text = match self.cause {
+            Cause::OtherWriter => match [source, target].map(holds) {
+                [ours, theirs] if ours != theirs => format!(
+                    "the order changed: {cell} holds {ours} in the source, and {theirs} in the target"
+                ),
+                _ => format!("the order changed: {cell} has another last writer in the target"),
+            },
             Cause::RanAgain { source: 0, .. } => {
-                write!(f, "the target has a store to {cell} that the source does not make")
+                format!("the target has a store to {cell} that the source does not make")
             }
             Cause::RanAgain { source, target } => {
-                write!(
-                    f,
-                    "a store is repeated: the one to {cell} ran {} in the target, and {} in the source",
-                    times(target),
-                    times(source)
+                let [source, target] = [source, target].map(times);
+                format!(
+                    "a store is repeated: the one to {cell} ran {target} in the target, and {source} in the source"
                 )
             }
             Cause::NeverRan { source, target } => {
-                write!(
-                    f,
-                    "an iteration never ran: the store to {cell} ran {} in the source, and {} in the target",
-                    times(source),
-                    times(target)
+                let [source, target] = [source, target].map(times);
+                format!(
+                    "an iteration never ran: the store to {cell} ran {source} in the source, and {target} in the target"
                 )
             }
             Cause::NeverStored if target.load.is_some() => {
-                write!(f, "the target loads {cell}, which has no reaching store")
+                format!("the target loads {cell}, which has no reaching store")
             }
-            Cause::NeverStored => write!(f, "nothing in the target stored {cell}"),
-            Cause::Poison => f.write_str("an op of the target gives poison"),
+            Cause::NeverStored => format!("nothing in the target stored {cell}"),
+            Cause::Poison => "an op of the target gives poison".into(),
             Cause::OtherCell => {
-                write!(
-                    f,
-                    "the target loads {cell} where the source loads {}",
-                    source.load.as_ref().map_or("another".into(), Site::cell)
-                )
+                let other = source.load.as_ref().map_or("another".into(), Site::cell);
+                format!("the target loads {cell} where the source loads {other}")
             }
             Cause::OtherComputation => {
-                f.write_str("the target computes the value in another way, or from other values")
+                "the target computes the value in another way, or from other values".into()
             }
-        }
+        };
+        f.write_str(&text)
     }
 }

@@ -1,17 +1,19 @@
 //! Verdicts.
 
-use std::fmt;
-
 use serde::{Deserialize, Serialize};
+use strum::{Display, IntoStaticStr};
 
 /// What a check concludes. A worse verdict compares as greater.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, Display, IntoStaticStr,
+)]
+#[strum(serialize_all = "kebab-case")]
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum Verdict {
     /// The target did what the source did, on inputs that put both to work.
     Agree,
-    /// Nothing wrong was found, and agreement was not earned.
+    /// Nothing wrong was found, and there is too little evidence for agreement.
     Inconclusive,
     /// The transform did not finish.
     Timeout,
@@ -26,14 +28,7 @@ pub enum Verdict {
 impl Verdict {
     /// How the command line and JSON spell it.
     pub fn name(self) -> &'static str {
-        match self {
-            Self::Agree => "agree",
-            Self::Inconclusive => "inconclusive",
-            Self::Timeout => "timeout",
-            Self::InvalidOutput => "invalid-output",
-            Self::Crash => "crash",
-            Self::Miscompile => "miscompile",
-        }
+        self.into()
     }
 
     /// Whether it shows a fault in the transform.
@@ -42,14 +37,11 @@ impl Verdict {
     }
 }
 
-impl fmt::Display for Verdict {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(self.name())
-    }
-}
-
 /// The way in which a miscompile shows. A reducer keeps it, and findings are grouped by it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, Display, IntoStaticStr,
+)]
+#[strum(serialize_all = "kebab-case")]
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum Symptom {
@@ -69,19 +61,4 @@ pub enum Symptom {
     Race,
     /// The target has some other undefined behaviour.
     UndefinedBehaviour,
-}
-
-impl fmt::Display for Symptom {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(match self {
-            Self::WrongValue => "wrong-value",
-            Self::UndefinedValue => "undefined-value",
-            Self::WrongCalls => "wrong-calls",
-            Self::WrongBuffer => "wrong-buffer",
-            Self::OutOfBounds => "out-of-bounds",
-            Self::BadLifetime => "bad-lifetime",
-            Self::Race => "race",
-            Self::UndefinedBehaviour => "undefined-behaviour",
-        })
-    }
 }

@@ -44,13 +44,8 @@ pub(crate) fn labels(stop: &Stop) -> Vec<(Position, String)> {
             }
             _ => "here".into(),
         };
-        let when = if frame.loops.is_empty() {
-            String::new()
-        } else {
-            format!(", at {}", joined(&frame.loops, ", "))
-        };
         if labels.iter().all(|(position, _)| *position != frame.position) {
-            labels.push((frame.position, what + &when));
+            labels.push((frame.position, what + &at(frame.loops.iter())));
         }
     }
     let Reason::Undefined(behaviour) = &stop.reason else { return labels };
@@ -78,8 +73,12 @@ pub(crate) fn labels(stop: &Stop) -> Vec<(Position, String)> {
 
 /// `, at %i = 2, %j = 0`, or nothing outside loops.
 pub fn loops(location: &Location) -> String {
-    let values: Vec<_> = location.frames.iter().rev().flat_map(|frame| &frame.loops).collect();
-    if values.is_empty() { String::new() } else { format!(", at {}", joined(values, ", ")) }
+    at(location.frames.iter().rev().flat_map(|frame| &frame.loops))
+}
+
+fn at(loops: impl Iterator<Item = impl std::fmt::Display>) -> String {
+    let values = joined(loops, ", ");
+    if values.is_empty() { values } else { format!(", at {values}") }
 }
 
 /// What the user can do about a stop.

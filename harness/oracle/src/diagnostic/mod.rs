@@ -1,11 +1,15 @@
-//! Messages that point into source files.
+//! Source files, and messages that point into them.
+
+mod source;
+pub mod stop;
 
 use std::fmt;
 
 use affirun_ir::Position;
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 
-use crate::{Source, Verdict};
+pub use self::source::{ReadError, Source};
+use crate::Verdict;
 
 /// A message with the source lines that it is about.
 ///

@@ -4,8 +4,9 @@ use std::fmt;
 use std::sync::Arc;
 
 use affirun_interp::{Argument, Limits, Run, Stubs};
+use affirun_ir::Func;
 
-use crate::{Inputs, Spec};
+use crate::inputs::{Constants, InputError, Inputs, Maker, Spec};
 
 /// How to run and compare. The default is that of `affirun check`.
 #[derive(Clone, Debug)]
@@ -14,7 +15,7 @@ pub struct Settings {
     /// What made-up inputs and stubs draw from.
     pub seed: u64,
     /// How many inputs to try on each function. Fewer are tried when they are costly or can differ only in
-    /// their data, and more while agreement is not yet earned.
+    /// their data, and more while there is no evidence for agreement.
     pub trials: u32,
     /// The only function to compare; `None` for every public one.
     pub entry: Option<String>,
@@ -61,6 +62,20 @@ impl Settings {
             explain: false,
             progress: None,
         }
+    }
+
+    /// The maker of a function's inputs. `constants` is asked only if something is drawn near them.
+    pub(crate) fn maker<'a>(
+        &self,
+        name: &str,
+        func: &'a Func,
+        constants: impl FnOnce() -> Constants,
+    ) -> Result<Maker<'a>, InputError> {
+        let mut maker = Maker::new(name, func, &self.args, self.limits.memory)?;
+        if maker.has_sizes() || self.prove {
+            maker.constants = constants();
+        }
+        Ok(maker)
     }
 
     /// A run on these inputs, within the limits.
