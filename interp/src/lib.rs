@@ -1,10 +1,10 @@
-//! A reference interpreter for MLIR affine programs.
+//! A reference interpreter for MLIR programs.
 //!
-//! A [`Program`] runs a function on [`Argument`]s and gives an [`Outcome`]: all that the run was seen to do,
-//! or the [`Stop`] that ended it. Every access is checked, and a cell that nothing stored is undefined.
+//! An [`Interpreter`] runs a function on [`Argument`]s and gives an [`Execution`]: all that the run was seen to do,
+//! or the [`EarlyStop`] that ended it. Every access is checked, and a cell that nothing stored is undefined.
 //!
 //! ```
-//! use affirun_interp::{Program, Run, Stubs};
+//! use affirun_interp::{Interpreter, Run, Stubs};
 //! use ndarray::array;
 //!
 //! let module = affirun_ir::parse(
@@ -21,48 +21,58 @@
 //! affirun_ir::verify(&module)?;
 //!
 //! let arguments = [array![2.0f32, 3.0, 4.0].into()];
-//! let outcome = Program::new(&module, &Stubs::new()).run(&Run::new("squares", &arguments));
+//! let execution = Interpreter::new(&module, &Stubs::new()).run(&Run::new("squares", &arguments));
 //!
-//! let squares = outcome.results[0].as_buffer().and_then(|buffer| buffer.to_array::<f32>());
+//! let squares = execution.results[0].as_buffer().and_then(|buffer| buffer.to_array::<f32>());
 //! assert_eq!(squares, Some(array![Some(4.0), Some(9.0), None].into_dyn()));
 //! # Ok::<(), affirun_ir::Error>(())
 //! ```
 //!
 //! [`Stubs`] stand in for functions that have no body, and [`prove`] runs two programs on symbols
 //! in place of numbers.
+//!
+//! [`Program`], [`Outcome`], [`Stop`] and [`Source`] are other names of [`Interpreter`], [`Execution`],
+//! [`EarlyStop`] and [`Provenance`].
 
-mod buffer;
+mod code;
+mod dialect;
 mod domain;
+mod execution;
+mod fast;
 mod format;
+mod id;
 mod input;
+mod interpreter;
 mod machine;
 mod memory;
 mod observe;
-mod outcome;
-mod program;
-mod prove;
+mod refine;
 mod run;
-mod runner;
-mod scalar;
 mod stop;
 mod stub;
 
-pub use buffer::{Alias, Buffer};
+pub use execution::{Datum, Event, Execution, Execution as Outcome, Openness};
 pub use format::Element;
 pub use input::{Argument, Distribution, Fill, Input};
+pub use interpreter::{Interpreter, Interpreter as Program};
+pub use memory::{Alias, Buffer};
 pub use observe::Observed;
-#[doc(hidden)]
-pub use observe::{Access, AllocationId, Cause, Observer, Origin, Place};
-pub use outcome::{Datum, Event, Openness, Outcome};
-#[doc(hidden)]
-pub use program::OpId;
-pub use program::Program;
-pub use prove::{Proof, prove};
+pub use refine::{Proof, prove};
 pub use run::Run;
-pub use stop::{Frame, Limit, Limits, Location, LoopValue, Reason, Source, Stop, UndefinedBehaviour, Use};
+pub use stop::{
+    EarlyStop, EarlyStop as Stop, Frame, Limit, Limits, Location, LoopValue, Provenance,
+    Provenance as Source, Reason, UndefinedBehaviour, Use,
+};
 pub use stub::{Call, StubError, StubKind, Stubs};
+
 #[doc(hidden)]
-pub use stub::{Havoc, Stream, acts_as_call};
+pub use id::{AllocationId, OpId};
+#[doc(hidden)]
+pub use input::{Havoc, Stream};
+#[doc(hidden)]
+pub use observe::{Access, Cause, Observer, Origin, Place};
+#[doc(hidden)]
+pub use stub::acts_as_call;
 
 /// The manual's page on stubs, whose example is compiled as a test. Packaging copies the linked file.
 #[cfg(doctest)]

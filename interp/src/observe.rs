@@ -4,9 +4,9 @@ use std::fmt;
 
 use affirun_ir::{Func, Op, Text, Type, Value};
 
-use crate::{Location, OpId, Openness, Source};
+use crate::{AllocationId, Location, OpId, Openness, Provenance};
 
-/// Is told what a run does as it goes. A run that has no observer pays nothing for this.
+/// Is told what a run does as it goes. An observed run takes no fast path.
 #[allow(unused_variables)]
 pub trait Observer {
     /// An op is about to be executed.
@@ -22,10 +22,6 @@ pub trait Observer {
     fn event(&mut self, number: usize, place: &Place<'_>) {}
 }
 
-/// One of a run's allocations. Those of arguments and globals have the same ids in every run of a function.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct AllocationId(pub(crate) u64);
-
 /// A read or write of one cell, or of one lane of a cell.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
@@ -35,7 +31,7 @@ pub struct Access<'a> {
     /// The allocation.
     pub allocation: AllocationId,
     /// Where the allocation came from.
-    pub source: &'a Source,
+    pub source: &'a Provenance,
     /// How many bytes into the allocation the cell is.
     pub address: u64,
     /// The cell's indices in the memref that was used, which may be a view.
@@ -49,50 +45,30 @@ pub struct Access<'a> {
 }
 
 /// Where a run is. Nothing is worked out until it is asked for.
-pub struct Place<'a>(pub(crate) &'a dyn Whereabouts);
+pub type Place<'a> = dyn Whereabouts + 'a;
 
-pub(crate) trait Whereabouts {
+/// What can be asked of a [`Place`].
+pub trait Whereabouts {
+    /// The op's id in its program.
     fn id(&self) -> OpId;
+
+    /// The op.
     fn op(&self) -> &Op;
+
+    /// The function that the op stands in.
     fn func(&self) -> &Func;
+
+    /// The induction variables around the op in its function, outermost first.
     fn loop_values(&self) -> Vec<i64>;
+
+    /// The bits that a scalar value of the function has now; `None` if it is undefined.
     fn bits(&self, value: Value) -> Option<u64>;
+
+    /// The op with its named loop values and the calls that led to it.
     fn location(&self) -> Location;
 }
 
-impl Place<'_> {
-    /// The op's id in its program.
-    pub fn id(&self) -> OpId {
-        self.0.id()
-    }
-
-    /// The op.
-    pub fn op(&self) -> &Op {
-        self.0.op()
-    }
-
-    /// The function that the op stands in.
-    pub fn func(&self) -> &Func {
-        self.0.func()
-    }
-
-    /// The induction variables around the op in its function, outermost first.
-    pub fn loop_values(&self) -> Vec<i64> {
-        self.0.loop_values()
-    }
-
-    /// The bits that a scalar value of the function has now; `None` if it is undefined.
-    pub fn bits(&self, value: Value) -> Option<u64> {
-        self.0.bits(value)
-    }
-
-    /// The op with its named loop values and the calls that led to it.
-    pub fn location(&self) -> Location {
-        self.0.location()
-    }
-}
-
-/// One scalar of an [`Outcome`](crate::Outcome). `cell` is a position in a buffer or vector, or 0.
+/// One scalar of an [`Execution`](crate::Execution). `cell` is a position in a buffer or vector, or 0.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 #[allow(missing_docs, reason = "the fields index the outcome's lists")]
@@ -157,7 +133,7 @@ pub enum Cause {
         /// The cell's indices in the memref that was used.
         indices: Vec<i64>,
         /// Where its allocation came from.
-        buffer: Source,
+        buffer: Provenance,
     },
     /// The op gave poison: it is `ub.poison`, or it broke a promise or left a range.
     Poison,

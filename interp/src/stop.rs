@@ -10,7 +10,7 @@ use crate::OpId;
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 #[error("{reason}{location}")]
 #[non_exhaustive]
-pub struct Stop {
+pub struct EarlyStop {
     /// Why.
     pub reason: Reason,
     /// Where. It has no frames if the run never began.
@@ -44,20 +44,20 @@ pub enum Reason {
 #[allow(missing_docs, reason = "each variant's message explains its fields")]
 pub enum UndefinedBehaviour {
     #[error("index {indices:?} is outside the shape {shape:?} of {buffer}")]
-    OutOfBounds { indices: Vec<i64>, shape: Vec<i64>, buffer: Source },
+    OutOfBounds { indices: Vec<i64>, shape: Vec<i64>, buffer: Provenance },
     #[error(
         "index {indices:?} of a view of shape {shape:?} is at byte {address}, \
          outside the {bytes} bytes of {buffer}"
     )]
-    OutsideAllocation { indices: Vec<i64>, shape: Vec<i64>, address: i64, bytes: u64, buffer: Source },
+    OutsideAllocation { indices: Vec<i64>, shape: Vec<i64>, address: i64, bytes: u64, buffer: Provenance },
     #[error("{buffer} is used after it was freed{}", At(*.freed))]
-    UseAfterFree { buffer: Source, freed: Position },
+    UseAfterFree { buffer: Provenance, freed: Position },
     #[error("{buffer} is freed again after it was freed{}", At(*.freed))]
-    DoubleFree { buffer: Source, freed: Position },
+    DoubleFree { buffer: Provenance, freed: Position },
     #[error("{buffer} cannot be freed")]
-    BadFree { buffer: Source },
+    BadFree { buffer: Provenance },
     #[error("a store to {buffer}, which is constant")]
-    StoreToConstant { buffer: Source },
+    StoreToConstant { buffer: Provenance },
     #[error("integer division by zero")]
     DivisionByZero,
     #[error("division of the least integer by -1")]
@@ -75,7 +75,7 @@ pub enum UndefinedBehaviour {
     BrokenPromise(String),
     #[error("index {indices:?} of {buffer} is also {} in another iteration of the parallel loop{}{}",
         if *.other_writes { "written" } else { "read" }, At(*.parallel), By(*.other))]
-    Race { indices: Vec<i64>, buffer: Source, other: Position, other_writes: bool, parallel: Position },
+    Race { indices: Vec<i64>, buffer: Provenance, other: Position, other_writes: bool, parallel: Position },
 }
 
 /// A place where a value must be known.
@@ -100,7 +100,7 @@ pub enum Use {
 /// Where an allocation came from.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
-pub enum Source {
+pub enum Provenance {
     /// The entry function's argument of this number; the first, if several share the allocation.
     Argument(usize),
     /// The global of this name.
@@ -111,7 +111,7 @@ pub enum Source {
     Stack(Position),
 }
 
-impl fmt::Display for Source {
+impl fmt::Display for Provenance {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Argument(number) => write!(f, "argument {number}"),
@@ -252,8 +252,8 @@ pub(crate) struct Halt(Box<Reason>);
 pub(crate) type Fallible<T = ()> = Result<T, Halt>;
 
 impl Halt {
-    pub fn at(self, location: Location) -> Stop {
-        Stop { reason: *self.0, location }
+    pub fn at(self, location: Location) -> EarlyStop {
+        EarlyStop { reason: *self.0, location }
     }
 
     pub fn unsupported(what: impl Into<String>) -> Self {

@@ -4,11 +4,11 @@ use std::cell::Cell;
 
 use affirun_ir::Position;
 
-use super::{Content, Domain, Page, Supply, Symbols};
+use super::{Content, Domain, Operation, Page, Supply, Symbols};
 use crate::format::{Format, Width};
-use crate::scalar::Operation;
 use crate::stop::Fallible;
 
+#[derive(Clone, Default)]
 pub(crate) struct Concrete;
 
 /// Bits, or an undefined value.
@@ -50,7 +50,7 @@ impl Domain for Concrete {
         Symbols(0)
     }
 
-    fn term(&mut self, _: Operation, _: &[Bits]) -> Fallible<Bits> {
+    fn term(&mut self, _: Operation, _: &[Bits], _: bool) -> Fallible<Bits> {
         unreachable!("concrete values are never unknown")
     }
 

@@ -1,17 +1,17 @@
 //! The kinds of value that the machine can run on: bits, or terms over unknown contents.
 
+pub(crate) mod affine;
 mod concrete;
 mod symbolic;
 
 use std::cell::Cell;
 
-use affirun_ir::{Position, Text};
+use affirun_ir::{Compute, Flags, Position, Text};
 pub(crate) use concrete::Concrete;
 pub(crate) use symbolic::Symbolic;
 
 use crate::Havoc;
 use crate::format::{Format, Width};
-use crate::scalar::Operation;
 use crate::stop::Fallible;
 
 /// What can be said of a scalar.
@@ -21,6 +21,18 @@ pub(crate) enum Content {
     Undefined,
     /// It depends on symbols.
     Unknown,
+}
+
+/// One result of an op, with all but the operands that decides its value.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Operation {
+    pub op: Compute,
+    pub flags: Flags,
+    /// The type of the last operand, which for every op but `fpowi` and `select` is that of all.
+    pub operand: Format,
+    pub result: Format,
+    /// Whether this is the second result of an op that has two.
+    pub second: bool,
 }
 
 /// Values that come from outside the program.
@@ -38,7 +50,7 @@ pub(crate) struct Symbols(u32);
 
 /// A kind of value. The machine itself folds known operands and spreads undefined ones,
 /// so a domain has only to say what becomes of the rest.
-pub(crate) trait Domain: Sized + 'static {
+pub(crate) trait Domain: Clone + Default + 'static {
     type Scalar: Copy;
     type Page: Page<Self::Scalar>;
 
@@ -68,7 +80,13 @@ pub(crate) trait Domain: Sized + 'static {
     fn arbitrary(symbols: Symbols, cell: u64, example: impl FnOnce() -> u64) -> Self::Scalar;
 
     /// The result of an operation on operands of which some are [`Content::Unknown`].
-    fn term(&mut self, operation: Operation, operands: &[Self::Scalar]) -> Fallible<Self::Scalar>;
+    /// If it `commutes`, the order of these two makes no difference.
+    fn term(
+        &mut self,
+        operation: Operation,
+        operands: &[Self::Scalar],
+        commutes: bool,
+    ) -> Fallible<Self::Scalar>;
 
     /// Notes that unknown operands decide whether an operation stops the run. `None` is an assertion.
     fn may_trap(&mut self, operation: Option<Operation>, operands: &[Self::Scalar], at: Position)

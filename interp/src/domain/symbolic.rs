@@ -6,10 +6,9 @@
 use affirun_ir::Position;
 use rustc_hash::FxHashMap;
 
-use super::{Content, Domain, Page, Supply, Symbols};
+use super::{Content, Domain, Operation, Page, Supply, Symbols};
 use crate::Limit;
 use crate::format::{Format, Width};
-use crate::scalar::Operation;
 use crate::stop::{Fallible, Halt};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -31,7 +30,7 @@ type Operands = [TermId; 3];
 pub(crate) type Traps = FxHashMap<(Option<Operation>, Operands), Position>;
 
 /// The arena of terms that the two runs of a proof share.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Symbolic {
     supplies: FxHashMap<(Supply, Format), Symbols>,
     leaves: FxHashMap<Expression, TermId>,
@@ -108,9 +107,14 @@ impl Domain for Symbolic {
         Expression::Symbol(symbols, cell)
     }
 
-    fn term(&mut self, operation: Operation, operands: &[Expression]) -> Fallible<Expression> {
+    fn term(
+        &mut self,
+        operation: Operation,
+        operands: &[Expression],
+        commutes: bool,
+    ) -> Fallible<Expression> {
         let mut ids = self.intern(operands)?;
-        if operation.commutes(operands.iter().find_map(|&operand| Self::bits(operand))) {
+        if commutes {
             ids[..2].sort_unstable();
         }
         let next = self.next_id()?;

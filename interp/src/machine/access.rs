@@ -1,34 +1,34 @@
 //! Reading, writing, making and freeing memory, with every check.
 
-use affirun_ir::{MemRefType, Position, Value};
+use affirun_ir::{Extent, MemRefType, Position, Slice, Value};
 
-use super::{Machine, Watch};
+use super::Machine;
 use crate::domain::{Content, Domain};
 use crate::memory::{Cells, Conflict, Contents, Descriptor, Indices, Touch, View, advance};
 use crate::stop::{Fallible, Halt};
-use crate::{Access, AllocationId, Cause, Place, Source, UndefinedBehaviour, Use};
+use crate::{Access, AllocationId, Cause, Provenance, UndefinedBehaviour, Use};
 
-impl<'p, D: Domain, W: Watch> Machine<'p, D, W> {
-    pub(super) fn memref_type(&self, value: Value) -> Fallible<&'p MemRefType> {
+impl<'p, D: Domain> Machine<'p, D> {
+    pub fn memref_type(&self, value: Value) -> Fallible<&'p MemRefType> {
         let ty = self.stack.ty(value);
         ty.as_memref().ok_or_else(|| Halt::unsupported(format!("`{ty}` in place of a memref")))
     }
 
-    pub(super) fn view(&mut self, memref: Value) -> Fallible<View<'p>> {
+    pub fn view(&mut self, memref: Value) -> Fallible<View<'p>> {
         let ty = self.memref_type(memref)?;
         self.require(self.stack.lanes(memref)[Descriptor::ALLOCATION], Use::Address)?;
         View::read::<D>(self.stack.lanes(memref), &ty.element)
     }
 
-    pub(super) fn cells(&mut self, memref: Value) -> Fallible<Cells> {
+    pub fn cells(&mut self, memref: Value) -> Fallible<Cells> {
         Ok(self.view(memref)?.cells())
     }
 
-    pub(super) fn set_view(&mut self, memref: Value, view: &View) -> Fallible {
+    pub fn set_view(&mut self, memref: Value, view: &View) -> Fallible {
         view.write::<D>(self.stack.lanes_mut(memref))
     }
 
-    pub(super) fn indices(&mut self, values: &[Value], usage: Use) -> Fallible<Indices> {
+    pub fn indices(&mut self, values: &[Value], usage: Use) -> Fallible<Indices> {
         let mut indices = Indices::new();
         for &value in values {
             indices.push(self.index(value, usage)?);
@@ -36,19 +36,59 @@ impl<'p, D: Domain, W: Watch> Machine<'p, D, W> {
         Ok(indices)
     }
 
-    pub(super) fn read(&mut self, cells: &Cells, indices: &[i64]) -> Fallible<D::Scalar> {
+    /// The numbers of a list whose `?` entries take the next of `dynamic`.
+    pub fn mixed(
+        &mut self,
+        list: &[Extent],
+        dynamic: &mut std::slice::Iter<Value>,
+        usage: Use,
+    ) -> Fallible<Indices> {
+        let mut numbers = Indices::new();
+        for entry in list {
+            numbers.push(match entry {
+                Some(number) => *number,
+                None => self.index(
+                    *dynamic.next().ok_or_else(|| Halt::unsupported("a `?` without an operand"))?,
+                    usage,
+                )?,
+            });
+        }
+        Ok(numbers)
+    }
+
+    /// The type of a ranked memref, and its sizes with the next of `dynamic` for each `?`.
+    pub fn sized(
+        &mut self,
+        memref: Value,
+        dynamic: &mut std::slice::Iter<Value>,
+    ) -> Fallible<(&'p MemRefType, Indices)> {
+        let ty = self.memref_type(memref)?;
+        Ok((ty, self.mixed(ty.shape.as_deref().unwrap_or_default(), dynamic, Use::Size)?))
+    }
+
+    /// The offsets, sizes and strides.
+    pub fn slice(&mut self, slice: &Slice, dynamic: &[Value]) -> Fallible<[Indices; 3]> {
+        let dynamic = &mut dynamic.iter();
+        Ok([
+            self.mixed(&slice.offsets, dynamic, Use::Address)?,
+            self.mixed(&slice.sizes, dynamic, Use::Size)?,
+            self.mixed(&slice.strides, dynamic, Use::Address)?,
+        ])
+    }
+
+    pub fn read(&mut self, cells: &Cells, indices: &[i64]) -> Fallible<D::Scalar> {
         let address = self.locate(cells, indices, Touch::Read)?;
         self.load(cells, indices, address)
     }
 
-    pub(super) fn write(&mut self, cells: &Cells, indices: &[i64], value: D::Scalar) -> Fallible {
+    pub fn write(&mut self, cells: &Cells, indices: &[i64], value: D::Scalar) -> Fallible {
         let address = self.locate(cells, indices, Touch::Write)?;
         self.store(cells, indices, address, value)
     }
 
     /// The address of a cell that may be touched so.
     #[inline]
-    pub(super) fn locate(&mut self, cells: &Cells, indices: &[i64], touch: Touch) -> Fallible<u64> {
+    pub fn locate(&mut self, cells: &Cells, indices: &[i64], touch: Touch) -> Fallible<u64> {
         let allocation = self.memory.live(cells.allocation)?;
         let (address, width) = (cells.geometry.address(indices), cells.format.width());
         let (shape, buffer) = (|| cells.geometry.shape().collect(), || allocation.source.clone());
@@ -89,9 +129,9 @@ impl<'p, D: Domain, W: Watch> Machine<'p, D, W> {
 
     /// Reads the cell that [`Machine::locate`] found.
     #[inline]
-    pub(super) fn load(&mut self, cells: &Cells, indices: &[i64], address: u64) -> Fallible<D::Scalar> {
+    pub fn load(&mut self, cells: &Cells, indices: &[i64], address: u64) -> Fallible<D::Scalar> {
         let mut value = self.memory.load(cells.allocation, address, cells.format.width())?;
-        if W::ON && D::content(value) == Content::Undefined && D::origin(value) == 0 {
+        if self.tracer.is_some() && D::content(value) == Content::Undefined && D::origin(value) == 0 {
             let (buffer, _) = self.memory.history(cells.allocation);
             value = self.originate(value, || Cause::NeverStored { indices: indices.to_vec(), buffer });
         }
@@ -101,13 +141,7 @@ impl<'p, D: Domain, W: Watch> Machine<'p, D, W> {
 
     /// Writes the cell that [`Machine::locate`] found.
     #[inline]
-    pub(super) fn store(
-        &mut self,
-        cells: &Cells,
-        indices: &[i64],
-        address: u64,
-        value: D::Scalar,
-    ) -> Fallible {
+    pub fn store(&mut self, cells: &Cells, indices: &[i64], address: u64, value: D::Scalar) -> Fallible {
         self.memory.store(cells.allocation, address, cells.format.width(), value)?;
         self.report(cells, indices, address, value, true);
         Ok(())
@@ -115,7 +149,7 @@ impl<'p, D: Domain, W: Watch> Machine<'p, D, W> {
 
     #[inline]
     fn report(&mut self, cells: &Cells, indices: &[i64], address: u64, value: D::Scalar, is_write: bool) {
-        self.watch.tell(|observer| {
+        if let Some(observer) = &mut self.observer {
             let access = Access {
                 is_write,
                 allocation: cells.allocation,
@@ -126,13 +160,13 @@ impl<'p, D: Domain, W: Watch> Machine<'p, D, W> {
                 element: cells.format.ty(),
                 bits: D::bits(value),
             };
-            observer.access(&access, &Place(&self.stack.here()));
-        });
+            observer.access(&access, &self.stack.here());
+        }
     }
 
     /// Calls `visit` with the row-major position and the indices of each point of a box, a step for each.
     #[inline]
-    pub(super) fn for_each_point(
+    pub fn for_each_point(
         &mut self,
         shape: &[i64],
         mut visit: impl FnMut(&mut Self, u64, &[i64]) -> Fallible,
@@ -149,12 +183,12 @@ impl<'p, D: Domain, W: Watch> Machine<'p, D, W> {
     }
 
     /// Stops at once if one op needs more steps than are left.
-    pub(super) fn afford(&mut self, steps: u64) -> Fallible {
+    pub fn afford(&mut self, steps: u64) -> Fallible {
         if steps > self.steps_left() { self.charge(steps) } else { Ok(()) }
     }
 
     /// Copies between cells of one shape, in row-major order.
-    pub(super) fn copy(&mut self, from: &Cells, to: &Cells) -> Fallible {
+    pub fn copy(&mut self, from: &Cells, to: &Cells) -> Fallible {
         self.for_each_point(&from.geometry.shape().collect::<Indices>(), |this, _, indices| {
             let value = this.read(from, indices)?;
             this.write(to, indices, value)
@@ -162,12 +196,12 @@ impl<'p, D: Domain, W: Watch> Machine<'p, D, W> {
     }
 
     /// A new buffer of undefined cells. `symbols` are those of the type's layout.
-    pub(super) fn allocate(
+    pub fn allocate(
         &mut self,
         ty: &'p MemRefType,
         sizes: &[i64],
         symbols: &[i64],
-        source: Source,
+        source: Provenance,
     ) -> Fallible<View<'p>> {
         check_sizes(sizes)?;
         let mut view = View::laid_out(ty, sizes, symbols)?;
@@ -177,16 +211,16 @@ impl<'p, D: Domain, W: Watch> Machine<'p, D, W> {
     }
 
     /// How many bytes an allocation needs to hold a view.
-    pub(super) fn extent(&self, view: &View) -> Fallible<u64> {
+    pub fn extent(&self, view: &View) -> Fallible<u64> {
         view.extent().ok_or_else(|| match view.offset < 0 || view.dims.iter().any(|dim| dim.stride < 0) {
             true => Halt::unsupported("a layout that puts cells before the start of their allocation"),
             false => self.memory.budget.exceeded(),
         })
     }
 
-    pub(super) fn free(&mut self, id: AllocationId, at: Position) -> Fallible {
+    pub fn free(&mut self, id: AllocationId, at: Position) -> Fallible {
         match self.memory.history(id) {
-            (buffer @ (Source::Global(_) | Source::Stack(_)), _) => {
+            (buffer @ (Provenance::Global(_) | Provenance::Stack(_)), _) => {
                 Err(UndefinedBehaviour::BadFree { buffer }.into())
             }
             (buffer, Some(freed)) => Err(UndefinedBehaviour::DoubleFree { buffer, freed }.into()),
@@ -201,7 +235,7 @@ impl<'p, D: Domain, W: Watch> Machine<'p, D, W> {
     }
 }
 
-pub(super) fn check_sizes(sizes: &[i64]) -> Fallible {
+pub(crate) fn check_sizes(sizes: &[i64]) -> Fallible {
     match sizes.iter().any(|&size| size < 0) {
         true => Err(Halt::broken(format!("the shape {sizes:?} has a negative size"))),
         false => Ok(()),

@@ -5,69 +5,64 @@
 
 use affirun_ir::Value;
 
-use super::{Machine, Watch};
+use super::Machine;
 use crate::domain::{Concrete, Content, Domain};
+use crate::execution::{Observations, Seen};
 use crate::observe::Whereabouts;
-use crate::outcome::{Observations, Seen};
-use crate::{Cause, Observed, Observer, Openness, Origin, Program, Run};
+use crate::stop::Fallible;
+use crate::{Cause, Observed, Openness, Origin, Reason, UndefinedBehaviour};
 
 #[derive(Default)]
-pub(super) struct Tracer {
+pub(crate) struct Tracer {
     moments: u64,
     wanted: u64,
-    found: Option<Origin>,
+    pub found: Option<Origin>,
     /// The origin of the first open value that steered the run. Everything after that may depend on it.
     steered_by: u64,
     /// The origin of the undefined value that was last needed.
     needed: u64,
 }
 
-struct Silent;
+impl Tracer {
+    /// Looks for the moment of this number.
+    pub fn of(wanted: u64) -> Self {
+        Self { wanted, ..Self::default() }
+    }
 
-impl Observer for Silent {}
-
-pub(crate) fn origin(program: &Program, run: &Run, observed: &Observed) -> Option<Origin> {
-    let trace = |wanted| {
-        let (domain, watch): (_, &mut dyn Observer) = (&mut Concrete, &mut Silent);
-        let mut machine = Machine::new(program, run, domain, watch).ok()?;
-        machine.tracer = Some(Tracer { wanted, ..Tracer::default() });
-        Some((machine.complete(), machine.tracer?))
-    };
-    let wanted =
-        trace(0).and_then(|(seen, tracer)| moment(&seen, &tracer, observed)).filter(|&moment| moment != 0)?;
-    trace(wanted)?.1.found
+    /// The number of the moment that an observed value comes from.
+    pub fn moment(&self, seen: &Observations<Concrete>, observed: &Observed) -> Option<u64> {
+        let part = |seen: &Seen<Concrete>, cell: &u64| match seen {
+            Seen::Lanes(_, lanes) => lanes.get(*cell as usize).copied(),
+            Seen::Buffer(snapshot) => Some(snapshot.get(*cell)),
+        };
+        let scalar = match observed {
+            Observed::Result { result, cell } => part(seen.results.get(*result)?, cell)?,
+            Observed::Argument { argument, cell } => part(seen.arguments.get(*argument)?, cell)?,
+            Observed::Global { name, cell } => {
+                seen.globals.iter().find(|global| global.0 == *name)?.1.get(*cell)
+            }
+            Observed::Event { event, operand, cell } => {
+                part(seen.trace.get(*event)?.operands.get(*operand)?, cell)?
+            }
+            Observed::Stop => {
+                let needed_undefined = matches!(
+                    seen.stop.as_ref().map(|stop| &stop.reason),
+                    Some(Reason::Undefined(UndefinedBehaviour::UndefinedValue(_)))
+                );
+                return Some(if needed_undefined { self.needed } else { self.steered_by });
+            }
+        };
+        Some(match (Concrete::origin(scalar), Concrete::bits(scalar)) {
+            (0, Some(_)) => self.steered_by,
+            (origin, _) => origin,
+        })
+    }
 }
 
-fn moment(seen: &Observations<Concrete>, tracer: &Tracer, observed: &Observed) -> Option<u64> {
-    let part = |seen: &Seen<Concrete>, cell: &u64| match seen {
-        Seen::Lanes(_, lanes) => lanes.get(*cell as usize).copied(),
-        Seen::Buffer(snapshot) => Some(snapshot.get(*cell)),
-    };
-    let scalar = match observed {
-        Observed::Result { result, cell } => part(seen.results.get(*result)?, cell)?,
-        Observed::Argument { argument, cell } => part(seen.arguments.get(*argument)?, cell)?,
-        Observed::Global { name, cell } => seen.globals.iter().find(|global| global.0 == *name)?.1.get(*cell),
-        Observed::Event { event, operand, cell } => {
-            part(seen.trace.get(*event)?.operands.get(*operand)?, cell)?
-        }
-        Observed::Stop => {
-            let needed_undefined = matches!(
-                seen.stop.as_ref().map(|stop| &stop.reason),
-                Some(crate::Reason::Undefined(crate::UndefinedBehaviour::UndefinedValue(_)))
-            );
-            return Some(if needed_undefined { tracer.needed } else { tracer.steered_by });
-        }
-    };
-    Some(match (Concrete::origin(scalar), Concrete::bits(scalar)) {
-        (0, Some(_)) => tracer.steered_by,
-        (origin, _) => origin,
-    })
-}
-
-impl<D: Domain, W: Watch> Machine<'_, D, W> {
+impl<D: Domain> Machine<'_, D> {
     /// Makes the present moment the origin of a value.
-    pub(super) fn originate(&mut self, value: D::Scalar, cause: impl FnOnce() -> Cause) -> D::Scalar {
-        let Some(tracer) = self.tracer.as_mut().filter(|_| W::ON) else { return value };
+    pub fn originate(&mut self, value: D::Scalar, cause: impl FnOnce() -> Cause) -> D::Scalar {
+        let Some(tracer) = self.tracer.as_mut() else { return value };
         tracer.moments += 1;
         if tracer.moments == tracer.wanted {
             tracer.found = Some(Origin { cause: cause(), location: self.stack.here().location() });
@@ -75,12 +70,17 @@ impl<D: Domain, W: Watch> Machine<'_, D, W> {
         D::with_origin(value, tracer.moments)
     }
 
-    pub(super) fn poison(&mut self) -> D::Scalar {
+    pub fn poison(&mut self) -> D::Scalar {
         self.originate(D::UNDEFINED, || Cause::Poison)
     }
 
+    pub fn set_poison(&mut self, value: Value) -> Fallible {
+        let poison = self.poison();
+        self.set_lanes(value, |_| poison)
+    }
+
     /// Notes that MLIR allows other results than `value`.
-    pub(super) fn leave_open(&mut self, value: D::Scalar, why: Openness) -> D::Scalar {
+    pub fn leave_open(&mut self, value: D::Scalar, why: Openness) -> D::Scalar {
         if D::content(value) == Content::Undefined {
             return value;
         }
@@ -90,7 +90,7 @@ impl<D: Domain, W: Watch> Machine<'_, D, W> {
         self.originate(value, || Cause::Open(why))
     }
 
-    pub(super) fn leave_lanes_open(&mut self, value: Value, why: Openness) {
+    pub fn leave_lanes_open(&mut self, value: Value, why: Openness) {
         for lane in 0..self.stack.lanes(value).len() {
             self.stack.lanes_mut(value)[lane] = self.leave_open(self.stack.lanes(value)[lane], why);
         }
@@ -98,8 +98,8 @@ impl<D: Domain, W: Watch> Machine<'_, D, W> {
 
     /// Notes that a value steers the run.
     #[inline]
-    pub(super) fn note_use(&mut self, value: D::Scalar) {
-        match self.tracer.as_mut().filter(|_| W::ON) {
+    pub fn note_use(&mut self, value: D::Scalar) {
+        match self.tracer.as_mut() {
             Some(tracer) if D::content(value) == Content::Undefined => tracer.needed = D::origin(value),
             Some(tracer) if tracer.steered_by == 0 => tracer.steered_by = D::origin(value),
             _ => {}

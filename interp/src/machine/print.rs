@@ -1,49 +1,25 @@
-//! `vector.print` and the runner's functions, with the text that `mlir-runner` gives.
+//! The runner's functions, with the text that `mlir-runner` gives.
 
-use affirun_ir::{FloatType, Op, Print, Punctuation, Text, Value};
+use affirun_ir::{Op, Text, Value};
 
-use super::{Machine, Watch};
+use super::Machine;
 use crate::Use;
 use crate::domain::Domain;
-use crate::format::{Format, lane_shape};
+use crate::format::Format;
 use crate::memory::Indices;
-use crate::runner::{Builtin, number, punctuation};
 use crate::stop::{Fallible, Halt};
+use crate::stub::runner::{Builtin, cell_in_brackets, is_close, number, punctuation};
 
-impl<D: Domain, W: Watch> Machine<'_, D, W> {
-    fn print(&mut self, text: &str) -> Fallible {
+impl<D: Domain> Machine<'_, D> {
+    pub fn print(&mut self, text: &str) -> Fallible {
         // The text grows by doubling.
         self.memory.budget.spend(2 * text.len() as u64)?;
         self.seen.printed.push_str(text);
         Ok(())
     }
 
-    pub(super) fn vector_print(&mut self, op: &Op, print: &Print) -> Fallible {
-        let name = match (&print.text, print.punctuation) {
-            (Some(text), _) => format!("vector.print str {text:?}").into(),
-            (None, Punctuation::NewLine) => "vector.print".into(),
-            (None, mark) => format!("vector.print <{}>", mark.name()).into(),
-        };
-        self.record(op, &name, &op.operands, true)?;
-        if let Some(text) = &print.text {
-            return self.print(text);
-        }
-        if let Some(&value) = op.operands.first() {
-            let (ty, format) = (self.stack.ty(value), self.format(value)?);
-            let shape =
-                if ty.as_vector().is_some() && lane_shape(ty).is_empty() { &[1] } else { lane_shape(ty) };
-            self.for_each_point(shape, |this, lane, point| {
-                let (opened, closed) = edges(point, shape);
-                let lane = number(format, D::bits(this.stack.lanes(value)[lane as usize]));
-                let comma = if closed < shape.len() { ", " } else { "" };
-                this.print(&format!("{}{lane}{}{comma}", "( ".repeat(opened), " )".repeat(closed)))
-            })?;
-        }
-        self.print(punctuation(print.punctuation))
-    }
-
     /// Whether a call has the operands and results of the runner's function, and not only its name.
-    pub(super) fn suits(&self, builtin: Builtin, arguments: &[Value], results: &[Value]) -> bool {
+    pub fn suits(&self, builtin: Builtin, arguments: &[Value], results: &[Value]) -> bool {
         let is_memref = |value: &Value| self.stack.ty(*value).as_memref().is_some();
         let is_number = |value: &Value| self.stack.ty(*value).bits().is_some();
         match (builtin, arguments, results) {
@@ -57,7 +33,7 @@ impl<D: Domain, W: Watch> Machine<'_, D, W> {
         }
     }
 
-    pub(super) fn runner_function(
+    pub fn runner_function(
         &mut self,
         op: &Op,
         name: &Text,
@@ -131,44 +107,4 @@ impl<D: Domain, W: Watch> Machine<'_, D, W> {
         let bits = differences as u64 & self.format(count)?.mask();
         self.set_lanes(count, |_| D::known(bits))
     }
-}
-
-fn is_close(format: Format, found: u64, wanted: u64) -> bool {
-    let Format::Float(float @ (FloatType::F32 | FloatType::F64)) = format else { return found == wanted };
-    let (found, wanted) = (float.decode(found), float.decode(wanted));
-    let tolerance = if float == FloatType::F32 { 1e-6 } else { 1e-12 };
-    wanted.is_finite() && (found - wanted).abs() <= tolerance * wanted.abs()
-}
-
-/// How many of the innermost dimensions begin at a point, and how many end there.
-fn edges(point: &[i64], shape: &[i64]) -> (usize, usize) {
-    let inward = || point.iter().zip(shape).rev();
-    (
-        inward().take_while(|(index, _)| **index == 0).count(),
-        inward().take_while(|(index, size)| **index + 1 == **size).count(),
-    )
-}
-
-/// A cell with the brackets and separators around it. Dimensions past `rank` are the lanes of an element.
-fn cell_in_brackets(cell: &str, point: &[i64], shape: &[i64], rank: usize) -> String {
-    let (dims, (opened, closed)) = (shape.len(), edges(point, shape));
-    let bracket = |dim: usize, [memref, vector]: [char; 2]| if dim < rank { memref } else { vector };
-    let mut text = String::from(if rank == 0 && opened == dims { "[" } else { "" });
-    text.extend((dims - opened..dims).map(|dim| bracket(dim, ['[', '('])));
-    text.push_str(cell);
-    text.extend((dims - closed..dims).rev().map(|dim| bracket(dim, [']', ')'])));
-    match (dims - closed).checked_sub(1) {
-        None if rank == 0 => text.push(']'),
-        None => {}
-        Some(dim) => {
-            let (inner, is_last) = (dims - dim - 1, point[dim] + 2 == shape[dim]);
-            let (breaks_line, indent) = match dim < rank {
-                true => (dim + 1 < rank, dim + 1),
-                false => (inner > 1, if is_last { inner } else { 2 * inner }),
-            };
-            text.push_str(if breaks_line { ", \n" } else { ", " });
-            text.extend(std::iter::repeat_n(' ', indent));
-        }
-    }
-    text
 }

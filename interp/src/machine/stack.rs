@@ -4,19 +4,18 @@ use std::ops::Range;
 
 use affirun_ir::{AffineOp, Func, Op, OpKind, ScfOp, Type, Value};
 
+use crate::code::{Code, Executable, Function, Instruction, Scope};
 use crate::domain::Domain;
 use crate::format::Format;
 use crate::observe::Whereabouts;
-use crate::program::code::Code;
-use crate::program::{Function, Scope};
-use crate::{Frame, Location, LoopValue, OpId, Program};
+use crate::{Frame, Location, LoopValue, OpId};
 
 /// How many calls a [`Location`] lists.
 const LISTED_FRAMES: usize = 32;
 
 /// One call in progress.
 #[derive(Clone, Copy)]
-pub(super) struct Activation<'p> {
+pub(crate) struct Activation<'p> {
     pub function: &'p Function<'p>,
     /// Where its registers begin.
     pub base: usize,
@@ -36,8 +35,8 @@ impl Activation<'_> {
     }
 }
 
-pub(super) struct Stack<'p, D: Domain> {
-    pub program: &'p Program<'p>,
+pub(crate) struct Stack<'p, D: Domain> {
+    pub program: &'p Executable<'p>,
     pub top: Activation<'p>,
     pub callers: Vec<Activation<'p>>,
     pub registers: Vec<D::Scalar>,
@@ -45,8 +44,13 @@ pub(super) struct Stack<'p, D: Domain> {
 
 impl<'p, D: Domain> Stack<'p, D> {
     #[inline]
-    pub fn code(&self) -> &'p Code<'p> {
+    pub fn code(&self) -> &'p Code {
         &self.top.function.code
+    }
+
+    /// The instruction being executed.
+    pub fn instruction(&self) -> Instruction {
+        self.code().instructions[self.top.at]
     }
 
     #[inline]
@@ -135,7 +139,7 @@ impl<'p, D: Domain> Stack<'p, D> {
     }
 }
 
-pub(super) struct Here<'s, 'p, D: Domain> {
+pub(crate) struct Here<'s, 'p, D: Domain> {
     stack: &'s Stack<'p, D>,
     in_body: bool,
 }

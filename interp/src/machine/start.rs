@@ -6,15 +6,16 @@ use affirun_ir::{Global, GlobalInit, MemRefType, Type, Value};
 use smallvec::SmallVec;
 
 use super::stack::{Activation, Stack};
-use super::{Machine, STRETCH, Watch};
+use super::{Machine, PROGRESS_INTERVAL};
+use crate::code::Executable;
 use crate::domain::{Domain, Supply};
+use crate::execution::{Observations, Seen};
 use crate::format::{Format, lane_shape};
 use crate::input::mix_name;
 use crate::memory::{Cells, Contents, Dim, Indices, Memory, Races, Seed, Snapshot, View};
 use crate::observe::Whereabouts;
-use crate::outcome::{Observations, Seen};
 use crate::stop::{Fallible, Halt};
-use crate::{AllocationId, Argument, Distribution, Fill, Input, Location, Program, Run, Source};
+use crate::{AllocationId, Argument, Distribution, Fill, Input, Location, Observer, Provenance, Run};
 
 /// A value at the end of a run, before the contents of buffers are taken.
 enum Final<D: Domain> {
@@ -22,27 +23,26 @@ enum Final<D: Domain> {
     Cells(Cells),
 }
 
-impl<'p, D: Domain, W: Watch> Machine<'p, D, W> {
-    pub(super) fn new(
-        program: &'p Program<'p>,
+impl<'p, D: Domain> Machine<'p, D> {
+    pub fn new(
+        program: &'p Executable<'p>,
         run: &'p Run<'p>,
         domain: &'p mut D,
-        watch: W,
+        observer: Option<&'p mut dyn Observer>,
     ) -> Fallible<Self> {
         let missing = || Halt::bad_input(format!("there is no function @{} with a body", run.entry));
         let top =
             Activation { function: program.entry(run.entry).ok_or_else(missing)?, base: 0, at: 0, next: 0 };
-        let granted = STRETCH.min(run.limits.steps);
+        let granted = PROGRESS_INTERVAL.min(run.limits.steps);
         Ok(Self {
             program,
             run,
             domain,
-            watch,
+            observer,
             stack: Stack { program, top, callers: Vec::new(), registers: Vec::new() },
             memory: Memory::new(run.limits.memory),
             races: Races::default(),
             parallels: Vec::new(),
-            strips: Default::default(),
             allocas: Vec::new(),
             scopes: Vec::new(),
             first_global: 0,
@@ -50,17 +50,18 @@ impl<'p, D: Domain, W: Watch> Machine<'p, D, W> {
             stub_calls: 0,
             granted,
             fuel: granted as i64,
-            is_doomed: false,
+            cannot_finish: false,
             finished: false,
             tracer: None,
             seen: Observations::default(),
         })
     }
 
-    pub(super) fn complete(&mut self) -> Observations<D> {
+    /// Sets up the run, has `execute` take it to its end or to a stop, and gives what was observed.
+    pub fn complete(&mut self, execute: impl FnOnce(&mut Self) -> Fallible) -> Observations<D> {
         match self.begin() {
             Ok(arguments) => {
-                let results = self.execute().and_then(|()| {
+                let results = execute(self).and_then(|()| {
                     let returned = &self.program.op(self.stack.top.op()).operands;
                     returned.iter().map(|&value| self.settle(value)).collect()
                 });
@@ -86,7 +87,7 @@ impl<'p, D: Domain, W: Watch> Machine<'p, D, W> {
         }
         self.activate(function)?;
         for (number, (&parameter, argument)) in parameters.iter().zip(arguments).enumerate() {
-            self.bind(parameter, argument, Source::Argument(number), &format_args!("argument {number}"))?;
+            self.bind(parameter, argument, Provenance::Argument(number), &format_args!("argument {number}"))?;
         }
         self.first_global = self.memory.allocations.len() as u64;
         (0..self.program.globals.len()).try_for_each(|number| self.make_global(number))?;
@@ -94,11 +95,11 @@ impl<'p, D: Domain, W: Watch> Machine<'p, D, W> {
     }
 
     /// Gives `value` what comes from outside as `argument`. A buffer is allocated as `source`.
-    pub(super) fn bind(
+    pub fn bind(
         &mut self,
         value: Value,
         argument: &Argument,
-        source: Source,
+        source: Provenance,
         what: &dyn std::fmt::Display,
     ) -> Fallible {
         let ty = self.stack.ty(value);
@@ -128,9 +129,9 @@ impl<'p, D: Domain, W: Watch> Machine<'p, D, W> {
         &mut self,
         mut view: View<'p>,
         input: &Input,
-        source: Source,
+        source: Provenance,
     ) -> Fallible<Option<View<'p>>> {
-        let number = if let Source::Argument(number) = source { Some(number) } else { None };
+        let number = if let Provenance::Argument(number) = source { Some(number) } else { None };
         let symbols = number.map(|number| self.domain.symbols(Supply::Argument(number), view.format));
         let seed = Seed { geometry: view.cells().geometry, fill: input.fill.clone(), symbols };
         let bytes = self.extent(&view)?;
@@ -171,13 +172,18 @@ impl<'p, D: Domain, W: Watch> Machine<'p, D, W> {
                 Some([Seed { geometry: view.cells().geometry, fill, symbols }].into()),
             )
         });
-        let id = self.memory.allocate(contents, Source::Global(cell.name.clone()))?;
+        let id = self.memory.allocate(contents, Provenance::Global(cell.name.clone()))?;
         self.memory.allocations[id.place()].constant = cell.global.constant;
         Ok(())
     }
 
+    pub fn global(&self, number: usize) -> Fallible<View<'p>> {
+        let view = global_view(self.program.globals[number].global)?;
+        Ok(View { allocation: AllocationId(self.first_global + number as u64), ..view })
+    }
+
     /// The lanes of a value as they are now. That of a function is the same in every module.
-    pub(super) fn see_lanes(&self, value: Value) -> Seen<D> {
+    pub fn see_lanes(&self, value: Value) -> Seen<D> {
         let ty = self.stack.ty(value);
         let mut lanes = SmallVec::from_slice(self.stack.lanes(value));
         if let (Type::Function(_), Some(function)) =
@@ -225,7 +231,7 @@ impl<'p, D: Domain, W: Watch> Machine<'p, D, W> {
 }
 
 /// A global's layout, in an allocation that is yet to be named.
-pub(super) fn global_view(global: &Global) -> Fallible<View<'_>> {
+fn global_view(global: &Global) -> Fallible<View<'_>> {
     let unfit = || Halt::unsupported(format!("the global @{} of type `{}`", global.name, global.ty));
     let ty = global.ty.as_memref().ok_or_else(unfit)?;
     let sizes: Option<Indices> = ty.shape.as_ref().and_then(|shape| shape.iter().copied().collect());

@@ -1,29 +1,20 @@
 //! Calls of functions that have no body, and the trace that records them.
 
-use affirun_ir::{Op, Text, Type, UnknownOp, Value};
+use affirun_ir::{Op, Text, Type, Value};
 
-use super::{Machine, Watch, unsupported};
+use super::Machine;
+use crate::code::Scope;
 use crate::domain::{Concrete, Domain, Supply};
+use crate::execution::{Seen, SeenEvent};
 use crate::format::Format;
 use crate::memory::{Cells, Indices, Snapshot};
-use crate::outcome::{Seen, SeenEvent};
-use crate::program::Scope;
-use crate::runner::Builtin;
 use crate::stop::{Fallible, Halt};
+use crate::stub::runner::Builtin;
 use crate::stub::{Closure, Named};
-use crate::{Call, Havoc, Openness, Place, Source, Stream, StubKind, acts_as_call};
+use crate::{Call, Havoc, Openness, Provenance, Stream, StubKind};
 
-impl<'p, D: Domain, W: Watch> Machine<'p, D, W> {
-    pub(super) fn unknown_op(&mut self, op: &'p Op, unknown: &UnknownOp) -> Fallible {
-        let has_stub = self.program.stubs.named(&unknown.name).is_some() || acts_as_call(&unknown.name);
-        if has_stub && op.regions.is_empty() && unknown.successors.is_empty() {
-            self.call_stub(op, &unknown.name, &op.operands)
-        } else {
-            Err(unsupported(op))
-        }
-    }
-
-    pub(super) fn call_stub(&mut self, op: &'p Op, name: &Text, arguments: &[Value]) -> Fallible {
+impl<'p, D: Domain> Machine<'p, D> {
+    pub fn call_stub(&mut self, op: &'p Op, name: &Text, arguments: &[Value]) -> Fallible {
         let stubs = self.program.stubs;
         let body = self.program.function(Scope::STUBS, name).map(|number| &self.program.functions[number]);
         match (stubs.named(name), body.filter(|body| body.func.has_body())) {
@@ -59,7 +50,7 @@ impl<'p, D: Domain, W: Watch> Machine<'p, D, W> {
         Ok(self.stub_calls - 1)
     }
 
-    pub(super) fn record(&mut self, op: &Op, name: &Text, arguments: &[Value], is_print: bool) -> Fallible {
+    pub fn record(&mut self, op: &Op, name: &Text, arguments: &[Value], is_print: bool) -> Fallible {
         if self.races.has_concurrency() {
             let order = self.leave_open(D::known(0), Openness::ParallelOrder);
             self.note_use(order);
@@ -78,7 +69,9 @@ impl<'p, D: Domain, W: Watch> Machine<'p, D, W> {
             operands.extend(self.hand_over(self.retained[retained].clone())?);
         }
         let number = self.seen.trace.len();
-        self.watch.tell(|observer| observer.event(number, &Place(&self.stack.here())));
+        if let Some(observer) = &mut self.observer {
+            observer.event(number, &self.stack.here());
+        }
         if self.run.keeps_trace {
             let lanes: usize = arguments.iter().map(|&argument| self.stack.lanes(argument).len()).sum();
             let bytes =
@@ -99,7 +92,7 @@ impl<'p, D: Domain, W: Watch> Machine<'p, D, W> {
             || cells.geometry.span().is_some_and(|(least, greatest)| {
                 contents.holds(least, width) && contents.holds(greatest, width)
             });
-        if W::ON || self.races.in_parallel() || !is_inside {
+        if self.observer.is_some() || self.races.in_parallel() || !is_inside {
             self.for_each_point(&cells.geometry.shape().collect::<Indices>(), |this, _, indices| {
                 this.read(&cells, indices).map(drop)
             })?;
@@ -115,7 +108,7 @@ impl<'p, D: Domain, W: Watch> Machine<'p, D, W> {
     }
 
     /// A snapshot of cells that lie inside a live allocation.
-    pub(super) fn copy_of(&self, cells: Cells) -> Snapshot<D> {
+    pub fn copy_of(&self, cells: Cells) -> Snapshot<D> {
         let (least, greatest) = cells.geometry.span().filter(|_| cells.geometry.len() > 0).unwrap_or((0, 0));
         let contents =
             self.memory.allocations[cells.allocation.place()].contents.excerpt(least as u64, greatest as u64);
@@ -155,11 +148,7 @@ impl<'p, D: Domain, W: Watch> Machine<'p, D, W> {
     }
 
     /// The value of each cell of a stream in one call.
-    fn fresh(
-        &mut self,
-        format: Format,
-        (havoc, calls): (Havoc, u64),
-    ) -> impl Fn(u64) -> D::Scalar + use<D, W> {
+    fn fresh(&mut self, format: Format, (havoc, calls): (Havoc, u64)) -> impl Fn(u64) -> D::Scalar + use<D> {
         let symbols = self.domain.symbols(Supply::Stub(havoc, calls), format);
         move |cell| D::arbitrary(symbols, cell, || havoc.at(format, calls, cell))
     }
@@ -180,7 +169,7 @@ impl<'p, D: Domain, W: Watch> Machine<'p, D, W> {
         };
         let shape = memref.shape.as_deref().unwrap_or(&[None]);
         let sizes: Indices = shape.iter().map(|size| size.unwrap_or(Havoc::DYNAMIC_SIZE)).collect();
-        let view = self.allocate(memref, &sizes, &[], Source::Heap(op.position))?;
+        let view = self.allocate(memref, &sizes, &[], Provenance::Heap(op.position))?;
         self.overwrite(&view.cells(), stream)?;
         self.set_view(result, &view)
     }
@@ -211,7 +200,12 @@ impl<'p, D: Domain, W: Watch> Machine<'p, D, W> {
             return Err(Halt::bad_input(format!("the stub for @{name} gave {given} results, not {wanted}")));
         }
         for (number, (&result, given)) in op.results.iter().zip(&call.results).enumerate() {
-            self.bind(result, given, Source::Heap(op.position), &format_args!("result {number} of @{name}"))?;
+            self.bind(
+                result,
+                given,
+                Provenance::Heap(op.position),
+                &format_args!("result {number} of @{name}"),
+            )?;
         }
         Ok(())
     }

@@ -37,6 +37,7 @@ impl Seed {
     }
 }
 
+#[derive(Clone)]
 pub(crate) struct Contents<D: Domain> {
     pub bytes: u64,
     /// The type that it was allocated with.
@@ -49,18 +50,6 @@ pub(crate) struct Contents<D: Domain> {
     origins: FxHashMap<u64, u64>,
     /// The memory that the pages take.
     pub footprint: u64,
-}
-
-impl<D: Domain> Clone for Contents<D> {
-    fn clone(&self) -> Self {
-        Self {
-            seeds: self.seeds.clone(),
-            near: self.near.clone(),
-            far: self.far.clone(),
-            origins: self.origins.clone(),
-            ..*self
-        }
-    }
 }
 
 impl<D: Domain> Contents<D> {

@@ -22,11 +22,8 @@ pub(crate) struct Geometry {
 
 /// Row-major dimensions whose innermost stride is `unit`.
 pub(crate) fn row_major(sizes: &[i64], unit: i64) -> Dims {
-    let mut dims: Dims = sizes.iter().map(|&size| Dim { size, stride: unit }).collect();
-    for inner in (1..dims.len()).rev() {
-        dims[inner - 1].stride = dims[inner].stride.saturating_mul(dims[inner].size);
-    }
-    dims
+    let dims = sizes.iter().zip(affirun_ir::row_major_strides(sizes));
+    dims.map(|(&size, stride)| Dim { size, stride: stride.saturating_mul(unit) }).collect()
 }
 
 /// Steps `indices` to the next point of a box in row-major order; false after the last.

@@ -1,5 +1,6 @@
 //! Allocations, their lifetimes, and the budget of memory that a run has.
 
+mod buffer;
 mod contents;
 mod geometry;
 mod race;
@@ -10,6 +11,7 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 
 use affirun_ir::Position;
+pub use buffer::{Alias, Buffer};
 pub(crate) use contents::{Contents, Seed};
 pub(crate) use geometry::{Dim, Dims, Geometry, Indices, advance, row_major};
 pub(crate) use race::{Conflict, Races, Touch};
@@ -19,7 +21,7 @@ pub(crate) use view::{Cells, Descriptor, View};
 use crate::domain::Domain;
 use crate::format::Width;
 use crate::stop::{Fallible, Halt};
-use crate::{AllocationId, Limit, Source, UndefinedBehaviour};
+use crate::{AllocationId, Limit, Provenance, UndefinedBehaviour};
 
 /// The record of a freed allocation is kept, to explain a later use, until this many more have been freed.
 const REMEMBERED_FREES: usize = 4096;
@@ -29,16 +31,9 @@ pub(crate) struct Allocation<D: Domain> {
     pub id: AllocationId,
     /// No bytes once it is freed.
     pub contents: Contents<D>,
-    pub source: Source,
+    pub source: Provenance,
     pub constant: bool,
     pub freed: Option<Position>,
-}
-
-impl AllocationId {
-    #[inline(always)]
-    pub(crate) fn place(self) -> usize {
-        self.0 as u32 as usize
-    }
 }
 
 pub(crate) struct Memory<D: Domain> {
@@ -81,7 +76,7 @@ impl<D: Domain> Memory<D> {
         }
     }
 
-    pub fn allocate(&mut self, contents: Contents<D>, source: Source) -> Fallible<AllocationId> {
+    pub fn allocate(&mut self, contents: Contents<D>, source: Provenance) -> Fallible<AllocationId> {
         let allocation = |id| Allocation { id, contents, source, constant: false, freed: None };
         if self.freed.len() > REMEMBERED_FREES
             && let Some(old) = self.freed.pop_front()
@@ -98,10 +93,10 @@ impl<D: Domain> Memory<D> {
     }
 
     /// Where an allocation came from, and where it was freed if it was.
-    pub fn history(&self, id: AllocationId) -> (Source, Option<Position>) {
+    pub fn history(&self, id: AllocationId) -> (Provenance, Option<Position>) {
         match &self.allocations[id.place()] {
             allocation if allocation.id == id => (allocation.source.clone(), allocation.freed),
-            _ => (Source::Heap(Position::default()), Some(Position::default())),
+            _ => (Provenance::Heap(Position::default()), Some(Position::default())),
         }
     }
 
@@ -125,7 +120,7 @@ impl<D: Domain> Memory<D> {
         let allocation = &mut self.allocations[id.place()];
         allocation.freed = Some(at);
         self.budget.refund(allocation.contents.take().footprint);
-        if !matches!(allocation.source, Source::Argument(_)) {
+        if !matches!(allocation.source, Provenance::Argument(_)) {
             self.freed.push_back(id);
         }
     }

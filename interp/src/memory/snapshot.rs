@@ -6,26 +6,16 @@ use super::contents::PAGE_BYTES;
 use super::{Contents, Geometry};
 use crate::domain::{Domain, Page};
 use crate::format::Format;
-use crate::{Alias, AllocationId, Source};
+use crate::{Alias, AllocationId, Provenance};
 
+#[derive(Clone)]
 pub(crate) struct Snapshot<D: Domain> {
     pub contents: Arc<Contents<D>>,
     pub geometry: Geometry,
     pub format: Format,
     pub allocation: AllocationId,
-    pub source: Source,
+    pub source: Provenance,
     pub freed: bool,
-}
-
-impl<D: Domain> Clone for Snapshot<D> {
-    fn clone(&self) -> Self {
-        Self {
-            contents: self.contents.clone(),
-            geometry: self.geometry.clone(),
-            source: self.source.clone(),
-            ..*self
-        }
-    }
 }
 
 impl<D: Domain> Snapshot<D> {
@@ -42,7 +32,7 @@ impl<D: Domain> Snapshot<D> {
     }
 
     pub fn alias(&self) -> Option<Alias> {
-        let Source::Argument(argument) = self.source else { return None };
+        let Provenance::Argument(argument) = self.source else { return None };
         let in_cells = |bytes: i64| match self.geometry.len() {
             0 => 0,
             _ => bytes / i64::from(self.format.width().bytes),

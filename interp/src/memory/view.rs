@@ -6,8 +6,8 @@ use smallvec::SmallVec;
 use super::{Dim, Dims, Geometry, Indices, row_major};
 use crate::AllocationId;
 use crate::domain::Domain;
+use crate::domain::affine::evaluate;
 use crate::format::{Format, lane_count, lane_shape};
-use crate::scalar::affine::evaluate;
 use crate::stop::{Fallible, Halt};
 
 /// A memref value. Its offset and strides count elements, which may be vectors.

@@ -1,7 +1,7 @@
 //! Bodies for functions that have none.
 
 mod call;
-mod havoc;
+pub(crate) mod runner;
 
 use std::fmt;
 use std::str::FromStr;
@@ -11,7 +11,6 @@ use affirun_ir::{Module, Text};
 use rustc_hash::FxHashMap;
 
 pub use call::{Call, StubError};
-pub use havoc::{Havoc, Stream};
 
 /// A built-in stub.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -119,7 +118,7 @@ impl Stubs {
         match self.named(name) {
             Some(Named::Kind(kind)) => Some(*kind),
             Some(Named::Closure(_)) => None,
-            None => (!has_body() && crate::runner::Builtin::named(name).is_none()).then_some(self.default),
+            None => (!has_body() && runner::Builtin::named(name).is_none()).then_some(self.default),
         }
     }
 

@@ -1,6 +1,6 @@
 //! Buffers going in and coming out.
 
-use affirun_interp::{Distribution, Fill, Input, Program, Run, Stubs};
+use affirun_interp::{Distribution, Fill, Input, Interpreter, Run, Stubs};
 use affirun_ir::Type;
 use ndarray::array;
 
@@ -123,7 +123,7 @@ fn a_nested_module_has_its_own_symbols() {
         ),
         Stubs::new(),
     );
-    let program = Program::new(&module, &stubs);
+    let program = Interpreter::new(&module, &stubs);
     assert_eq!(program.functions().map(|(name, _)| name).collect::<Vec<_>>(), ["inner::g", "inner::f"]);
     assert_eq!(program.run(&Run::new("inner::f", &[])).results[0].to_scalar(), Some(5i8));
 }

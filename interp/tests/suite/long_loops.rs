@@ -1,6 +1,6 @@
 //! Long innermost loops run in strips. An observed run never does, so the two must give the same.
 
-use affirun_interp::{Argument, Distribution, Fill, Input, Limits, Outcome, Program, Run, Stubs};
+use affirun_interp::{Argument, Distribution, Execution, Fill, Input, Interpreter, Limits, Run, Stubs};
 use fastrand::Rng;
 
 use crate::support::{Idle, bits, module, stop_reason};
@@ -107,7 +107,7 @@ fn program(random: &mut Rng) -> String {
 }
 
 /// All that a run shows. The NaNs of these types are made one value.
-fn seen(outcome: &Outcome, text: &str) -> impl PartialEq + std::fmt::Debug + use<> {
+fn seen(outcome: &Execution, text: &str) -> impl PartialEq + std::fmt::Debug + use<> {
     let infinities = [("f16", 0x7C00_u64), ("f32", 0x7F80_0000), ("f64", 0x7FF0 << 48)];
     let infinity = infinities.into_iter().find(|(ty, _)| text.contains(ty)).map(|(_, bits)| bits);
     let is_nan = |bits: u64| infinity.is_some_and(|it| bits & (it.next_power_of_two() - 1) > it);
@@ -128,7 +128,7 @@ fn strips_give_what_single_steps_give() {
         let mut limits = Limits::default();
         limits.steps = if random.u8(..8) == 0 { random.u64(..3000) } else { limits.steps };
         let (module, run) = (module(&text), Run::new("f", &arguments).limits(limits));
-        let program = Program::new(&module, &stubs);
+        let program = Interpreter::new(&module, &stubs);
         let (fast, watched) = (program.run(&run), program.observe(&run, &mut Idle));
         assert!(seen(&fast, &text) == seen(&watched, &text), "{}\n{text}", stop_reason(&watched));
         finished += usize::from(fast.stop.is_none());

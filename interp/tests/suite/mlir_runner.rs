@@ -5,7 +5,7 @@
 
 use std::path::PathBuf;
 
-use affirun_interp::{Program, Run, Stubs};
+use affirun_interp::{Interpreter, Run, Stubs};
 
 use crate::support::{Idle, mlir_runner, module};
 
@@ -40,7 +40,7 @@ fn assert_prints(printed: &str, record: &PathBuf) {
 fn the_interpreter_prints_what_the_runner_did() {
     for (record, text) in programs() {
         let (module, stubs, run) = (module(&text), Stubs::new(), Run::new("main", &[]));
-        let program = Program::new(&module, &stubs);
+        let program = Interpreter::new(&module, &stubs);
         let (fast, watched) = (program.run(&run), program.observe(&run, &mut Idle));
         assert_eq!(fast.stop, None, "{}", record.display());
         assert_prints(&fast.printed, &record);

@@ -1,6 +1,6 @@
 //! Watching a run, and finding where a value came from.
 
-use affirun_interp::{Access, Cause, Observed, Observer, Openness, Place, Program, Run, Stubs};
+use affirun_interp::{Access, Cause, Interpreter, Observed, Observer, Openness, Place, Run, Stubs};
 
 use crate::support::{iota, module};
 
@@ -34,7 +34,7 @@ fn an_observer_sees_iterations_and_accesses_in_order() {
     }
 
     let (module, stubs, mut log) = (module(SHIFTS), Stubs::new(), Log(Vec::new()));
-    Program::new(&module, &stubs).observe(&Run::new("f", &[iota(&[3])]), &mut log);
+    Interpreter::new(&module, &stubs).observe(&Run::new("f", &[iota(&[3])]), &mut log);
     let expected = "write [0] on line 4; [0]; read [0] on line 6; write [1] on line 8; \
                     [1]; read [1] on line 6; write [2] on line 8";
     assert_eq!(log.0.join("; "), expected);
@@ -43,7 +43,7 @@ fn an_observer_sees_iterations_and_accesses_in_order() {
 #[test]
 fn an_origin_follows_the_flow_of_data() {
     let (module, stubs, arguments) = (module(SHIFTS), Stubs::new(), [iota(&[3])]);
-    let origin = |observed| Program::new(&module, &stubs).origin(&Run::new("f", &arguments), &observed);
+    let origin = |observed| Interpreter::new(&module, &stubs).origin(&Run::new("f", &arguments), &observed);
 
     let undefined = origin(Observed::Argument { argument: 0, cell: 2 }).unwrap();
     assert!(matches!(undefined.cause, Cause::NeverStored { indices, .. } if indices == [1]));

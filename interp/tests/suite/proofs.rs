@@ -1,6 +1,6 @@
 //! Proofs over symbolic contents.
 
-use affirun_interp::{Distribution, Fill, Input, Limits, Observed, Program, Proof, Run, Stubs, prove};
+use affirun_interp::{Distribution, Fill, Input, Interpreter, Limits, Observed, Proof, Run, Stubs, prove};
 
 use crate::support::{bits, iota, module, run};
 
@@ -14,7 +14,7 @@ fn function(ops: &str) -> String {
 
 fn attempt(source: &str, target: &str, limits: Limits) -> Proof {
     let (modules, stubs) = ([source, target].map(|ops| module(&function(ops))), Stubs::new());
-    let [source, target] = modules.each_ref().map(|module| Program::new(module, &stubs));
+    let [source, target] = modules.each_ref().map(|module| Interpreter::new(module, &stubs));
     prove(&source, &target, &Run::new("f", &[iota(&[4]), iota(&[4])]).limits(limits))
 }
 

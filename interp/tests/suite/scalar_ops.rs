@@ -6,7 +6,7 @@
 use std::collections::BTreeMap;
 use std::fmt::Write;
 
-use affirun_interp::{Argument, Openness, Program, Run, Stubs};
+use affirun_interp::{Argument, Interpreter, Openness, Run, Stubs};
 use affirun_ir::{Compute, FloatPredicate, FloatType, IntPredicate, Type};
 
 use crate::support::{Idle, bits, mlir_runner, module};
@@ -163,7 +163,7 @@ impl Case {
     /// The operands on which the interpreter gives a result, with that result and whether it may be inexact.
     fn interpret(&self) -> Vec<(Vec<u64>, u64, bool)> {
         let (module, stubs) = (module(&self.function("f")), Stubs::new());
-        let program = Program::new(&module, &stubs);
+        let program = Interpreter::new(&module, &stubs);
         let result = |tuple: Vec<u64>| {
             let arguments: Vec<_> = tuple.iter().copied().map(Argument::Scalar).collect();
             let outcome = program.run(&Run::new("f", &arguments));

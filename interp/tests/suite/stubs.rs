@@ -1,6 +1,6 @@
 //! Calls of functions that have no body.
 
-use affirun_interp::{Havoc, Outcome, Run, Stream, StubKind, Stubs};
+use affirun_interp::{Execution, Havoc, Run, Stream, StubKind, Stubs};
 use affirun_ir::Type;
 
 use crate::support::{bits, iota, module, run_with, stop_reason};
@@ -16,7 +16,7 @@ func.func @f(%m: memref<2xindex>) -> f32 {
   return %x : f32
 }";
 
-fn keeps(stubs: Stubs) -> Outcome {
+fn keeps(stubs: Stubs) -> Execution {
     run_with(KEEPS, &stubs, &Run::new("f", &[iota(&[2])]).seed(5))
 }
 

@@ -3,7 +3,7 @@
 use std::io::Write;
 use std::process::{Command, Stdio};
 
-use affirun_interp::{Argument, Datum, Fill, Input, Observer, Outcome, Program, Run, Stubs};
+use affirun_interp::{Argument, Datum, Execution, Fill, Input, Interpreter, Observer, Run, Stubs};
 use affirun_ir::Module;
 
 /// An observer that only keeps a run off the fast path.
@@ -18,12 +18,12 @@ pub fn module(text: &str) -> Module {
 }
 
 /// Runs `@f`.
-pub fn run(text: &str, arguments: &[Argument]) -> Outcome {
+pub fn run(text: &str, arguments: &[Argument]) -> Execution {
     run_with(text, &Stubs::new(), &Run::new("f", arguments))
 }
 
-pub fn run_with(text: &str, stubs: &Stubs, run: &Run) -> Outcome {
-    Program::new(&module(text), stubs).run(run)
+pub fn run_with(text: &str, stubs: &Stubs, run: &Run) -> Execution {
+    Interpreter::new(&module(text), stubs).run(run)
 }
 
 /// A function `@f` without arguments or results, with a few index constants. The body begins on line 2.
@@ -36,7 +36,7 @@ pub fn iota(shape: &[i64]) -> Argument {
     Input::new(shape, Fill::iota()).into()
 }
 
-pub fn stop_reason(outcome: &Outcome) -> String {
+pub fn stop_reason(outcome: &Execution) -> String {
     outcome.stop.as_ref().map_or("no stop".into(), |stop| stop.reason.to_string())
 }
 

@@ -1,15 +1,29 @@
-//! The `memref` ops that make, free, read and write buffers.
+//! The `memref` dialect: here the ops that make, free, read and write buffers, and in `view` the others.
 
-use affirun_ir::{Extent, MemRefOp, MemRefType, Op, Reduction, Value};
+mod view;
 
-use super::control::is_order_free;
-use super::{Machine, Watch};
-use crate::domain::Domain;
+use affirun_ir::{MemRefOp, Op, Reduction, Value};
+
+use super::arith::{is_order_free, reduction};
+use crate::code::{Instruction, Lowering};
+use crate::domain::{Domain, Operation};
 use crate::format::{lane_count, lane_shape};
-use crate::memory::{Cells, Dim, Indices, Touch, View};
-use crate::scalar::{Operation, reduction};
+use crate::machine::Machine;
+use crate::memory::{Cells, Dim, Indices, Touch};
 use crate::stop::{Fallible, Halt};
-use crate::{AllocationId, Openness, Source, Use};
+use crate::{AllocationId, Openness, Provenance, Use};
+
+pub(super) fn lower<'m>(lowering: &mut Lowering<'_, 'm>, op: &'m Op, memref: &MemRefOp) {
+    match memref {
+        MemRefOp::AllocaScope => {
+            lowering.emit(Instruction::EnterScope);
+            lowering.region(&op.regions[0], &op.results);
+            lowering.emit(Instruction::LeaveScope);
+        }
+        MemRefOp::AllocaScopeReturn => lowering.leave(&op.operands),
+        _ => lowering.emit(Instruction::Op),
+    }
+}
 
 /// One end of a DMA transfer.
 pub(super) struct Endpoint {
@@ -17,18 +31,17 @@ pub(super) struct Endpoint {
     pub indices: Indices,
 }
 
-impl<'p, D: Domain, W: Watch> Machine<'p, D, W> {
+impl<'p, D: Domain> Machine<'p, D> {
     pub(super) fn memref(&mut self, op: &'p Op, memref: &MemRefOp) -> Fallible {
         let operands = &op.operands[..];
         match memref {
-            MemRefOp::Alloc => self.alloc(op, Source::Heap(op.position)).map(drop),
+            MemRefOp::Alloc => self.alloc(op, Provenance::Heap(op.position)).map(drop),
             MemRefOp::Alloca => {
-                let id = self.alloc(op, Source::Stack(op.position))?;
+                let id = self.alloc(op, Provenance::Stack(op.position))?;
                 self.allocas.push(id);
                 Ok(())
             }
             MemRefOp::Realloc => self.realloc(op),
-            MemRefOp::Clone => self.clone_buffer(op),
             MemRefOp::Dealloc => {
                 let view = self.view(operands[0])?;
                 self.free(view.allocation, op.position)
@@ -65,37 +78,7 @@ impl<'p, D: Domain, W: Watch> Machine<'p, D, W> {
         }
     }
 
-    /// The numbers of a list whose `?` entries take the next of `dynamic`.
-    pub(super) fn mixed(
-        &mut self,
-        list: &[Extent],
-        dynamic: &mut std::slice::Iter<Value>,
-        usage: Use,
-    ) -> Fallible<Indices> {
-        let mut numbers = Indices::new();
-        for entry in list {
-            numbers.push(match entry {
-                Some(number) => *number,
-                None => self.index(
-                    *dynamic.next().ok_or_else(|| Halt::unsupported("a `?` without an operand"))?,
-                    usage,
-                )?,
-            });
-        }
-        Ok(numbers)
-    }
-
-    /// The type of a ranked memref, and its sizes with the next of `dynamic` for each `?`.
-    pub(super) fn sized(
-        &mut self,
-        memref: Value,
-        dynamic: &mut std::slice::Iter<Value>,
-    ) -> Fallible<(&'p MemRefType, Indices)> {
-        let ty = self.memref_type(memref)?;
-        Ok((ty, self.mixed(ty.shape.as_deref().unwrap_or_default(), dynamic, Use::Size)?))
-    }
-
-    fn alloc(&mut self, op: &Op, source: Source) -> Fallible<AllocationId> {
+    fn alloc(&mut self, op: &Op, source: Provenance) -> Fallible<AllocationId> {
         let mut dynamic = op.operands.iter();
         let (ty, sizes) = self.sized(op.results[0], &mut dynamic)?;
         let symbols = self.indices(dynamic.as_slice(), Use::Size)?;
@@ -107,7 +90,7 @@ impl<'p, D: Domain, W: Watch> Machine<'p, D, W> {
     fn realloc(&mut self, op: &Op) -> Fallible {
         let mut old = self.view(op.operands[0])?;
         let (ty, sizes) = self.sized(op.results[0], &mut op.operands[1..].iter())?;
-        let mut new = self.allocate(ty, &sizes, &[], Source::Heap(op.position))?;
+        let mut new = self.allocate(ty, &sizes, &[], Provenance::Heap(op.position))?;
         self.set_view(op.results[0], &new)?;
         for (old, new) in old.dims.iter_mut().zip(&mut new.dims) {
             old.size = old.size.min(new.size);
@@ -115,23 +98,6 @@ impl<'p, D: Domain, W: Watch> Machine<'p, D, W> {
         }
         self.copy(&old.cells(), &new.cells())?;
         self.free(old.allocation, op.position)
-    }
-
-    fn clone_buffer(&mut self, op: &Op) -> Fallible {
-        let original = self.view(op.operands[0])?;
-        let copy = self.allocate(
-            self.memref_type(op.results[0])?,
-            &original.shape(),
-            &[],
-            Source::Heap(op.position),
-        )?;
-        self.copy(&original.cells(), &copy.cells())?;
-        self.set_view(op.results[0], &copy)
-    }
-
-    pub(super) fn global(&self, number: usize) -> Fallible<View<'p>> {
-        let view = super::start::global_view(self.program.globals[number].global)?;
-        Ok(View { allocation: AllocationId(self.first_global + number as u64), ..view })
     }
 
     /// Loads a scalar, or a vector that runs along the last dimensions.

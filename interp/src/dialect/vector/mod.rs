@@ -1,88 +1,27 @@
 //! The `vector` dialect.
 
-use affirun_ir::{AffineExpr, Combiner, Compute, Extent, Flags, Op, OpKind, Transfer, Value, VectorOp};
-use smallvec::SmallVec;
+mod transfer;
 
-use super::control::is_order_free;
-use super::{Machine, Watch, unsupported};
-use crate::domain::{Content, Domain};
-use crate::format::{lane_count, lane_shape};
-use crate::memory::{Cells, Indices, row_major};
-use crate::scalar::{Operation, combiner};
+use affirun_ir::{
+    Combiner, Compute, Extent, Flags, Op, OpKind, Print, Punctuation, Reduction, Value, VectorOp,
+};
+
+use super::arith::{is_order_free, reduction};
+use super::unsupported;
+use crate::domain::{Content, Domain, Operation};
+use crate::format::{Format, lane_count, lane_shape};
+use crate::machine::Machine;
+use crate::memory::Indices;
 use crate::stop::{Fallible, Halt};
-use crate::{Openness, UndefinedBehaviour, Use};
-
-/// How one dimension of a vector lies in a memref.
-#[derive(Clone, Copy)]
-struct Axis {
-    /// The dimension that it runs along; none if all its lanes have one cell.
-    along: Option<usize>,
-    /// Whether lanes past that dimension's end are left out.
-    may_overhang: bool,
-    /// How far apart its lanes are in the mask.
-    mask_stride: i64,
-}
-
-/// Which cell each lane of a vector is.
-struct Placement {
-    start: Indices,
-    axes: SmallVec<[Axis; 4]>,
-    mask: Option<Value>,
-}
-
-impl Placement {
-    /// Along the last dimensions.
-    fn trailing(cells: &Cells, indices: &[i64], shape: &[i64], mask: Option<Value>) -> Fallible<Self> {
-        let rank = cells.geometry.dims.len();
-        let axis = |(dim, lanes): (usize, &crate::memory::Dim)| match (dim + rank).checked_sub(shape.len()) {
-            None if lanes.size > 1 => Err(Halt::broken("a vector has more dimensions than its memref")),
-            along => Ok(Axis { along, may_overhang: false, mask_stride: lanes.stride }),
-        };
-        let axes = row_major(shape, 1).iter().enumerate().map(axis).collect::<Fallible<_>>()?;
-        Ok(Self { start: padded(indices, rank), axes, mask })
-    }
-
-    /// As a transfer's map says, and then along the lanes of the memref's elements.
-    /// The mask has the dimensions that the map uses, in the memref's order.
-    fn transfer(
-        cells: &Cells,
-        indices: &[i64],
-        shape: &[i64],
-        transfer: &Transfer,
-        mask: Option<Value>,
-    ) -> Self {
-        let rank = cells.geometry.dims.len();
-        let mapped = transfer.permutation.results.iter().enumerate().map(|(dim, expr)| Axis {
-            along: if let AffineExpr::Dim(along) = expr { Some(*along as usize) } else { None },
-            may_overhang: !transfer.in_bounds.get(dim).copied().unwrap_or(false),
-            mask_stride: 0,
-        });
-        let mut axes: SmallVec<[Axis; 4]> = mapped.collect();
-        let mut stride = 1;
-        for along in (0..indices.len()).rev() {
-            if let Some(dim) = axes.iter().position(|axis| axis.along == Some(along)) {
-                (axes[dim].mask_stride, stride) = (stride, stride * shape[dim]);
-            }
-        }
-        axes.extend((indices.len()..rank).map(|along| Axis {
-            along: Some(along),
-            may_overhang: false,
-            mask_stride: 0,
-        }));
-        Self { start: padded(indices, rank), axes, mask }
-    }
-}
-
-fn padded(indices: &[i64], rank: usize) -> Indices {
-    (0..rank).map(|dim| indices.get(dim).copied().unwrap_or(0)).collect()
-}
+use crate::stub::runner::{edges, number, punctuation};
+use crate::{Openness, Use};
 
 /// The row-major position of a point of a box.
 fn position(point: impl Iterator<Item = i64>, shape: &[i64]) -> usize {
     point.zip(shape).fold(0, |position, (index, size)| position * size + index) as usize
 }
 
-impl<'p, D: Domain, W: Watch> Machine<'p, D, W> {
+impl<'p, D: Domain> Machine<'p, D> {
     pub(super) fn vector(&mut self, op: &'p Op, vector: &VectorOp) -> Fallible {
         let operands = &op.operands[..];
         match vector {
@@ -192,8 +131,7 @@ impl<'p, D: Domain, W: Watch> Machine<'p, D, W> {
         let (place, shape) =
             (self.mixed(place, &mut dynamic.iter(), Use::Address)?, lane_shape(self.stack.ty(whole)));
         if !place.iter().zip(shape).all(|(index, &size)| (0..size).contains(index)) {
-            let poison = self.poison();
-            return self.set_lanes(result, |_| poison);
+            return self.set_poison(result);
         }
         let part = self.stack.top.registers_of(if inserts { op.operands[0] } else { result });
         let first = position(place.into_iter(), shape) * part.len();
@@ -209,83 +147,14 @@ impl<'p, D: Domain, W: Watch> Machine<'p, D, W> {
 
     /// Executes an op that `vector.mask` can hold.
     fn maskable(&mut self, op: &Op, mask: Option<Value>, pass_through: Option<Value>) -> Fallible {
-        let operands = &op.operands[..];
         match &op.kind {
             OpKind::Vector(VectorOp::TransferRead(transfer)) => {
-                let (result, cells) = (op.results[0], self.cells(operands[0])?);
-                let (indices, rest) = operands[1..].split_at(transfer.permutation.dims as usize);
-                let (indices, shape) =
-                    (self.indices(indices, Use::Address)?, lane_shape(self.stack.ty(result)));
-                let others: SmallVec<[_; 1]> =
-                    SmallVec::from_slice(self.stack.lanes(pass_through.unwrap_or(rest[0])));
-                self.set_lanes(result, |lane| others[lane % others.len()])?;
-                let placement =
-                    Placement::transfer(&cells, &indices, shape, transfer, mask.or(rest.get(1).copied()));
-                self.move_lanes(result, &cells, &placement, false)
+                self.transfer_read(op, transfer, mask, pass_through)
             }
-            OpKind::Vector(VectorOp::TransferWrite(transfer)) => {
-                let (value, cells) = (operands[0], self.cells(operands[1])?);
-                let (indices, rest) = operands[2..].split_at(transfer.permutation.dims as usize);
-                let (indices, shape) =
-                    (self.indices(indices, Use::Address)?, lane_shape(self.stack.ty(value)));
-                let placement =
-                    Placement::transfer(&cells, &indices, shape, transfer, mask.or(rest.first().copied()));
-                self.move_lanes(value, &cells, &placement, true)
-            }
+            OpKind::Vector(VectorOp::TransferWrite(transfer)) => self.transfer_write(op, transfer, mask),
             OpKind::Vector(VectorOp::Reduction(kind, flags)) => self.reduce(op, *kind, *flags, mask),
             _ => Err(Halt::unsupported(format!("`{}` inside `vector.mask`", op.name()))),
         }
-    }
-
-    /// Lanes that `mask` leaves out keep their values.
-    pub(super) fn load_lanes(
-        &mut self,
-        result: Value,
-        cells: &Cells,
-        indices: &[i64],
-        mask: Option<Value>,
-    ) -> Fallible {
-        let placement = Placement::trailing(cells, indices, lane_shape(self.stack.ty(result)), mask)?;
-        self.move_lanes(result, cells, &placement, false)
-    }
-
-    pub(super) fn store_lanes(
-        &mut self,
-        value: Value,
-        cells: &Cells,
-        indices: &[i64],
-        mask: Option<Value>,
-    ) -> Fallible {
-        let placement = Placement::trailing(cells, indices, lane_shape(self.stack.ty(value)), mask)?;
-        self.move_lanes(value, cells, &placement, true)
-    }
-
-    /// Loads or stores each lane that is neither masked off nor padding.
-    fn move_lanes(&mut self, vector: Value, cells: &Cells, placement: &Placement, stores: bool) -> Fallible {
-        let shape = lane_shape(self.stack.ty(vector));
-        if self.format(vector)? != cells.format || shape.len() != placement.axes.len() {
-            return Err(Halt::unsupported("a vector access whose lanes are not the memref's cells"));
-        }
-        let mut indices = placement.start.clone();
-        self.for_each_point(shape, |this, lane, point| {
-            let (mut mask_lane, mut is_padding) = (0, false);
-            for (axis, &index) in placement.axes.iter().zip(point) {
-                mask_lane += index * axis.mask_stride;
-                if let Some(dim) = axis.along {
-                    indices[dim] =
-                        placement.start[dim].checked_add(index).ok_or(UndefinedBehaviour::AffineOverflow)?;
-                    is_padding |= axis.may_overhang && indices[dim] >= cells.geometry.dims[dim].size;
-                }
-            }
-            if is_padding || !this.is_set(placement.mask, mask_lane as usize)? {
-                return Ok(());
-            }
-            if stores {
-                return this.write(cells, &indices, this.stack.lanes(vector)[lane as usize]);
-            }
-            this.stack.lanes_mut(vector)[lane as usize] = this.read(cells, &indices)?;
-            Ok(())
-        })
     }
 
     fn is_set(&mut self, mask: Option<Value>, lane: usize) -> Fallible<bool> {
@@ -319,4 +188,51 @@ impl<'p, D: Domain, W: Watch> Machine<'p, D, W> {
         }
         Ok(())
     }
+
+    fn vector_print(&mut self, op: &Op, print: &Print) -> Fallible {
+        let name = match (&print.text, print.punctuation) {
+            (Some(text), _) => format!("vector.print str {text:?}").into(),
+            (None, Punctuation::NewLine) => "vector.print".into(),
+            (None, mark) => format!("vector.print <{}>", mark.name()).into(),
+        };
+        self.record(op, &name, &op.operands, true)?;
+        if let Some(text) = &print.text {
+            return self.print(text);
+        }
+        if let Some(&value) = op.operands.first() {
+            let (ty, format) = (self.stack.ty(value), self.format(value)?);
+            let shape =
+                if ty.as_vector().is_some() && lane_shape(ty).is_empty() { &[1] } else { lane_shape(ty) };
+            self.for_each_point(shape, |this, lane, point| {
+                let (opened, closed) = edges(point, shape);
+                let lane = number(format, D::bits(this.stack.lanes(value)[lane as usize]));
+                let comma = if closed < shape.len() { ", " } else { "" };
+                this.print(&format!("{}{lane}{}{comma}", "( ".repeat(opened), " )".repeat(closed)))
+            })?;
+        }
+        self.print(punctuation(print.punctuation))
+    }
+}
+
+/// The op that a kind of reduction combines with, and the bits that it starts from.
+fn combiner(kind: Combiner, format: Format) -> Option<(Compute, u64)> {
+    let kind = match (kind, format) {
+        (Combiner::Add, Format::Float(_)) => Reduction::AddF,
+        (Combiner::Mul, Format::Float(_)) => Reduction::MulF,
+        (Combiner::Add, _) => Reduction::AddI,
+        (Combiner::Mul, _) => Reduction::MulI,
+        (Combiner::MinUI, _) => Reduction::MinU,
+        (Combiner::MinSI, _) => Reduction::MinS,
+        (Combiner::MaxUI, _) => Reduction::MaxU,
+        (Combiner::MaxSI, _) => Reduction::MaxS,
+        (Combiner::MinNumF, _) => Reduction::MinNumF,
+        (Combiner::MaxNumF, _) => Reduction::MaxNumF,
+        (Combiner::MinimumF, _) => Reduction::MinimumF,
+        (Combiner::MaximumF, _) => Reduction::MaximumF,
+        (Combiner::And, _) => Reduction::AndI,
+        (Combiner::Or, _) => Reduction::OrI,
+        (Combiner::Xor, _) => Reduction::XOrI,
+        _ => return None,
+    };
+    reduction(kind, format)
 }

@@ -1,6 +1,6 @@
-//! The value of an affine expression.
+//! The value of an affine expression, and whether an integer set holds.
 
-use affirun_ir::{AffineBinary, AffineExpr};
+use affirun_ir::{AffineBinary, AffineExpr, IntegerSet};
 
 /// Why an affine expression has no value.
 #[derive(Clone, Copy, Debug)]
@@ -33,4 +33,12 @@ pub(crate) fn evaluate(
         AffineBinary::FloorDiv => Ok(left.div_euclid(right)),
         AffineBinary::CeilDiv => Ok(left.div_euclid(right) + i64::from(left.rem_euclid(right) != 0)),
     }
+}
+
+/// Every constraint is evaluated, since one that overflows is a fault even if another fails.
+pub(crate) fn holds(set: &IntegerSet, input: &impl Fn(usize) -> Option<i64>) -> Result<bool, AffineFault> {
+    set.constraints.iter().try_fold(true, |all, constraint| {
+        let left = evaluate(&constraint.expr, set.dims, input)?;
+        Ok(all && if constraint.equality { left == 0 } else { left >= 0 })
+    })
 }

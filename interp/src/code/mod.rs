@@ -1,39 +1,26 @@
-//! A module made ready to run.
+//! A module made ready to run: its symbols resolved, and its functions lowered to flat code.
 
-pub(crate) mod code;
+mod instruction;
 mod lower;
-mod resolve;
 
 use affirun_ir::{
     AffineOp, Func, Global, GlobalInit, MemRefOp, Module, Op, OpKind, Text, Value, VectorOp, Visibility,
 };
+pub(crate) use instruction::{Code, Counter, Instruction, Label, Register, Repeat};
+pub(crate) use lower::{LowerOp, Lowering};
 use rustc_hash::FxHashMap;
 
-use crate::domain::Concrete;
-use crate::machine::{self, Unwatched};
-use crate::{Observed, Observer, Origin, Outcome, Run, Stubs};
-use code::Code;
+use crate::{OpId, Stubs};
 
 /// A module and its stubs, prepared once for any number of runs.
-pub struct Program<'m> {
-    pub(crate) stubs: &'m Stubs,
-    pub(crate) functions: Vec<Function<'m>>,
-    pub(crate) globals: Vec<GlobalCell<'m>>,
+pub(crate) struct Executable<'m> {
+    pub stubs: &'m Stubs,
+    pub functions: Vec<Function<'m>>,
+    pub globals: Vec<GlobalCell<'m>>,
     /// The place in `functions` or `globals` of each name in each scope.
     symbols: FxHashMap<(Scope, &'m str), Symbol>,
-    sites: Vec<Site<'m>>,
+    pub sites: Vec<Site<'m>>,
     scopes: u32,
-}
-
-/// An op of a [`Program`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct OpId(pub(crate) u32);
-
-impl OpId {
-    /// The op's place in [`Program::ops`], for side tables kept as vectors. The ops of stubs come after those.
-    pub fn index(self) -> usize {
-        self.0 as usize
-    }
 }
 
 /// A module whose symbols see each other.
@@ -52,11 +39,13 @@ enum Symbol {
 }
 
 pub(crate) struct Function<'m> {
+    /// Its place in [`Executable::functions`].
+    pub number: usize,
     /// Its name after those of the modules around it.
     pub name: Text,
     pub func: &'m Func,
     pub scope: Scope,
-    pub code: Code<'m>,
+    pub code: Code,
 }
 
 pub(crate) struct GlobalCell<'m> {
@@ -82,19 +71,17 @@ impl GlobalCell<'_> {
 #[derive(Clone, Copy)]
 pub(crate) struct Site<'m> {
     pub op: &'m Op,
-    function: usize,
+    pub function: usize,
     pub innermost_loop: Option<OpId>,
 }
 
-impl<'m> Program<'m> {
-    /// Prepares a module, which must pass `affirun_ir::verify`.
-    /// An op that is not supported stops only a run that reaches it.
-    pub fn new(module: &'m Module, stubs: &'m Stubs) -> Self {
+impl<'m> Executable<'m> {
+    pub fn new(module: &'m Module, stubs: &'m Stubs, lower_op: LowerOp<'m>) -> Self {
         let (functions, globals, symbols, sites) = Default::default();
         let mut program = Self { stubs, functions, globals, symbols, sites, scopes: 2 };
-        program.add_module(module, Scope::ROOT, "");
+        program.add_module(module, Scope::ROOT, "", lower_op);
         if let Some(bodies) = stubs.bodies() {
-            program.add_module(bodies, Scope::STUBS, "");
+            program.add_module(bodies, Scope::STUBS, "", lower_op);
         }
         if program.globals.iter().any(|cell| !cell.is_exposed() && !cell.global.constant) {
             program.find_read_globals();
@@ -102,7 +89,7 @@ impl<'m> Program<'m> {
         program
     }
 
-    fn add_module(&mut self, module: &'m Module, scope: Scope, prefix: &str) {
+    fn add_module(&mut self, module: &'m Module, scope: Scope, prefix: &str, lower_op: LowerOp<'m>) {
         let qualified =
             |name: &Text| if prefix.is_empty() { name.clone() } else { format!("{prefix}{name}").into() };
         let mut nested = 0..;
@@ -110,8 +97,8 @@ impl<'m> Program<'m> {
             match &op.kind {
                 OpKind::Func(func) => {
                     let number = self.functions.len();
-                    let code = lower::lower(func, number, &mut self.sites);
-                    self.functions.push(Function { name: qualified(&func.name), func, scope, code });
+                    let code = lower::lower(func, number, &mut self.sites, lower_op);
+                    self.functions.push(Function { number, name: qualified(&func.name), func, scope, code });
                     self.symbols.insert((scope, &func.name), Symbol::Function(number));
                 }
                 OpKind::Global(global) => {
@@ -137,7 +124,7 @@ impl<'m> Program<'m> {
                         .as_deref()
                         .map_or_else(|| nested.next().unwrap_or(0).to_string(), String::from);
                     self.scopes += 1;
-                    self.add_module(inner, Scope(self.scopes - 1), &format!("{prefix}{name}::"));
+                    self.add_module(inner, Scope(self.scopes - 1), &format!("{prefix}{name}::"), lower_op);
                 }
                 _ => {}
             }
@@ -165,14 +152,14 @@ impl<'m> Program<'m> {
         }
     }
 
-    pub(crate) fn global(&self, scope: Scope, name: &str) -> Option<usize> {
+    pub fn global(&self, scope: Scope, name: &str) -> Option<usize> {
         match self.symbols.get(&(scope, name))? {
             Symbol::Global(number) => Some(*number),
             Symbol::Function(_) => None,
         }
     }
 
-    pub(crate) fn function(&self, scope: Scope, name: &str) -> Option<usize> {
+    pub fn function(&self, scope: Scope, name: &str) -> Option<usize> {
         match self.symbols.get(&(scope, name))? {
             Symbol::Function(number) => Some(*number),
             Symbol::Global(_) => None,
@@ -180,7 +167,7 @@ impl<'m> Program<'m> {
     }
 
     /// The function that a run of this name starts at.
-    pub(crate) fn entry(&self, name: &str) -> Option<&Function<'m>> {
+    pub fn entry(&self, name: &str) -> Option<&Function<'m>> {
         let at_root = self.function(Scope::ROOT, name).map(|number| &self.functions[number]);
         let nested = || {
             self.functions.iter().find(|function| &*function.name == name && function.scope != Scope::STUBS)
@@ -189,50 +176,12 @@ impl<'m> Program<'m> {
     }
 
     #[inline]
-    pub(crate) fn site(&self, id: OpId) -> &Site<'m> {
+    pub fn site(&self, id: OpId) -> &Site<'m> {
         &self.sites[id.index()]
     }
 
-    /// The module's functions that have a body. Those of a nested module are named `inner::f`,
-    /// with a number for a module that has no name.
-    pub fn functions(&self) -> impl Iterator<Item = (&str, &'m Func)> {
-        let own = self.functions.iter().filter(|function| function.scope != Scope::STUBS);
-        own.filter(|function| function.func.has_body()).map(|function| (&*function.name, function.func))
-    }
-
-    /// Every op in a function of the module, in the order of the text, with that function's name.
-    /// Those inside `vector.mask` and unknown ops are left out.
-    #[doc(hidden)]
-    pub fn ops(&self) -> impl Iterator<Item = (OpId, &'m Op, &str)> {
-        (0..).zip(&self.sites).filter_map(|(id, site)| {
-            let function = &self.functions[site.function];
-            (function.scope != Scope::STUBS).then_some((OpId(id), site.op, &*function.name))
-        })
-    }
-
-    /// The op that has an id of this program.
-    #[doc(hidden)]
     pub fn op(&self, id: OpId) -> &'m Op {
         self.site(id).op
-    }
-
-    /// Runs a function.
-    pub fn run(&self, run: &Run<'_>) -> Outcome {
-        machine::run(self, run, &mut Concrete, Unwatched).into_outcome()
-    }
-
-    /// Runs a function, and tells `observer` what it does.
-    #[doc(hidden)]
-    pub fn observe(&self, run: &Run<'_>, observer: &mut dyn Observer) -> Outcome {
-        machine::run(self, run, &mut Concrete, observer).into_outcome()
-    }
-
-    /// Repeats a run to find where an observed value became undefined or, if it is defined, where it came to
-    /// depend on something that MLIR leaves open. It is `None` for a value that is neither, and for a cell
-    /// that nothing stored.
-    #[doc(hidden)]
-    pub fn origin(&self, run: &Run<'_>, observed: &Observed) -> Option<Origin> {
-        machine::origin(self, run, observed)
     }
 }
 

@@ -2,14 +2,14 @@
 
 use affirun_ir::{AffineExpr, MemRefOp, MemRefType, Op, Reshape, Slice, Value};
 
-use super::access::check_sizes;
-use super::{Machine, Watch, unsupported};
+use crate::dialect::unsupported;
 use crate::domain::Domain;
+use crate::machine::{Machine, check_sizes};
 use crate::memory::{Dim, Dims, Geometry, Indices, View, row_major};
 use crate::stop::{Fallible, Halt};
 use crate::{Openness, Use};
 
-impl<'p, D: Domain, W: Watch> Machine<'p, D, W> {
+impl<'p, D: Domain> Machine<'p, D> {
     pub(super) fn describe_or_view(&mut self, op: &'p Op, memref: &MemRefOp) -> Fallible {
         let (Some(&source), Some(&result)) = (op.operands.first(), op.results.first()) else {
             return match memref {
@@ -104,16 +104,6 @@ impl<'p, D: Domain, W: Watch> Machine<'p, D, W> {
             }
             _ => return Err(unsupported(op)),
         })
-    }
-
-    /// The offsets, sizes and strides.
-    fn slice(&mut self, slice: &Slice, dynamic: &[Value]) -> Fallible<[Indices; 3]> {
-        let dynamic = &mut dynamic.iter();
-        Ok([
-            self.mixed(&slice.offsets, dynamic, Use::Address)?,
-            self.mixed(&slice.sizes, dynamic, Use::Size)?,
-            self.mixed(&slice.strides, dynamic, Use::Address)?,
-        ])
     }
 
     fn reshape(&mut self, source: &View, shape: Value, ty: &MemRefType) -> Fallible<Dims> {

@@ -5,10 +5,9 @@ use std::fmt;
 use affirun_ir::Position;
 
 use crate::domain::Symbolic;
-use crate::machine::{self, Unwatched};
+use crate::execution::{Observations, Seen};
 use crate::memory::Snapshot;
-use crate::outcome::{Observations, Seen};
-use crate::{Observed, Program, Run, Source, Stop};
+use crate::{EarlyStop, Interpreter, Observed, Provenance, Run};
 
 /// What came of trying a proof. Only [`Proof::Proved`] says anything for certain:
 /// programs that could not be proved alike may still be so.
@@ -24,14 +23,15 @@ pub enum Proof {
     /// The target's op at this position may stop the run on values for which the source has no such op.
     MayTrap(Position),
     /// The source's run stopped, as it does when its control depends on data.
-    SourceStopped(Stop),
+    SourceStopped(EarlyStop),
     /// The target's run stopped.
-    TargetStopped(Stop),
+    TargetStopped(EarlyStop),
 }
 
 impl fmt::Display for Proof {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let stopped = |f: &mut fmt::Formatter<'_>, side, stop: &Stop| match stop.location.position().line {
+        let stopped = |f: &mut fmt::Formatter<'_>, side, stop: &EarlyStop| match stop.location.position().line
+        {
             0 => write!(f, "in the {side}, {}", stop.reason),
             line => write!(f, "at line {line} of the {side}, {}", stop.reason),
         };
@@ -53,14 +53,14 @@ impl fmt::Display for Proof {
 
 /// Runs both programs with a symbol in each cell of the buffer arguments and of what stubs write, and
 /// compares the terms that they give. The run's scalars, shapes and layouts are kept; its fills play no part.
-pub fn prove(source: &Program<'_>, target: &Program<'_>, run: &Run<'_>) -> Proof {
+pub fn prove(source: &Interpreter<'_>, target: &Interpreter<'_>, run: &Run<'_>) -> Proof {
     attempt(source, target, &Run { keeps_trace: true, ..*run }).err().unwrap_or(Proof::Proved)
 }
 
-fn attempt(source: &Program, target: &Program, run: &Run) -> Result<(), Proof> {
+fn attempt(source: &Interpreter, target: &Interpreter, run: &Run) -> Result<(), Proof> {
     let terms = &mut Symbolic::new(run.limits.terms);
-    let mut side = |program, stopped: fn(Stop) -> Proof| {
-        let mut seen = machine::run(program, run, terms, Unwatched);
+    let mut side = |program: &Interpreter, stopped: fn(EarlyStop) -> Proof| {
+        let mut seen = program.run_in(run, terms, None);
         seen.stop.take().map_or(Ok((seen, terms.take_traps())), |stop| Err(stopped(stop)))
     };
     let (expected, allowed_traps) = side(source, Proof::SourceStopped)?;
@@ -84,7 +84,7 @@ fn attempt(source: &Program, target: &Program, run: &Run) -> Result<(), Proof> {
             Some((_, theirs)) => {
                 compare_buffers(ours, theirs, |cell| Observed::Global { name: name.clone(), cell })?
             }
-            None if source.globals.iter().any(|cell| cell.name == *name && cell.is_exposed()) => {
+            None if source.program.globals.iter().any(|cell| cell.name == *name && cell.is_exposed()) => {
                 return Err(Proof::Unlike(format!("the target has no public global @{name}")));
             }
             None => {}
@@ -146,7 +146,7 @@ fn compare_buffers(
     observed: impl Fn(u64) -> Observed,
 ) -> Result<(), Proof> {
     let global = |buffer: &Snapshot<Symbolic>| {
-        matches!(buffer.source, Source::Global(_)).then(|| buffer.source.clone())
+        matches!(buffer.source, Provenance::Global(_)).then(|| buffer.source.clone())
     };
     let how = if ours.format != theirs.format || !ours.geometry.shape().eq(theirs.geometry.shape()) {
         "has another type or shape"

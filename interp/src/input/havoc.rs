@@ -2,8 +2,8 @@
 
 use affirun_ir::Type;
 
+use super::{mix, mix_name};
 use crate::format::Format;
-use crate::input::{mix, mix_name};
 
 /// Which of the things that a call writes a value is for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -1,9 +1,12 @@
 //! What goes into a run.
 
+mod havoc;
+
 use std::fmt;
 use std::sync::Arc;
 
 use affirun_ir::{Elements, Type};
+pub use havoc::{Havoc, Stream};
 use ndarray::{ArrayBase, Data, Dimension};
 
 use crate::format::{Element, Format};

@@ -1,15 +1,78 @@
-//! Ops that are functions of their operands, and how undefined and unknown values pass through them.
+//! Ops that are functions of their operands, lane by lane, and how undefined and unknown values pass through them.
 
 use affirun_ir::{Compute, Flags, Op, Value};
 
-use super::{Machine, Watch};
-use crate::domain::{Content, Domain};
+use super::{arith, index, math};
+use crate::domain::{Content, Domain, Operation};
 use crate::format::Format;
-use crate::scalar::{Computed, Operation};
+use crate::machine::Machine;
 use crate::stop::{Fallible, Halt};
-use crate::{UndefinedBehaviour, Use};
+use crate::{Openness, UndefinedBehaviour, Use};
 
-impl<D: Domain, W: Watch> Machine<'_, D, W> {
+/// What an operation gave.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Computed {
+    Exact(u64),
+    /// These bits, though MLIR allows others.
+    Open(u64, Openness),
+    Poison,
+    DivisionByZero,
+    DivisionOverflow,
+    Unsupported,
+}
+
+impl Computed {
+    pub fn truth(holds: bool) -> Self {
+        Self::Exact(holds.into())
+    }
+}
+
+impl Operation {
+    pub fn new(op: Compute, flags: Flags, operand: Format, result: Format) -> Self {
+        Self { op: index::in_arith(op), flags, operand, result, second: false }
+    }
+
+    /// An op without flags whose operands and result have one type.
+    pub fn plain(op: Compute, format: Format) -> Self {
+        Self::new(op, Flags::NONE, format, format)
+    }
+
+    /// The result for these known operands.
+    #[inline(never)]
+    pub fn apply(self, operands: &[u64]) -> Computed {
+        self.apply_inline(operands)
+    }
+
+    /// As [`Operation::apply`]. For an operation that is a constant, this compiles to that one op.
+    #[inline(always)]
+    pub fn apply_inline(self, operands: &[u64]) -> Computed {
+        let at = |number: usize| operands.get(number).copied().unwrap_or(0);
+        let bits = [at(0), at(1), at(2)];
+        // `float` is the result's type, or the operands' if the result is an integer.
+        let (source, float) = match (self.op, self.operand, self.result) {
+            (Compute::Select, ..) => return Computed::Exact(if bits[0] != 0 { bits[1] } else { bits[2] }),
+            (_, Format::Float(source), Format::Float(float)) => (source, float),
+            (_, Format::Float(float), _) | (_, _, Format::Float(float)) => (float, float),
+            _ => match arith::integer(self, bits[0], bits[1]) {
+                Computed::Unsupported => return math::integer(self, bits[0], bits[1]),
+                computed => return computed,
+            },
+        };
+        let numbers = [source.decode(bits[0]), source.decode(bits[1]), source.decode(bits[2])];
+        let computed = match arith::float(self, float, bits, numbers) {
+            Computed::Unsupported => math::float(self, float, bits, numbers),
+            computed => computed,
+        };
+        if !self.flags.intersects(Flags::FAST) {
+            return computed;
+        }
+        // Only the last operand can be an integer.
+        let floats = operands.len() - usize::from(self.operand != Format::Float(source));
+        arith::under_fastmath(self, &numbers[..floats], computed)
+    }
+}
+
+impl<D: Domain> Machine<'_, D> {
     pub(super) fn compute(&mut self, op: &Op, compute: Compute, flags: Flags) -> Fallible {
         if compute == Compute::Select && Format::of(self.stack.ty(op.results[0])).is_none() {
             return self.select_whole(op);
@@ -56,7 +119,7 @@ impl<D: Domain, W: Watch> Machine<'_, D, W> {
                     Ok(inherit::<D>(operands[if condition != 0 { 1 } else { 2 }], &operands[..1]))
                 }
                 Content::Undefined => Ok(operands[0]),
-                Content::Unknown => self.domain.term(operation, operands),
+                Content::Unknown => self.domain.term(operation, operands, false),
             };
         }
         if operation.divides() {
@@ -75,16 +138,16 @@ impl<D: Domain, W: Watch> Machine<'_, D, W> {
             return Ok(undefined);
         }
         if is_unknown {
-            return self.domain.term(operation, operands);
+            let commutes = operation.commutes(operands.iter().copied().find_map(D::bits));
+            return self.domain.term(operation, operands, commutes);
         }
         let bits = [0, 1, 2].map(|number| operands.get(number).copied().and_then(D::bits).unwrap_or(0));
-        match operation.apply(bits) {
-            Computed::Exact(bits) => {
-                Ok(if W::ON { inherit::<D>(D::known(bits), operands) } else { D::known(bits) })
-            }
+        match operation.apply(&bits[..operands.len()]) {
+            Computed::Exact(bits) => Ok(inherit::<D>(D::known(bits), operands)),
             Computed::Open(bits, why) => Ok(self.leave_open(D::known(bits), why)),
             Computed::Poison => Ok(self.poison()),
-            Computed::Trap(trap) => Err(UndefinedBehaviour::from(trap).into()),
+            Computed::DivisionByZero => Err(UndefinedBehaviour::DivisionByZero.into()),
+            Computed::DivisionOverflow => Err(UndefinedBehaviour::DivisionOverflow.into()),
             Computed::Unsupported => {
                 Err(Halt::unsupported(format!("`{}` on these types", operation.op.name())))
             }

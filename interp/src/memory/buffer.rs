@@ -5,9 +5,9 @@ use std::fmt;
 use affirun_ir::Type;
 use ndarray::ArrayD;
 
+use super::Snapshot;
 use crate::domain::{Concrete, Domain};
-use crate::memory::Snapshot;
-use crate::{AllocationId, Element, Source};
+use crate::{AllocationId, Element, Provenance};
 
 /// A memref's contents at one moment. Cloning it is cheap.
 ///
@@ -55,7 +55,7 @@ impl Buffer {
     }
 
     /// Where its allocation came from.
-    pub fn source(&self) -> &Source {
+    pub fn source(&self) -> &Provenance {
         &self.0.source
     }
 

@@ -5,14 +5,14 @@ use smallvec::SmallVec;
 
 use crate::domain::{Concrete, Domain};
 use crate::memory::Snapshot;
-use crate::{Buffer, Element, OpId, Stop};
+use crate::{Buffer, EarlyStop, Element, OpId};
 
 /// Everything that a run was seen to do.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
-pub struct Outcome {
+pub struct Execution {
     /// Why it ended early, if it did. There are then no results, and the rest is as it was at the stop.
-    pub stop: Option<Stop>,
+    pub stop: Option<EarlyStop>,
     /// What the function returned.
     pub results: Vec<Datum>,
     /// Every argument as it was at the end.
@@ -113,9 +113,10 @@ pub(crate) struct SeenEvent<D: Domain> {
     pub operands: Vec<Seen<D>>,
 }
 
-/// An [`Outcome`] over any kind of value.
+/// An [`Execution`] over any kind of value.
+#[derive(Default)]
 pub(crate) struct Observations<D: Domain> {
-    pub stop: Option<Stop>,
+    pub stop: Option<EarlyStop>,
     pub results: Vec<Seen<D>>,
     pub arguments: Vec<Seen<D>>,
     pub globals: Vec<(Text, Snapshot<D>)>,
@@ -123,21 +124,6 @@ pub(crate) struct Observations<D: Domain> {
     pub printed: String,
     pub steps: u64,
     pub open: Vec<(Openness, Position)>,
-}
-
-impl<D: Domain> Default for Observations<D> {
-    fn default() -> Self {
-        Self {
-            stop: None,
-            results: Vec::new(),
-            arguments: Vec::new(),
-            globals: Vec::new(),
-            trace: Vec::new(),
-            printed: String::new(),
-            steps: 0,
-            open: Vec::new(),
-        }
-    }
 }
 
 impl Seen<Concrete> {
@@ -153,7 +139,7 @@ impl Seen<Concrete> {
 }
 
 impl Observations<Concrete> {
-    pub fn into_outcome(self) -> Outcome {
+    pub fn into_execution(self) -> Execution {
         let data = |seen: Vec<Seen<Concrete>>| seen.into_iter().map(Seen::into_datum).collect();
         let event = |SeenEvent { name, is_print, op, position, operands }| Event {
             name,
@@ -162,7 +148,7 @@ impl Observations<Concrete> {
             position,
             operands: data(operands),
         };
-        Outcome {
+        Execution {
             stop: self.stop,
             results: data(self.results),
             arguments: data(self.arguments),

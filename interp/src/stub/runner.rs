@@ -1,6 +1,6 @@
 //! The functions of MLIR's runner libraries, and how they write numbers.
 
-use affirun_ir::Punctuation;
+use affirun_ir::{FloatType, Punctuation};
 
 use crate::format::Format;
 
@@ -88,4 +88,44 @@ fn six_digits(number: f64) -> String {
         -4..6 => trim(&format!("{number:.*}", (5 - exponent) as usize)),
         _ => format!("{}e{exponent:+03}", trim(digits)),
     }
+}
+
+/// How many of the innermost dimensions begin at a point, and how many end there.
+pub(crate) fn edges(point: &[i64], shape: &[i64]) -> (usize, usize) {
+    let inward = || point.iter().zip(shape).rev();
+    (
+        inward().take_while(|(index, _)| **index == 0).count(),
+        inward().take_while(|(index, size)| **index + 1 == **size).count(),
+    )
+}
+
+/// A cell with the brackets and separators around it. Dimensions past `rank` are the lanes of an element.
+pub(crate) fn cell_in_brackets(cell: &str, point: &[i64], shape: &[i64], rank: usize) -> String {
+    let (dims, (opened, closed)) = (shape.len(), edges(point, shape));
+    let bracket = |dim: usize, [memref, vector]: [char; 2]| if dim < rank { memref } else { vector };
+    let mut text = String::from(if rank == 0 && opened == dims { "[" } else { "" });
+    text.extend((dims - opened..dims).map(|dim| bracket(dim, ['[', '('])));
+    text.push_str(cell);
+    text.extend((dims - closed..dims).rev().map(|dim| bracket(dim, [']', ')'])));
+    match (dims - closed).checked_sub(1) {
+        None if rank == 0 => text.push(']'),
+        None => {}
+        Some(dim) => {
+            let (inner, is_last) = (dims - dim - 1, point[dim] + 2 == shape[dim]);
+            let (breaks_line, indent) = match dim < rank {
+                true => (dim + 1 < rank, dim + 1),
+                false => (inner > 1, if is_last { inner } else { 2 * inner }),
+            };
+            text.push_str(if breaks_line { ", \n" } else { ", " });
+            text.extend(std::iter::repeat_n(' ', indent));
+        }
+    }
+    text
+}
+
+pub(crate) fn is_close(format: Format, found: u64, wanted: u64) -> bool {
+    let Format::Float(float @ (FloatType::F32 | FloatType::F64)) = format else { return found == wanted };
+    let (found, wanted) = (float.decode(found), float.decode(wanted));
+    let tolerance = if float == FloatType::F32 { 1e-6 } else { 1e-12 };
+    wanted.is_finite() && (found - wanted).abs() <= tolerance * wanted.abs()
 }

@@ -1,19 +1,47 @@
-//! The `affine` ops that have no regions, and the evaluation of maps and sets.
+//! The `affine` dialect.
 
-use affirun_ir::{AffineExpr, AffineMap, AffineOp, DmaMaps, Extent, Op, OpKind, Value};
+use affirun_ir::{AffineExpr, AffineMap, AffineOp, AffineParallel, DmaMaps, Extent, Op, Reduction, Value};
 
+use super::arith::reduction;
 use super::memref::Endpoint;
-use super::{Machine, Watch, unsupported};
-use crate::domain::{Content, Domain};
+use super::unsupported;
+use crate::code::{Instruction, Lowering};
+use crate::domain::affine::{AffineFault, evaluate, holds};
+use crate::domain::{Content, Domain, Operation};
+use crate::machine::{Dimensions, Machine, Trips};
 use crate::memory::Indices;
-use crate::scalar::affine::{AffineFault, evaluate};
-use crate::stop::Fallible;
-use crate::{UndefinedBehaviour, Use};
+use crate::stop::{Fallible, Halt};
+use crate::{Openness, UndefinedBehaviour, Use};
 
-impl<'p, D: Domain, W: Watch> Machine<'p, D, W> {
+pub(super) fn lower<'m>(lowering: &mut Lowering<'_, 'm>, op: &'m Op, affine: &AffineOp) {
+    match affine {
+        AffineOp::For(_) => lowering.sequential_loop(op),
+        AffineOp::Parallel(_) => lowering.parallel_loop(op, &[]),
+        AffineOp::If(_) => lowering.alternatives(op, |first| Instruction::Choose { first }),
+        AffineOp::Yield => lowering.leave(&op.operands),
+        _ => lowering.emit(Instruction::Op),
+    }
+}
+
+impl<'p, D: Domain> Machine<'p, D> {
     pub(super) fn affine(&mut self, op: &'p Op, affine: &AffineOp) -> Fallible {
         let operands = &op.operands[..];
         match affine {
+            AffineOp::For(range) => {
+                let [lower, upper, _] = range.split(operands);
+                let (lower, upper) =
+                    (self.map(&range.lower, lower, Use::Bound)?, self.map(&range.upper, upper, Use::Bound)?);
+                self.enter_loop(op.body().arguments[0], Trips::between(&lower, &upper, range.step)?)
+            }
+            AffineOp::Parallel(parallel) => {
+                let dimensions = self.begin_affine_parallel(op, parallel)?;
+                self.enter_parallel(op, dimensions)
+            }
+            AffineOp::If(set) => {
+                let holds = holds(set, &self.inputs(operands));
+                let holds = holds.map_err(|fault| self.fault(fault, operands, Use::Condition))?;
+                self.choose(usize::from(!holds))
+            }
             AffineOp::Apply(map) | AffineOp::Min(map) | AffineOp::Max(map) => {
                 let mut values = Indices::new();
                 for expr in map.results.iter() {
@@ -53,6 +81,49 @@ impl<'p, D: Domain, W: Watch> Machine<'p, D, W> {
         }
     }
 
+    /// Starts each result at its reduction's identity, and gives the loop's dimensions.
+    fn begin_affine_parallel(&mut self, op: &Op, parallel: &AffineParallel) -> Fallible<Dimensions> {
+        for (&result, &kind) in op.results.iter().zip(&parallel.reductions) {
+            let identity =
+                reduction(kind, self.format(result)?).map_or(D::UNDEFINED, |(_, bits)| D::known(bits));
+            self.set_lanes(result, |_| identity)?;
+        }
+        let (lower, upper) = op.operands.split_at(parallel.lower.inputs());
+        let (lower, upper) =
+            (self.map(&parallel.lower, lower, Use::Bound)?, self.map(&parallel.upper, upper, Use::Bound)?);
+        let (mut lower, mut upper) = (&lower[..], &upper[..]);
+        let groups = parallel.lower_groups.iter().zip(&parallel.upper_groups).zip(&parallel.steps);
+        let dimension = |((&lowers, &uppers), &step): ((&u32, &u32), &i64)| {
+            let (from, to);
+            ((from, lower), (to, upper)) = (lower.split_at(lowers as usize), upper.split_at(uppers as usize));
+            Trips::between(from, to, step)
+        };
+        groups.map(dimension).collect()
+    }
+
+    /// Adds what an iteration of an `affine.parallel` yields to the results.
+    pub(super) fn resume_affine(&mut self, op: &Op, affine: &AffineOp) -> Fallible {
+        let (AffineOp::Parallel(parallel), Some(end)) = (affine, op.body().ops.last()) else {
+            return Err(unsupported(op));
+        };
+        for ((&total, &value), &kind) in op.results.iter().zip(&end.operands).zip(&parallel.reductions) {
+            let format = self.format(total)?;
+            match reduction(kind, format) {
+                Some((combine, _)) => {
+                    self.lanewise(Operation::plain(combine, format), &[total, value], total)?
+                }
+                None => self.stack.assign(total, value),
+            }
+            match kind {
+                _ if !self.is_last_of_several() => {}
+                Reduction::AddF | Reduction::MulF => self.leave_lanes_open(total, Openness::ReductionOrder),
+                Reduction::Assign => self.leave_lanes_open(total, Openness::ParallelOrder),
+                _ => {}
+            }
+        }
+        Ok(())
+    }
+
     /// If an operand is undefined, makes the op's results so too.
     fn spreads(&mut self, op: &Op, operand: Value) -> bool {
         let scalar = self.stack.get(operand);
@@ -63,19 +134,25 @@ impl<'p, D: Domain, W: Watch> Machine<'p, D, W> {
         undefined
     }
 
+    /// The operands of a map or set, by number.
     #[inline]
-    fn evaluate(&mut self, expr: &AffineExpr, dims: u32, inputs: &[Value]) -> Result<i64, AffineFault> {
-        if let AffineExpr::Const(constant) = expr {
-            return Ok(*constant);
-        }
-        if W::ON && self.tracer.is_some() {
+    fn inputs(&mut self, inputs: &[Value]) -> impl Fn(usize) -> Option<i64> {
+        if self.tracer.is_some() {
             inputs.iter().for_each(|&input| self.note_use(self.stack.get(input)));
         }
-        evaluate(expr, dims, &|number| Some(D::bits(self.stack.get(inputs[number]))? as i64))
+        |number| Some(D::bits(self.stack.get(inputs[number]))? as i64)
+    }
+
+    #[inline]
+    fn evaluate(&mut self, expr: &AffineExpr, dims: u32, inputs: &[Value]) -> Result<i64, AffineFault> {
+        match expr {
+            AffineExpr::Const(constant) => Ok(*constant),
+            _ => evaluate(expr, dims, &self.inputs(inputs)),
+        }
     }
 
     #[cold]
-    fn fault(&mut self, fault: AffineFault, inputs: &[Value], usage: Use) -> crate::stop::Halt {
+    fn fault(&mut self, fault: AffineFault, inputs: &[Value], usage: Use) -> Halt {
         match fault {
             AffineFault::Input(number) => {
                 self.known(inputs[number], usage).expect_err("the input is not known")
@@ -95,15 +172,6 @@ impl<'p, D: Domain, W: Watch> Machine<'p, D, W> {
             );
         }
         Ok(values)
-    }
-
-    pub(super) fn guard_holds(&mut self, op: &Op) -> Fallible<bool> {
-        let OpKind::Affine(AffineOp::If(set)) = &op.kind else { return Err(unsupported(op)) };
-        set.constraints.iter().try_fold(true, |all, constraint| {
-            let left = self.evaluate(&constraint.expr, set.dims, &op.operands);
-            let left = left.map_err(|fault| self.fault(fault, &op.operands, Use::Condition))?;
-            Ok(all && if constraint.equality { left == 0 } else { left >= 0 })
-        })
     }
 
     fn affine_dma(&mut self, operands: &[Value], maps: &DmaMaps) -> Fallible {
@@ -133,8 +201,7 @@ impl<'p, D: Domain, W: Watch> Machine<'p, D, W> {
         if disjoint
             && !indices[unbounded..].iter().zip(&basis).all(|(index, &size)| (0..size).contains(index))
         {
-            let poison = self.poison();
-            return self.set_lanes(op.results[0], |_| poison);
+            return self.set_poison(op.results[0]);
         }
         let mut linear = if unbounded == 0 { 0 } else { indices[0] };
         for (&index, &size) in indices[unbounded..].iter().zip(&basis) {

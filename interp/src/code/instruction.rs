@@ -1,0 +1,114 @@
+//! The flat form that a function is lowered to.
+//!
+//! Lowering removes regions, so that running needs no recursion, and gives every value its registers.
+//! It does not decide what ops mean: the dialects read that from the ops themselves.
+
+use std::ops::Range;
+
+use affirun_ir::Value;
+
+use crate::OpId;
+
+/// A register, counted from the start of its frame.
+pub(crate) type Register = u32;
+
+/// How a sequential loop's progress lies in registers.
+pub(crate) struct Counter;
+
+impl Counter {
+    /// The trips that are left, the current one included.
+    pub const LEFT: usize = 0;
+    pub const STEP: usize = 1;
+    pub const LEN: u32 = 2;
+}
+
+/// A place in the code, as an index into [`Code::labels`].
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Label(pub u32);
+
+#[derive(Default)]
+pub(crate) struct Code {
+    pub instructions: Vec<Instruction>,
+    /// For each instruction, the op that it belongs to, and whether it is that op's first.
+    pub ops: Vec<(OpId, bool)>,
+    pub labels: Vec<u32>,
+    /// Where the registers of each value begin, and then where those of the last one end.
+    pub registers: Vec<Register>,
+    /// How many registers a call needs.
+    pub frame: u64,
+}
+
+impl Code {
+    #[inline(always)]
+    pub fn register(&self, value: Value) -> Register {
+        self.registers[value.index()]
+    }
+
+    /// One register for a scalar, one for each lane of a vector, a descriptor for a memref.
+    #[inline]
+    pub fn registers_of(&self, value: Value) -> Range<usize> {
+        self.registers[value.index()] as usize..self.registers[value.index() + 1] as usize
+    }
+
+    #[inline(always)]
+    pub fn target(&self, label: Label) -> usize {
+        self.labels[label.0 as usize] as usize
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Instruction {
+    /// Executes the op.
+    Op,
+    /// Goes on with the op after one of its regions has run.
+    Resume,
+    /// Executes the op, which picks one of the consecutive labels from `first` on.
+    Choose {
+        first: Label,
+    },
+    /// Executes the op, which begins a sequential loop and sets its [`Counter`].
+    EnterLoop {
+        counter: Register,
+        exit: Label,
+    },
+    /// Executes the op, which begins a parallel loop.
+    EnterParallel {
+        exit: Label,
+    },
+    Repeat(Repeat),
+    RepeatParallel {
+        body: u32,
+        steps: u32,
+    },
+    /// Counts the ops of a block as steps.
+    Charge(u32),
+    Copy {
+        from: Register,
+        to: Register,
+        len: u32,
+    },
+    Jump(Label),
+    /// Goes on if the condition is true, and to the label if not.
+    Branch {
+        condition: Value,
+        otherwise: Label,
+    },
+    /// Begins a scope whose `memref.alloca`s end at the matching `LeaveScope`.
+    EnterScope,
+    LeaveScope,
+    /// The end of a block whose terminator is not known.
+    DeadEnd,
+}
+
+/// The end of a trip of a sequential loop.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Repeat {
+    pub variable: Register,
+    /// The bits that the variable has.
+    pub mask: u64,
+    pub counter: Register,
+    /// The first instruction of the body.
+    pub body: u32,
+    /// What a trip costs.
+    pub steps: u32,
+}

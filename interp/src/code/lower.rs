@@ -1,0 +1,243 @@
+//! Lowering a function's regions to jumps. Each dialect says which of these shapes its ops have.
+
+use affirun_ir::{BlockId, Func, MemRefOp, Op, OpKind, Region, Type, Value};
+
+use super::{Code, Counter, Instruction, Label, Register, Repeat, Site};
+use crate::OpId;
+use crate::format::{Format, lane_count};
+use crate::memory::Descriptor;
+
+/// Emits the instructions of one op.
+pub(crate) type LowerOp<'m> = fn(&mut Lowering<'_, 'm>, &'m Op);
+
+pub(crate) struct Lowering<'a, 'm> {
+    pub func: &'m Func,
+    pub code: Code,
+    function: usize,
+    sites: &'a mut Vec<Site<'m>>,
+    lower_op: LowerOp<'m>,
+    /// The op being lowered, and whether it has no instruction yet.
+    current: (OpId, bool),
+    innermost_loop: Option<OpId>,
+    within: Within<'m>,
+}
+
+/// The region being lowered.
+#[derive(Clone, Copy)]
+struct Within<'m> {
+    region: &'m Region,
+    /// The label of its first block. The others follow it.
+    first: Label,
+    /// What its terminators hand their values to.
+    results: &'m [Value],
+    /// Whether the block being lowered has met its terminator.
+    is_terminated: bool,
+}
+
+/// The code of the function of this number. Its ops are added to `sites`.
+pub(super) fn lower<'m>(
+    func: &'m Func,
+    function: usize,
+    sites: &mut Vec<Site<'m>>,
+    lower_op: LowerOp<'m>,
+) -> Code {
+    let (code, current) = (Code::default(), (OpId(sites.len() as u32), false));
+    let within = Within { region: &func.body, first: Label(0), results: &[], is_terminated: false };
+    let mut lowering =
+        Lowering { func, code, function, sites, lower_op, current, innermost_loop: None, within };
+    if func.has_body() {
+        lowering.assign_registers();
+        lowering.region(&func.body, &[]);
+    }
+    lowering.code
+}
+
+impl<'m> Lowering<'_, 'm> {
+    fn assign_registers(&mut self) {
+        let values = &self.func.values;
+        let mut sizes = vec![0; values.len() + 1];
+        let mut define = |value: &Value| {
+            let size = match values.ty(*value) {
+                Type::MemRef(memref) => Descriptor::len(memref),
+                other => lane_count(other),
+            };
+            sizes[value.index()] = size.min(Register::MAX as usize) as Register;
+        };
+        let arguments = |region: &'m Region| region.blocks.iter().flat_map(|block| &block.arguments);
+        let mut ops = 0;
+        arguments(&self.func.body).for_each(&mut define);
+        self.func.body.walk(&mut |op| {
+            ops += 1;
+            op.results.iter().chain(op.regions.iter().flat_map(arguments)).for_each(&mut define);
+        });
+        self.sites.reserve(ops);
+        self.code.instructions.reserve(ops * 3 / 2);
+        self.code.ops.reserve(ops * 3 / 2);
+        // The first register always holds 0.
+        self.code.frame = 1;
+        sizes.iter_mut().for_each(|size| *size = self.temporary(*size));
+        self.code.registers = sizes;
+    }
+
+    /// New registers. A frame too large to number them is refused before its code runs.
+    pub fn temporary(&mut self, len: u32) -> Register {
+        let first = self.code.frame.min(Register::MAX.into());
+        self.code.frame += u64::from(len);
+        first as Register
+    }
+
+    pub fn emit(&mut self, instruction: Instruction) {
+        self.code.instructions.push(instruction);
+        self.code.ops.push(self.current);
+        self.current.1 = false;
+    }
+
+    fn here(&self) -> u32 {
+        self.code.instructions.len() as u32
+    }
+
+    /// The first of `count` consecutive labels.
+    pub fn labels(&mut self, count: usize) -> Label {
+        let first = self.code.labels.len();
+        self.code.labels.resize(first + count, 0);
+        Label(first as u32)
+    }
+
+    pub fn bind(&mut self, label: Label) {
+        self.code.labels[label.0 as usize] = self.here();
+    }
+
+    /// Copies values as if all at once.
+    pub fn copy(&mut self, from: &[Value], to: &[Value]) {
+        let overlap = from.len() > 16
+            || (from.iter().enumerate()).any(|(i, value)| to.iter().take(i).any(|v| v == value));
+        let mut deferred = Vec::new();
+        for (&from, &to) in from.iter().zip(to).filter(|(from, to)| from != to) {
+            let len = self.code.registers_of(to).len() as u32;
+            let (from, mut to) = (self.code.register(from), self.code.register(to));
+            if overlap {
+                let temporary = self.temporary(len);
+                deferred.push(Instruction::Copy { from: temporary, to, len });
+                to = temporary;
+            }
+            self.emit(Instruction::Copy { from, to, len });
+        }
+        deferred.into_iter().for_each(|copy| self.emit(copy));
+    }
+
+    /// Lowers a region whose terminators hand their values to `results`.
+    pub fn region(&mut self, region: &'m Region, results: &'m [Value]) {
+        self.blocks(region, results, true);
+    }
+
+    fn blocks(&mut self, region: &'m Region, results: &'m [Value], charges: bool) {
+        let (owner, outer, blocks) = (self.current.0, self.within, region.blocks.len());
+        let first = self.labels(blocks + 1);
+        let end = Label(first.0 + blocks as u32);
+        for (number, block) in region.blocks.iter().enumerate() {
+            self.bind(Label(first.0 + number as u32));
+            self.within = Within { region, first, results, is_terminated: false };
+            for (place, op) in block.ops.iter().enumerate() {
+                self.current = (OpId(self.sites.len() as u32), true);
+                self.sites.push(Site { op, function: self.function, innermost_loop: self.innermost_loop });
+                if place == 0 && charges {
+                    self.emit(Instruction::Charge(block.ops.len() as u32));
+                }
+                (self.lower_op)(self, op);
+            }
+            if !self.within.is_terminated {
+                self.emit(Instruction::DeadEnd);
+            } else if number + 1 < blocks {
+                self.emit(Instruction::Jump(end));
+            }
+        }
+        self.bind(end);
+        (self.current, self.within) = ((owner, false), outer);
+    }
+
+    /// What the region being lowered hands its values to.
+    pub fn results(&self) -> &'m [Value] {
+        self.within.results
+    }
+
+    /// Ends a block by leaving its region with these values.
+    pub fn leave(&mut self, values: &[Value]) {
+        self.copy(values, self.within.results);
+        self.within.is_terminated = true;
+    }
+
+    /// Ends a block by going to another of its region.
+    pub fn go_to(&mut self, block: BlockId, arguments: &[Value]) {
+        self.copy(arguments, &self.within.region.blocks[block.0 as usize].arguments);
+        self.emit(Instruction::Jump(Label(self.within.first.0 + block.0)));
+        self.within.is_terminated = true;
+    }
+
+    /// Lowers an op that runs one of its regions. `test` is given the label of the first, which also comes next.
+    pub fn alternatives(&mut self, op: &'m Op, test: impl FnOnce(Label) -> Instruction) {
+        let (first, end) = (self.labels(op.regions.len()), self.labels(1));
+        self.emit(test(first));
+        for (arm, region) in op.regions.iter().enumerate() {
+            self.bind(Label(first.0 + arm as u32));
+            self.region(region, &op.results);
+            if op.regions[arm + 1..].iter().any(|later| !later.blocks.is_empty()) {
+                self.emit(Instruction::Jump(end));
+            }
+        }
+        self.bind(end);
+    }
+
+    /// Lowers a loop whose body takes the induction variable, and then values that the last operands begin.
+    pub fn sequential_loop(&mut self, op: &'m Op) {
+        let (variable, carried) = (op.body().arguments[0], &op.body().arguments[1..]);
+        let (counter, exit) = (self.temporary(Counter::LEN), self.labels(1));
+        self.copy(&op.operands[op.operands.len() - carried.len()..], carried);
+        self.emit(Instruction::EnterLoop { counter, exit });
+        let body = self.here();
+        let steps = self.loop_body(op, carried);
+        let mask = Format::of(self.func.values.ty(variable)).map_or(u64::MAX, Format::mask);
+        self.emit(Instruction::Repeat(Repeat {
+            variable: self.code.register(variable),
+            mask,
+            counter,
+            body,
+            steps,
+        }));
+        self.bind(exit);
+        self.copy(carried, &op.results);
+    }
+
+    /// Lowers a parallel loop, which is resumed after each iteration if it has results. `totals` are those of
+    /// them that the last operands begin and that the body keeps up to date.
+    pub fn parallel_loop(&mut self, op: &'m Op, totals: &'m [Value]) {
+        let exit = self.labels(1);
+        self.copy(&op.operands[op.operands.len().saturating_sub(totals.len())..], totals);
+        self.emit(Instruction::EnterParallel { exit });
+        let (body, steps) = (self.here(), self.loop_body(op, totals));
+        if !op.results.is_empty() {
+            self.emit(Instruction::Resume);
+        }
+        self.emit(Instruction::RepeatParallel { body, steps });
+        self.bind(exit);
+    }
+
+    /// Gives the steps of one iteration.
+    fn loop_body(&mut self, op: &'m Op, results: &'m [Value]) -> u32 {
+        let ops = &op.body().ops;
+        let mut has_alloca = false;
+        op.walk(&mut |op| has_alloca |= matches!(op.kind, OpKind::MemRef(MemRefOp::Alloca)));
+        // Compiled code lets a stack buffer outlive its iteration, so one that may be carried out is spared.
+        let scoped =
+            has_alloca && op.results.iter().all(|&result| self.func.values.ty(result).as_memref().is_none());
+        let outer = self.innermost_loop.replace(self.current.0);
+        if scoped {
+            self.emit(Instruction::EnterScope);
+        }
+        self.blocks(&op.regions[0], results, false);
+        if scoped {
+            self.emit(Instruction::LeaveScope);
+        }
+        self.innermost_loop = outer;
+        ops.len().max(1) as u32
+    }
+}

@@ -1,0 +1,79 @@
+//! What each op means, in a file or folder for each dialect.
+//!
+//! An op is an arm of its dialect's `match`, written in the operations of the [`Machine`]. One that has regions
+//! or successors also has an arm in its dialect's `lower`, which says in what order they run.
+//! An op that has no arm is unsupported.
+
+mod affine;
+mod arith;
+mod bufferization;
+mod cf;
+mod elementwise;
+mod func;
+mod index;
+mod math;
+mod memref;
+mod scf;
+mod vector;
+
+use affirun_ir::{MemRefOp, Op, OpKind, UnknownOp};
+pub(crate) use elementwise::Computed;
+
+use crate::acts_as_call;
+use crate::code::{Instruction, Lowering};
+use crate::domain::Domain;
+use crate::machine::Machine;
+use crate::stop::{Fallible, Halt};
+
+pub(crate) fn lower<'m>(lowering: &mut Lowering<'_, 'm>, op: &'m Op) {
+    match &op.kind {
+        OpKind::Affine(affine) => affine::lower(lowering, op, affine),
+        OpKind::Cf(cf) => cf::lower(lowering, op, cf),
+        OpKind::Call(func) => func::lower(lowering, func),
+        OpKind::MemRef(memref) => memref::lower(lowering, op, memref),
+        OpKind::Scf(scf) => scf::lower(lowering, op, scf),
+        _ => lowering.emit(Instruction::Op),
+    }
+}
+
+impl<'p, D: Domain> Machine<'p, D> {
+    /// Executes an op, as far as its first region if that was lowered.
+    pub fn op(&mut self, op: &'p Op) -> Fallible {
+        match &op.kind {
+            OpKind::Constant(_, literal) => self.constant(op, literal),
+            OpKind::Poison | OpKind::Undef => self.set_poison(op.results[0]),
+            OpKind::Compute(compute, flags) => self.compute(op, *compute, *flags),
+            OpKind::Affine(affine) => self.affine(op, affine),
+            OpKind::MemRef(MemRefOp::Clone) => self.clone_buffer(op),
+            OpKind::Cf(cf) => self.cf(op, cf),
+            OpKind::Call(func) => self.func(op, func),
+            OpKind::MemRef(memref) => self.memref(op, memref),
+            OpKind::Scf(scf) => self.scf(op, scf),
+            OpKind::Vector(vector) => self.vector(op, vector),
+            OpKind::Unknown(unknown) => self.unknown_op(op, unknown),
+            _ => Err(unsupported(op)),
+        }
+    }
+
+    /// Goes on with an op where its lowering put an [`Instruction::Resume`].
+    pub fn resume(&mut self, op: &'p Op) -> Fallible {
+        match &op.kind {
+            OpKind::Affine(affine) => self.resume_affine(op, affine),
+            OpKind::Scf(scf) => self.resume_scf(op, scf),
+            _ => Err(unsupported(op)),
+        }
+    }
+
+    fn unknown_op(&mut self, op: &'p Op, unknown: &UnknownOp) -> Fallible {
+        let has_stub = self.program.stubs.named(&unknown.name).is_some() || acts_as_call(&unknown.name);
+        if has_stub && op.regions.is_empty() && unknown.successors.is_empty() {
+            self.call_stub(op, &unknown.name, &op.operands)
+        } else {
+            Err(unsupported(op))
+        }
+    }
+}
+
+fn unsupported(op: &Op) -> Halt {
+    Halt::unsupported(format!("the op `{}`", op.name()))
+}

@@ -1,0 +1,106 @@
+//! The `scf` dialect.
+
+use affirun_ir::{Op, OpKind, ScfOp};
+
+use super::arith::is_order_free;
+use super::unsupported;
+use crate::code::{Instruction, Label, Lowering};
+use crate::domain::Domain;
+use crate::format::Format;
+use crate::machine::{Machine, Trips};
+use crate::stop::Fallible;
+use crate::{Openness, Use};
+
+pub(super) fn lower<'m>(lowering: &mut Lowering<'_, 'm>, op: &'m Op, scf: &ScfOp) {
+    match scf {
+        ScfOp::For { .. } => lowering.sequential_loop(op),
+        ScfOp::Parallel | ScfOp::Forall(_) => lowering.parallel_loop(op, &op.results),
+        ScfOp::While => lower_while(lowering, op),
+        ScfOp::If => lowering.alternatives(op, |first| Instruction::Branch {
+            condition: op.operands[0],
+            otherwise: Label(first.0 + 1),
+        }),
+        ScfOp::IndexSwitch(_) => lowering.alternatives(op, |first| Instruction::Choose { first }),
+        ScfOp::ExecuteRegion => lowering.region(&op.regions[0], &op.results),
+        ScfOp::Yield | ScfOp::ReduceReturn | ScfOp::InParallel => lowering.leave(&op.operands),
+        ScfOp::Condition => lowering.leave(&op.operands[1..]),
+        ScfOp::Reduce => {
+            for ((combiner, &value), total) in op.regions.iter().zip(&op.operands).zip(lowering.results()) {
+                lowering.copy(&[*total, value], &combiner.blocks[0].arguments);
+                lowering.region(combiner, std::slice::from_ref(total));
+            }
+            lowering.leave(&[]);
+        }
+        _ => lowering.emit(Instruction::Op),
+    }
+}
+
+/// The forwarded values pass through the results on their way to the second region.
+fn lower_while<'m>(lowering: &mut Lowering<'_, 'm>, op: &'m Op) {
+    let (before, after) = (&op.regions[0], &op.regions[1]);
+    let (start, exit) = (lowering.labels(1), lowering.labels(1));
+    lowering.copy(&op.operands, &before.blocks[0].arguments);
+    lowering.bind(start);
+    lowering.region(before, &op.results);
+    if let Some(&condition) = before.blocks[0].ops.last().and_then(|last| last.operands.first()) {
+        lowering.emit(Instruction::Branch { condition, otherwise: exit });
+    }
+    lowering.copy(&op.results, &after.blocks[0].arguments);
+    lowering.region(after, &before.blocks[0].arguments);
+    lowering.emit(Instruction::Jump(start));
+    lowering.bind(exit);
+}
+
+impl<D: Domain> Machine<'_, D> {
+    pub(super) fn scf(&mut self, op: &Op, scf: &ScfOp) -> Fallible {
+        match scf {
+            ScfOp::For { unsigned } => {
+                let variable = op.body().arguments[0];
+                let (format, bits) = (self.format(variable)?, self.indices(&op.operands[..3], Use::Bound)?);
+                let [lower, upper, step] = [0, 1, 2].map(|bound| match unsigned {
+                    true => i128::from(bits[bound] as u64),
+                    false => format.signed(bits[bound] as u64).into(),
+                });
+                self.enter_loop(variable, Trips::new(lower, upper, step)?)
+            }
+            ScfOp::Parallel => {
+                let bounds = self.indices(&op.operands[..3 * op.body().arguments.len()], Use::Bound)?;
+                self.enter_box(op, &bounds)
+            }
+            ScfOp::Forall(ranges) => {
+                let bounds = [&ranges.offsets[..], &ranges.sizes, &ranges.strides].concat();
+                let bounds = self.mixed(&bounds, &mut op.operands.iter(), Use::Bound)?;
+                self.enter_box(op, &bounds)
+            }
+            ScfOp::IndexSwitch(cases) => {
+                let selector = self.index(op.operands[0], Use::Condition)?;
+                self.choose(cases.iter().position(|&case| case == selector).map_or(0, |case| case + 1))
+            }
+            _ => Err(unsupported(op)),
+        }
+    }
+
+    /// `bounds` are all the lower bounds, then the upper ones, then the steps.
+    fn enter_box(&mut self, op: &Op, bounds: &[i64]) -> Fallible {
+        let rank = bounds.len() / 3;
+        let trips = |dim| Trips::between(&[bounds[dim]], &[bounds[rank + dim]], bounds[2 * rank + dim]);
+        self.enter_parallel(op, (0..rank).map(trips).collect::<Fallible<_>>()?)
+    }
+
+    pub(super) fn resume_scf(&mut self, op: &Op, scf: &ScfOp) -> Fallible {
+        let (ScfOp::Parallel, Some(reduce)) = (scf, op.body().ops.last()) else {
+            return Err(unsupported(op));
+        };
+        if !self.is_last_of_several() {
+            return Ok(());
+        }
+        for (&total, combiner) in op.results.iter().zip(&reduce.regions) {
+            match (&combiner.blocks[0].ops[..], Format::of(self.stack.ty(total))) {
+                ([Op { kind: OpKind::Compute(compute, _), .. }, _], _) if is_order_free(*compute) => {}
+                (_, Some(Format::Float(_))) => self.leave_lanes_open(total, Openness::ReductionOrder),
+                _ => self.leave_lanes_open(total, Openness::ParallelOrder),
+            }
+        }
+        Ok(())
+    }
+}

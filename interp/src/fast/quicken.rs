@@ -1,0 +1,274 @@
+//! Quickening: working out beforehand what the common case of a frequent instruction needs.
+
+use affirun_ir::{
+    AffineBinary, AffineExpr, AffineMap, AffineOp, Compute, Flags, FloatType, IntegerSet, Literal, MemRefOp,
+    Op, OpKind, Value,
+};
+use smallvec::SmallVec;
+
+use super::plan::{MOST_OPS, Plan};
+use crate::code::{Executable, Function, Instruction, Label, Register, Repeat};
+use crate::domain::Operation;
+use crate::format::{Format, Width};
+
+/// The fewest trips that repay the checks which come before vectorizing.
+pub(super) const LEAST_TRIPS: u64 = 32;
+
+/// The register that always holds 0.
+const ZERO: Register = 0;
+
+pub(super) type Registers = SmallVec<[Register; 4]>;
+
+/// What the fast path does in place of an [`Instruction`]. Jumps give the number of an instruction.
+#[repr(u8)]
+pub(super) enum Quick {
+    Slow,
+    Constant {
+        result: Register,
+        bits: u64,
+    },
+    Compute(Computation<Register>),
+    Apply(Box<Formula>, Register),
+    Load(Register, Box<Access>),
+    Store(Register, Box<Access>),
+    Charge(u32),
+    Copy {
+        from: Register,
+        to: Register,
+    },
+    Jump(usize),
+    Branch {
+        condition: Register,
+        otherwise: usize,
+    },
+    Guard {
+        set: Box<(IntegerSet, Registers)>,
+        otherwise: usize,
+    },
+    EnterLoop,
+    Repeat(Repeat),
+    /// The `Repeat` of a loop that may be vectorized.
+    RepeatLong(Box<Plan>),
+
+    // The most frequent cases of `Compute`, `Load` and `Store`. Integers have the mask of their bits.
+    AddF32(Binary),
+    SubF32(Binary),
+    MulF32(Binary),
+    DivF32(Binary),
+    AddF64(Binary),
+    SubF64(Binary),
+    MulF64(Binary),
+    DivF64(Binary),
+    AddI(Binary, u64),
+    SubI(Binary, u64),
+    MulI(Binary, u64),
+    Load1(Register, Access<[Offset; 1]>),
+    Load2(Register, Access<[Offset; 2]>),
+    Store1(Register, Access<[Offset; 1]>),
+    Store2(Register, Access<[Offset; 2]>),
+}
+
+/// The two operands and the result.
+pub(super) type Binary = [Register; 3];
+
+/// An op that makes one scalar from scalars. One that has fewer than three operands repeats its last.
+pub(super) struct Computation<Place> {
+    pub operation: Operation,
+    pub arity: u8,
+    pub operands: [Place; 3],
+    pub result: Place,
+}
+
+/// The cell of a load or store of a scalar.
+#[derive(PartialEq)]
+pub(super) struct Access<Subscripts = Vec<Subscript>> {
+    pub memref: Register,
+    pub width: Width,
+    pub subscripts: Subscripts,
+}
+
+#[derive(PartialEq)]
+pub(super) enum Subscript {
+    Offset(Offset),
+    Formula(Formula),
+}
+
+/// A register plus a constant.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) struct Offset {
+    pub register: Register,
+    pub plus: i32,
+}
+
+#[derive(PartialEq)]
+pub(super) struct Formula {
+    pub expr: AffineExpr,
+    pub dims: u32,
+    pub inputs: Registers,
+}
+
+pub(super) struct Quickener<'a> {
+    pub program: &'a Executable<'a>,
+    pub function: &'a Function<'a>,
+}
+
+impl Quickener<'_> {
+    pub fn instruction(&self, at: usize) -> Quick {
+        use {Compute::*, FloatType::*};
+        match self.general(at) {
+            Quick::Compute(it @ Computation { operation: Operation { flags: Flags::NONE, .. }, .. }) => {
+                let binary = [it.operands[0], it.operands[1], it.result];
+                match (it.operation.op, it.operation.result) {
+                    (AddI, format) => Quick::AddI(binary, format.mask()),
+                    (SubI, format) => Quick::SubI(binary, format.mask()),
+                    (MulI, format) => Quick::MulI(binary, format.mask()),
+                    (AddF, Format::Float(F32)) => Quick::AddF32(binary),
+                    (SubF, Format::Float(F32)) => Quick::SubF32(binary),
+                    (MulF, Format::Float(F32)) => Quick::MulF32(binary),
+                    (DivF, Format::Float(F32)) => Quick::DivF32(binary),
+                    (AddF, Format::Float(F64)) => Quick::AddF64(binary),
+                    (SubF, Format::Float(F64)) => Quick::SubF64(binary),
+                    (MulF, Format::Float(F64)) => Quick::MulF64(binary),
+                    (DivF, Format::Float(F64)) => Quick::DivF64(binary),
+                    _ => Quick::Compute(it),
+                }
+            }
+            Quick::Load(value, access) if let Some(access) = access.of_rank() => Quick::Load1(value, access),
+            Quick::Load(value, access) if let Some(access) = access.of_rank() => Quick::Load2(value, access),
+            Quick::Store(value, access) if let Some(access) = access.of_rank() => {
+                Quick::Store1(value, access)
+            }
+            Quick::Store(value, access) if let Some(access) = access.of_rank() => {
+                Quick::Store2(value, access)
+            }
+            Quick::Repeat(repeat) if let Some(plan) = self.plan(repeat, at) => Quick::RepeatLong(plan.into()),
+            general => general,
+        }
+    }
+
+    fn plan(&self, repeat: Repeat, at: usize) -> Option<Plan> {
+        if let OpKind::Affine(AffineOp::For(range)) = &self.op(at).kind
+            && let ([AffineExpr::Const(lower)], [AffineExpr::Const(upper)]) =
+                (&*range.lower.results, &*range.upper.results)
+            && upper.saturating_sub(*lower) < range.step.saturating_mul(LEAST_TRIPS as i64)
+        {
+            return None;
+        }
+        let body = Some(repeat.body as usize..at)
+            .filter(|body| body.len() <= MOST_OPS && repeat.mask == u64::MAX)?;
+        Plan::new(repeat, body.map(|at| self.general(at)))
+    }
+
+    fn op(&self, at: usize) -> &Op {
+        self.program.op(self.function.code.ops[at].0)
+    }
+
+    fn general(&self, at: usize) -> Quick {
+        let (code, op) = (&self.function.code, self.op(at));
+        match (code.instructions[at], &op.kind) {
+            (Instruction::Op, _) => self.scalar_op(op).unwrap_or(Quick::Slow),
+            (Instruction::Charge(steps), _) => Quick::Charge(steps),
+            (Instruction::Copy { from, to, len: 1 }, _) => Quick::Copy { from, to },
+            (Instruction::Jump(label), _) => Quick::Jump(code.target(label)),
+            (Instruction::Branch { condition, otherwise }, _) => {
+                Quick::Branch { condition: code.register(condition), otherwise: code.target(otherwise) }
+            }
+            (Instruction::Choose { first }, OpKind::Affine(AffineOp::If(set))) => Quick::Guard {
+                set: (set.clone(), self.registers(&op.operands)).into(),
+                otherwise: code.target(Label(first.0 + 1)),
+            },
+            (Instruction::EnterLoop { .. }, _) => Quick::EnterLoop,
+            (Instruction::Repeat(repeat), _) => Quick::Repeat(repeat),
+            _ => Quick::Slow,
+        }
+    }
+
+    fn scalar_op(&self, op: &Op) -> Option<Quick> {
+        let (operands, register) = (&op.operands[..], |value| self.function.code.register(value));
+        let load = |result, map| Some(Quick::Load(register(result), self.access(result, operands, map)?));
+        let store =
+            |map| Some(Quick::Store(register(operands[0]), self.access(operands[0], &operands[1..], map)?));
+        match (&op.kind, &op.results[..]) {
+            (OpKind::Constant(_, Literal::Scalar(bits)), &[result]) => {
+                Some(Quick::Constant { result: register(result), bits: bits & self.scalar(result)?.mask() })
+            }
+            (&OpKind::Compute(compute, flags), &[result]) => Some(Quick::Compute(Computation {
+                operation: Operation::new(
+                    compute,
+                    flags,
+                    self.scalar(*operands.last()?)?,
+                    self.scalar(result)?,
+                ),
+                arity: u8::try_from(operands.len()).ok().filter(|&arity| arity <= 3)?,
+                operands: [0, 1, 2].map(|number| register(operands[number.min(operands.len() - 1)])),
+                result: register(result),
+            })),
+            (OpKind::Affine(AffineOp::Apply(map)), &[result]) => {
+                let formula = Formula {
+                    expr: map.results.first()?.clone(),
+                    dims: map.dims,
+                    inputs: self.registers(operands),
+                };
+                Some(Quick::Apply(formula.into(), register(result)))
+            }
+            (OpKind::Affine(AffineOp::Load(map)), &[result]) => load(result, Some(map)),
+            (OpKind::MemRef(MemRefOp::Load), &[result]) => load(result, None),
+            (OpKind::Affine(AffineOp::Store(map)), _) => store(Some(map)),
+            (OpKind::MemRef(MemRefOp::Store), _) => store(None),
+            _ => None,
+        }
+    }
+
+    fn scalar(&self, value: Value) -> Option<Format> {
+        Format::of_scalar(self.function.func.values.ty(value))
+    }
+
+    fn registers(&self, values: &[Value]) -> Registers {
+        values.iter().map(|&value| self.function.code.register(value)).collect()
+    }
+
+    /// `operands` are the memref and then the indices, or the inputs of `map`.
+    fn access(&self, value: Value, operands: &[Value], map: Option<&AffineMap>) -> Option<Box<Access>> {
+        let (width, inputs) = (self.scalar(value)?.width(), self.registers(&operands[1..]));
+        let subscripts = match map {
+            Some(map) => map.results.iter().map(|expr| subscript(expr, map.dims, &inputs)).collect(),
+            None => inputs.iter().map(|&register| Subscript::Offset(Offset { register, plus: 0 })).collect(),
+        };
+        Some(Access { memref: self.function.code.register(operands[0]), width, subscripts }.into())
+    }
+}
+
+fn subscript(expr: &AffineExpr, dims: u32, inputs: &[Register]) -> Subscript {
+    let offset = |term: &AffineExpr, plus: i64| match *term {
+        AffineExpr::Dim(dim) => Some(Offset { register: inputs[dim as usize], plus: plus.try_into().ok()? }),
+        AffineExpr::Symbol(symbol) => {
+            Some(Offset { register: inputs[(dims + symbol) as usize], plus: plus.try_into().ok()? })
+        }
+        AffineExpr::Const(constant) if plus == 0 => {
+            Some(Offset { register: ZERO, plus: constant.try_into().ok()? })
+        }
+        _ => None,
+    };
+    let offset = match expr {
+        AffineExpr::Binary(AffineBinary::Add, terms) if let AffineExpr::Const(plus) = terms[1] => {
+            offset(&terms[0], plus)
+        }
+        _ => offset(expr, 0),
+    };
+    offset.map_or_else(
+        || Subscript::Formula(Formula { expr: expr.clone(), dims, inputs: inputs.into() }),
+        Subscript::Offset,
+    )
+}
+
+impl Access {
+    /// The access, if it has this rank and no formula.
+    fn of_rank<const RANK: usize>(&self) -> Option<Access<[Offset; RANK]>> {
+        let mut subscripts = [Offset { register: ZERO, plus: 0 }; RANK];
+        for (offset, subscript) in subscripts.iter_mut().zip(self.subscripts.as_array::<RANK>()?) {
+            let Subscript::Offset(given) = subscript else { return None };
+            *offset = *given;
+        }
+        Some(Access { memref: self.memref, width: self.width, subscripts })
+    }
+}
