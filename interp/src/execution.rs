@@ -141,12 +141,9 @@ impl Seen<Concrete> {
 impl Observations<Concrete> {
     pub fn into_execution(self) -> Execution {
         let data = |seen: Vec<Seen<Concrete>>| seen.into_iter().map(Seen::into_datum).collect();
-        let event = |SeenEvent { name, is_print, op, position, operands }| Event {
-            name,
-            is_print,
-            op,
-            position,
-            operands: data(operands),
+        let event = |SeenEvent { name, is_print, op, position, operands }| {
+            let operands = data(operands);
+            Event { name, is_print, op, position, operands }
         };
         Execution {
             stop: self.stop,

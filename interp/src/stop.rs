@@ -74,7 +74,8 @@ pub enum UndefinedBehaviour {
     #[error("{0}")]
     BrokenPromise(String),
     #[error("index {indices:?} of {buffer} is also {} in another iteration of the parallel loop{}{}",
-        if *.other_writes { "written" } else { "read" }, At(*.parallel), By(*.other))]
+        if *.other_writes { "written" } else { "read" }, At(*.parallel),
+        if .other.line == 0 { String::new() } else { format!(", by the op{}", At(*.other)) })]
     Race { indices: Vec<i64>, buffer: Provenance, other: Position, other_writes: bool, parallel: Position },
 }
 
@@ -233,15 +234,6 @@ impl fmt::Display for At {
             Position { line: 0, .. } => Ok(()),
             Position { line, column } => write!(f, " at {line}:{column}"),
         }
-    }
-}
-
-/// As [`At`], for the other party to a race.
-struct By(Position);
-
-impl fmt::Display for By {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        if self.0.line == 0 { Ok(()) } else { write!(f, ", by the op{}", At(self.0)) }
     }
 }
 

@@ -34,13 +34,16 @@ pub enum AffineBinary {
 impl AffineBinary {
     /// Its value for two constants, unless it overflows or divides by zero.
     #[doc(hidden)]
+    #[inline]
     pub fn evaluate(self, left: i64, right: i64) -> Option<i64> {
         match self {
             Self::Add => left.checked_add(right),
             Self::Mul => left.checked_mul(right),
             Self::Mod => left.checked_rem_euclid(right),
             Self::FloorDiv => left.checked_div_euclid(right),
-            Self::CeilDiv => left.checked_neg()?.checked_div_euclid(right)?.checked_neg(),
+            Self::CeilDiv => {
+                Some(left.checked_div_euclid(right)? + right.signum() * i64::from(left % right != 0))
+            }
         }
     }
 }

@@ -63,38 +63,26 @@ pub(crate) enum Instruction {
     /// Goes on with the op after one of its regions has run.
     Resume,
     /// Executes the op, which picks one of the consecutive labels from `first` on.
-    Choose {
-        first: Label,
-    },
+    Choose { first: Label },
     /// Executes the op, which begins a sequential loop and sets its [`Counter`].
-    EnterLoop {
-        counter: Register,
-        exit: Label,
-    },
+    EnterLoop { counter: Register, exit: Label },
     /// Executes the op, which begins a parallel loop.
-    EnterParallel {
-        exit: Label,
-    },
+    EnterParallel { exit: Label },
+    /// Ends a trip of a sequential loop.
     Repeat(Repeat),
-    RepeatParallel {
-        body: u32,
-        steps: u32,
-    },
+    /// Ends an iteration of a parallel loop, which took `steps`.
+    RepeatParallel { body: u32, steps: u32 },
     /// Counts the ops of a block as steps.
     Charge(u32),
-    Copy {
-        from: Register,
-        to: Register,
-        len: u32,
-    },
+    /// Copies consecutive registers.
+    Copy { from: Register, to: Register, len: u32 },
+    /// Goes to the label.
     Jump(Label),
     /// Goes on if the condition is true, and to the label if not.
-    Branch {
-        condition: Value,
-        otherwise: Label,
-    },
-    /// Begins a scope whose `memref.alloca`s end at the matching `LeaveScope`.
+    Branch { condition: Value, otherwise: Label },
+    /// Begins a scope whose `memref.alloca`s end with it.
     EnterScope,
+    /// Ends the innermost scope.
     LeaveScope,
     /// The end of a block whose terminator is not known.
     DeadEnd,

@@ -108,12 +108,8 @@ impl<'m> Executable<'m> {
                     let shared =
                         declared.filter(|&number| declares && self.globals[number].global.ty == global.ty);
                     let number = shared.unwrap_or_else(|| {
-                        self.globals.push(GlobalCell {
-                            name: qualified(&global.name),
-                            global,
-                            scope,
-                            is_read: false,
-                        });
+                        let name = qualified(&global.name);
+                        self.globals.push(GlobalCell { name, global, scope, is_read: false });
                         self.globals.len() - 1
                     });
                     self.symbols.insert((scope, &global.name), Symbol::Global(number));

@@ -4,14 +4,8 @@ use affirun_ir::{AffineExpr, AffineMap, AffineOp, AffineParallel, DmaMaps, Exten
 
 use super::arith::reduction;
 use super::memref::Endpoint;
-use super::unsupported;
-use crate::code::{Instruction, Lowering};
+use crate::dialect::prelude::*;
 use crate::domain::affine::{AffineFault, evaluate, holds};
-use crate::domain::{Content, Domain, Operation};
-use crate::machine::{Dimensions, Machine, Trips};
-use crate::memory::Indices;
-use crate::stop::{Fallible, Halt};
-use crate::{Openness, UndefinedBehaviour, Use};
 
 pub(super) fn lower<'m>(lowering: &mut Lowering<'_, 'm>, op: &'m Op, affine: &AffineOp) {
     match affine {

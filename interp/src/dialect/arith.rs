@@ -2,12 +2,7 @@
 
 use affirun_ir::{Compute, Flags, FloatPredicate, FloatType, IntPredicate, Literal, Op, Reduction, Rounding};
 
-use super::Computed;
-use crate::Openness;
-use crate::domain::{Domain, Operation};
-use crate::format::Format;
-use crate::machine::Machine;
-use crate::stop::{Fallible, Halt};
+use crate::dialect::prelude::*;
 
 impl<D: Domain> Machine<'_, D> {
     pub(super) fn constant(&mut self, op: &Op, literal: &Literal) -> Fallible {

@@ -2,12 +2,7 @@
 
 use affirun_ir::{CfOp, Op, Successor, Text};
 
-use super::unsupported;
-use crate::code::{Instruction, Label, Lowering};
-use crate::domain::{Content, Domain};
-use crate::machine::Machine;
-use crate::stop::Fallible;
-use crate::{UndefinedBehaviour, Use};
+use crate::dialect::prelude::*;
 
 pub(super) fn lower(lowering: &mut Lowering, op: &Op, cf: &CfOp) {
     match cf {

@@ -3,11 +3,7 @@
 use affirun_ir::{Compute, Flags, Op, Value};
 
 use super::{arith, index, math};
-use crate::domain::{Content, Domain, Operation};
-use crate::format::Format;
-use crate::machine::Machine;
-use crate::stop::{Fallible, Halt};
-use crate::{Openness, UndefinedBehaviour, Use};
+use crate::dialect::prelude::*;
 
 /// What an operation gave.
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -2,12 +2,7 @@
 
 use affirun_ir::{FuncOp, Op, Type, Value};
 
-use super::unsupported;
-use crate::Use;
-use crate::code::{Function, Instruction, Lowering, Scope};
-use crate::domain::Domain;
-use crate::machine::Machine;
-use crate::stop::{Fallible, Halt};
+use crate::dialect::prelude::*;
 
 pub(super) fn lower(lowering: &mut Lowering, func: &FuncOp) {
     lowering.emit(Instruction::Op);

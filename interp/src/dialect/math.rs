@@ -2,10 +2,8 @@
 
 use affirun_ir::{Compute, FloatType};
 
-use super::Computed;
 use super::arith::{maximum, minimum};
-use crate::Openness;
-use crate::domain::Operation;
+use crate::dialect::prelude::*;
 
 pub(super) fn integer(operation: Operation, left: u64, right: u64) -> Computed {
     use Compute::*;

@@ -18,12 +18,21 @@ mod vector;
 
 use affirun_ir::{MemRefOp, Op, OpKind, UnknownOp};
 pub(crate) use elementwise::Computed;
+use prelude::*;
 
 use crate::acts_as_call;
-use crate::code::{Instruction, Lowering};
-use crate::domain::Domain;
-use crate::machine::Machine;
-use crate::stop::{Fallible, Halt};
+
+/// What the dialects are written in.
+mod prelude {
+    pub(super) use super::{Computed, unsupported};
+    pub(super) use crate::code::{Function, Instruction, Label, Lowering, Scope};
+    pub(super) use crate::domain::{Content, Domain, Operation};
+    pub(super) use crate::format::{Format, lane_count, lane_shape};
+    pub(super) use crate::machine::{Dimensions, Machine, Trips, check_sizes};
+    pub(super) use crate::memory::{Cells, Dim, Dims, Geometry, Indices, Touch, View, row_major};
+    pub(super) use crate::stop::{Fallible, Halt};
+    pub(super) use crate::{AllocationId, Openness, Provenance, UndefinedBehaviour, Use};
+}
 
 pub(crate) fn lower<'m>(lowering: &mut Lowering<'_, 'm>, op: &'m Op) {
     match &op.kind {

@@ -3,13 +3,7 @@
 use affirun_ir::{Op, OpKind, ScfOp};
 
 use super::arith::is_order_free;
-use super::unsupported;
-use crate::code::{Instruction, Label, Lowering};
-use crate::domain::Domain;
-use crate::format::Format;
-use crate::machine::{Machine, Trips};
-use crate::stop::Fallible;
-use crate::{Openness, Use};
+use crate::dialect::prelude::*;
 
 pub(super) fn lower<'m>(lowering: &mut Lowering<'_, 'm>, op: &'m Op, scf: &ScfOp) {
     match scf {

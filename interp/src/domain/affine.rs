@@ -25,14 +25,10 @@ pub(crate) fn evaluate(
         AffineExpr::Binary(operator, operands) => (operator, operands),
     };
     let (left, right) = (evaluate(&operands[0], dims, input)?, evaluate(&operands[1], dims, input)?);
-    match operator {
-        AffineBinary::Add => left.checked_add(right).ok_or(AffineFault::Overflow),
-        AffineBinary::Mul => left.checked_mul(right).ok_or(AffineFault::Overflow),
-        _ if right < 1 => Err(AffineFault::Divisor(right)),
-        AffineBinary::Mod => Ok(left.rem_euclid(right)),
-        AffineBinary::FloorDiv => Ok(left.div_euclid(right)),
-        AffineBinary::CeilDiv => Ok(left.div_euclid(right) + i64::from(left.rem_euclid(right) != 0)),
+    if right < 1 && !matches!(operator, AffineBinary::Add | AffineBinary::Mul) {
+        return Err(AffineFault::Divisor(right));
     }
+    operator.evaluate(left, right).ok_or(AffineFault::Overflow)
 }
 
 /// Every constraint is evaluated, since one that overflows is a fault even if another fails.

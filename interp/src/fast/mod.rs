@@ -7,8 +7,10 @@ mod plan;
 mod quicken;
 mod vectorize;
 
-use affirun_ir::{Compute, FloatType, Position};
-use quicken::{Access, Binary, Computation, Formula, LEAST_TRIPS, Offset, Quick, Quickener, Subscript};
+use affirun_ir::{Compute, Position};
+use quicken::{
+    Access, Binary, Computation, F32, F64, Formula, LEAST_TRIPS, Offset, Quick, Quickener, Subscript,
+};
 
 use crate::code::{Counter, Executable, Register, Repeat};
 use crate::dialect::Computed;
@@ -69,8 +71,6 @@ impl<'q> FastPath<'q> {
 #[inline(never)]
 fn dispatch<D: Domain>(machine: &mut Machine<D>, code: &[Quick], next_try: &mut u64) {
     use Compute::*;
-    const F32: Format = Format::Float(FloatType::F32);
-    const F64: Format = Format::Float(FloatType::F64);
     let (mut at, mut fuel, open) = (machine.stack.top.next, machine.fuel, &machine.seen.open[..]);
     let registers = machine.stack.frame_mut();
     let memory = if machine.races.in_parallel() { &mut [] } else { &mut machine.memory.allocations[..] };

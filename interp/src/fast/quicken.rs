@@ -17,40 +17,32 @@ pub(super) const LEAST_TRIPS: u64 = 32;
 /// The register that always holds 0.
 const ZERO: Register = 0;
 
+pub(super) const F32: Format = Format::Float(FloatType::F32);
+pub(super) const F64: Format = Format::Float(FloatType::F64);
+
 pub(super) type Registers = SmallVec<[Register; 4]>;
 
 /// What the fast path does in place of an [`Instruction`]. Jumps give the number of an instruction.
+///
+/// `RepeatLong` ends a loop that may be vectorized. After it come the most frequent cases of `Compute`, `Load`
+/// and `Store`; those of integers have the mask of their bits.
 #[repr(u8)]
 pub(super) enum Quick {
     Slow,
-    Constant {
-        result: Register,
-        bits: u64,
-    },
+    Constant { result: Register, bits: u64 },
     Compute(Computation<Register>),
     Apply(Box<Formula>, Register),
     Load(Register, Box<Access>),
     Store(Register, Box<Access>),
     Charge(u32),
-    Copy {
-        from: Register,
-        to: Register,
-    },
+    Copy { from: Register, to: Register },
     Jump(usize),
-    Branch {
-        condition: Register,
-        otherwise: usize,
-    },
-    Guard {
-        set: Box<(IntegerSet, Registers)>,
-        otherwise: usize,
-    },
+    Branch { condition: Register, otherwise: usize },
+    Guard { set: Box<(IntegerSet, Registers)>, otherwise: usize },
     EnterLoop,
     Repeat(Repeat),
-    /// The `Repeat` of a loop that may be vectorized.
     RepeatLong(Box<Plan>),
 
-    // The most frequent cases of `Compute`, `Load` and `Store`. Integers have the mask of their bits.
     AddF32(Binary),
     SubF32(Binary),
     MulF32(Binary),
@@ -114,7 +106,7 @@ pub(super) struct Quickener<'a> {
 
 impl Quickener<'_> {
     pub fn instruction(&self, at: usize) -> Quick {
-        use {Compute::*, FloatType::*};
+        use Compute::*;
         match self.general(at) {
             Quick::Compute(it @ Computation { operation: Operation { flags: Flags::NONE, .. }, .. }) => {
                 let binary = [it.operands[0], it.operands[1], it.result];
@@ -122,14 +114,14 @@ impl Quickener<'_> {
                     (AddI, format) => Quick::AddI(binary, format.mask()),
                     (SubI, format) => Quick::SubI(binary, format.mask()),
                     (MulI, format) => Quick::MulI(binary, format.mask()),
-                    (AddF, Format::Float(F32)) => Quick::AddF32(binary),
-                    (SubF, Format::Float(F32)) => Quick::SubF32(binary),
-                    (MulF, Format::Float(F32)) => Quick::MulF32(binary),
-                    (DivF, Format::Float(F32)) => Quick::DivF32(binary),
-                    (AddF, Format::Float(F64)) => Quick::AddF64(binary),
-                    (SubF, Format::Float(F64)) => Quick::SubF64(binary),
-                    (MulF, Format::Float(F64)) => Quick::MulF64(binary),
-                    (DivF, Format::Float(F64)) => Quick::DivF64(binary),
+                    (AddF, F32) => Quick::AddF32(binary),
+                    (SubF, F32) => Quick::SubF32(binary),
+                    (MulF, F32) => Quick::MulF32(binary),
+                    (DivF, F32) => Quick::DivF32(binary),
+                    (AddF, F64) => Quick::AddF64(binary),
+                    (SubF, F64) => Quick::SubF64(binary),
+                    (MulF, F64) => Quick::MulF64(binary),
+                    (DivF, F64) => Quick::DivF64(binary),
                     _ => Quick::Compute(it),
                 }
             }

@@ -2,11 +2,8 @@
 
 use affirun_ir::{Extent, MemRefType, Position, Slice, Value};
 
-use super::Machine;
-use crate::domain::{Content, Domain};
-use crate::memory::{Cells, Conflict, Contents, Descriptor, Indices, Touch, View, advance};
-use crate::stop::{Fallible, Halt};
-use crate::{Access, AllocationId, Cause, Provenance, UndefinedBehaviour, Use};
+use super::*;
+use crate::Access;
 
 impl<'p, D: Domain> Machine<'p, D> {
     pub fn memref_type(&self, value: Value) -> Fallible<&'p MemRefType> {

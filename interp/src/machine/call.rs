@@ -2,12 +2,7 @@
 
 use affirun_ir::{Op, Value};
 
-use super::Machine;
-use super::stack::Activation;
-use crate::Limit;
-use crate::code::Function;
-use crate::domain::Domain;
-use crate::stop::Fallible;
+use super::*;
 
 impl<'p, D: Domain> Machine<'p, D> {
     /// The function that a value of function type stands for.

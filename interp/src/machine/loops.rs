@@ -3,11 +3,7 @@
 use affirun_ir::{Op, Value};
 use smallvec::SmallVec;
 
-use super::Machine;
-use crate::code::{Counter, Instruction, Label, Repeat};
-use crate::domain::Domain;
-use crate::memory::{Indices, advance};
-use crate::stop::{Fallible, Halt};
+use super::*;
 
 /// The values that an induction variable takes.
 #[derive(Clone, Copy)]

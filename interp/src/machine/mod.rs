@@ -14,15 +14,15 @@ use affirun_ir::Value;
 use loops::Parallel;
 pub(crate) use loops::{Dimensions, Trips, next_trip};
 pub(crate) use origin::Tracer;
-use stack::Stack;
+use stack::{Activation, Stack};
 
-use crate::code::Executable;
-use crate::domain::{Content, Domain};
-use crate::execution::Observations;
-use crate::format::Format;
-use crate::memory::{Cells, Memory, Races};
-use crate::stop::{Fallible, Halt};
-use crate::{AllocationId, Limit, Observer, Reason, Run, UndefinedBehaviour, Use};
+use crate::code::{Code, Counter, Executable, Function, Instruction, Label, Repeat, Scope};
+use crate::domain::{Concrete, Content, Domain, Supply};
+use crate::execution::{Observations, Seen, SeenEvent};
+use crate::format::{Format, lane_shape};
+use crate::memory::*;
+use crate::stop::*;
+use crate::{AllocationId, Cause, Observer, OpId, Openness, Run};
 
 /// The steps between two reports of progress.
 const PROGRESS_INTERVAL: u64 = 1 << 22;

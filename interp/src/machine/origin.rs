@@ -3,14 +3,9 @@
 //! A run that looks for an origin numbers each moment at which a value becomes undefined or open, and values
 //! carry that number along. One run finds the number of the value in question, and another that moment.
 
-use affirun_ir::Value;
-
-use super::Machine;
-use crate::domain::{Concrete, Content, Domain};
-use crate::execution::{Observations, Seen};
+use super::*;
 use crate::observe::Whereabouts;
-use crate::stop::Fallible;
-use crate::{Cause, Observed, Openness, Origin, Reason, UndefinedBehaviour};
+use crate::{Observed, Origin};
 
 #[derive(Default)]
 pub(crate) struct Tracer {

@@ -2,12 +2,7 @@
 
 use affirun_ir::{Op, Text, Value};
 
-use super::Machine;
-use crate::Use;
-use crate::domain::Domain;
-use crate::format::Format;
-use crate::memory::Indices;
-use crate::stop::{Fallible, Halt};
+use super::*;
 use crate::stub::runner::{Builtin, cell_in_brackets, is_close, number, punctuation};
 
 impl<D: Domain> Machine<'_, D> {

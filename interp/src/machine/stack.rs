@@ -4,11 +4,8 @@ use std::ops::Range;
 
 use affirun_ir::{AffineOp, Func, Op, OpKind, ScfOp, Type, Value};
 
-use crate::code::{Code, Executable, Function, Instruction, Scope};
-use crate::domain::Domain;
-use crate::format::Format;
+use super::*;
 use crate::observe::Whereabouts;
-use crate::{Frame, Location, LoopValue, OpId};
 
 /// How many calls a [`Location`] lists.
 const LISTED_FRAMES: usize = 32;

@@ -5,17 +5,10 @@ use std::sync::Arc;
 use affirun_ir::{Global, GlobalInit, MemRefType, Type, Value};
 use smallvec::SmallVec;
 
-use super::stack::{Activation, Stack};
-use super::{Machine, PROGRESS_INTERVAL};
-use crate::code::Executable;
-use crate::domain::{Domain, Supply};
-use crate::execution::{Observations, Seen};
-use crate::format::{Format, lane_shape};
+use super::*;
 use crate::input::mix_name;
-use crate::memory::{Cells, Contents, Dim, Indices, Memory, Races, Seed, Snapshot, View};
 use crate::observe::Whereabouts;
-use crate::stop::{Fallible, Halt};
-use crate::{AllocationId, Argument, Distribution, Fill, Input, Location, Observer, Provenance, Run};
+use crate::{Argument, Distribution, Fill, Input};
 
 /// A value at the end of a run, before the contents of buffers are taken.
 enum Final<D: Domain> {
@@ -166,11 +159,8 @@ impl<'p, D: Domain> Machine<'p, D> {
                     Some(self.domain.symbols(Supply::Global(cell.name.clone()), view.format)),
                 ),
             };
-            Contents::new(
-                bytes,
-                view.format,
-                Some([Seed { geometry: view.cells().geometry, fill, symbols }].into()),
-            )
+            let seed = Seed { geometry: view.cells().geometry, fill, symbols };
+            Contents::new(bytes, view.format, Some([seed].into()))
         });
         let id = self.memory.allocate(contents, Provenance::Global(cell.name.clone()))?;
         self.memory.allocations[id.place()].constant = cell.global.constant;

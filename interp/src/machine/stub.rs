@@ -2,16 +2,10 @@
 
 use affirun_ir::{Op, Text, Type, Value};
 
-use super::Machine;
-use crate::code::Scope;
-use crate::domain::{Concrete, Domain, Supply};
-use crate::execution::{Seen, SeenEvent};
-use crate::format::Format;
-use crate::memory::{Cells, Indices, Snapshot};
-use crate::stop::{Fallible, Halt};
+use super::*;
 use crate::stub::runner::Builtin;
 use crate::stub::{Closure, Named};
-use crate::{Call, Havoc, Openness, Provenance, Stream, StubKind};
+use crate::{Call, Havoc, Stream, StubKind};
 
 impl<'p, D: Domain> Machine<'p, D> {
     pub fn call_stub(&mut self, op: &'p Op, name: &Text, arguments: &[Value]) -> Fallible {

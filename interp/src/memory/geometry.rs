@@ -112,12 +112,8 @@ impl Geometry {
         let mut axes = SmallVec::<[Axis; 4]>::new();
         for &Dim { size, stride } in self.dims.iter().rev() {
             if size > 1 {
-                axes.push(Axis {
-                    size: size as u64,
-                    stride: stride.unsigned_abs(),
-                    weight,
-                    back: stride < 0,
-                });
+                let back = stride < 0;
+                axes.push(Axis { size: size as u64, stride: stride.unsigned_abs(), weight, back });
             }
             weight = weight.saturating_mul(size as u64);
         }

@@ -69,11 +69,8 @@ impl Budget {
 
 impl<D: Domain> Memory<D> {
     pub fn new(limit: u64) -> Self {
-        Self {
-            allocations: Vec::with_capacity(16),
-            freed: VecDeque::new(),
-            budget: Budget { used: 0, limit },
-        }
+        let budget = Budget { used: 0, limit };
+        Self { allocations: Vec::with_capacity(16), freed: VecDeque::new(), budget }
     }
 
     pub fn allocate(&mut self, contents: Contents<D>, source: Provenance) -> Fallible<AllocationId> {

@@ -155,9 +155,6 @@ fn page_footprint(page: &[Shadow]) -> u64 {
 fn conflict(loops: &[Running], earlier: Stamp, wrote: bool) -> Option<Conflict> {
     // Loops began in order, so only the innermost one that is older than the access can hold it.
     let running = loops.iter().rev().find(|running| running.began <= earlier.time)?;
-    (earlier.time < running.iteration_began).then_some(Conflict {
-        op: earlier.op,
-        wrote,
-        parallel: running.op,
-    })
+    let conflict = Conflict { op: earlier.op, wrote, parallel: running.op };
+    (earlier.time < running.iteration_began).then_some(conflict)
 }

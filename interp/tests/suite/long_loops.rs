@@ -1,4 +1,4 @@
-//! Long innermost loops run in strips. An observed run never does, so the two must give the same.
+//! Long innermost loops are vectorized. An observed run never is, so the two must give the same.
 
 use affirun_interp::{Argument, Distribution, Execution, Fill, Input, Interpreter, Limits, Run, Stubs};
 use fastrand::Rng;
@@ -118,7 +118,7 @@ fn seen(outcome: &Execution, text: &str) -> impl PartialEq + std::fmt::Debug + u
 }
 
 #[test]
-fn strips_give_what_single_steps_give() {
+fn vectorized_loops_give_what_single_steps_give() {
     let samples = std::env::var("AFFIRUN_SAMPLES").map_or(1000, |count| count.parse().unwrap());
     let (mut random, stubs, mut finished) = (Rng::with_seed(1), Stubs::new(), 0);
     for _ in 0..samples {

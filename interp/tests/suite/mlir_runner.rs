@@ -29,6 +29,7 @@ fn without_addresses(text: &str) -> String {
 
 fn assert_prints(printed: &str, record: &PathBuf) {
     let (printed, recorded) = (without_addresses(printed), std::fs::read_to_string(record).unwrap());
+    assert!(!recorded.is_empty(), "{}", record.display());
     for (line, (printed, recorded)) in (1..).zip(printed.lines().zip(recorded.lines())) {
         assert_eq!(printed, recorded, "{}:{line}", record.display());
     }

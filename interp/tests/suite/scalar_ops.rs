@@ -2,8 +2,11 @@
 //!
 //! The operands are loaded from globals, so that LLVM cannot fold the op. Operands for which the interpreter
 //! gives poison or a stop are left out, since compiled code may do anything there; `values` pins those.
+//!
+//! `scalar_ops.txt` holds what `mlir-runner-22` gave, a line for each signature: a digest of the operands and of the
+//! exact results, then each result that need not be correctly rounded. The plain test holds the interpreter to it
+//! and the ignored test holds the runner to it; `AFFIRUN_RECORD=1` makes the latter write it.
 
-use std::collections::BTreeMap;
 use std::fmt::Write;
 
 use affirun_interp::{Argument, Interpreter, Openness, Run, Stubs};
@@ -14,6 +17,11 @@ use crate::support::{Idle, bits, mlir_runner, module};
 const INTEGERS: [Type; 6] =
     [Type::Int(1), Type::Int(8), Type::Int(13), Type::Int(32), Type::Int(64), Type::Index];
 const FLOATS: [Type; 4] = [Type::Float(FloatType::F16), Type::Float(FloatType::BF16), Type::F32, Type::F64];
+
+const TABLE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/scalar_ops.txt");
+
+/// Operands, their result, and whether that may be inexact.
+type Row = (Vec<u64>, u64, bool);
 
 /// One op at one signature. Its text defines `%r` from `%a0`, `%a1` and `%a2`.
 struct Case {
@@ -103,7 +111,7 @@ fn cases(op: Compute) -> Vec<Case> {
     }
 }
 
-/// The most telling values come first, since ops of more operands take fewer.
+/// The values likeliest to show a fault come first, since ops of more operands take fewer.
 fn edge_values(ty: &Type) -> Vec<u64> {
     let width = ty.bits().unwrap();
     let (mask, sign) = (u64::MAX >> (64 - width), 1u64 << (width - 1));
@@ -160,20 +168,19 @@ impl Case {
         }
     }
 
-    /// The operands on which the interpreter gives a result, with that result and whether it may be inexact.
-    fn interpret(&self) -> Vec<(Vec<u64>, u64, bool)> {
+    /// The operands on which the interpreter gives a result.
+    fn interpret(&self) -> Vec<Row> {
         let (module, stubs) = (module(&self.function("f")), Stubs::new());
         let program = Interpreter::new(&module, &stubs);
         let result = |tuple: Vec<u64>| {
             let arguments: Vec<_> = tuple.iter().copied().map(Argument::Scalar).collect();
             let outcome = program.run(&Run::new("f", &arguments));
             let watched = program.observe(&Run::new("f", &arguments), &mut Idle);
-            let [fast, general] = [&outcome, &watched]
-                .map(|outcome| outcome.results.first().and_then(|result| bits(result)[0]));
-            let apart = fast.zip(general).map(|(fast, general)| distance(&self.result, fast, general));
-            assert!(fast == general || apart == Some(0), "the fast path of `{}` on {tuple:x?}", self.text);
+            let [fast, general] =
+                [&outcome, &watched].map(|it| Some(canonical(&self.result, bits(it.results.first()?)[0]?)));
+            assert_eq!(fast, general, "the fast path of `{}` on {tuple:x?}", self.text);
             let open = outcome.open.first().map(|open| open.0);
-            let bits = bits(outcome.results.first()?)[0].filter(|_| open != Some(Openness::SignedZeros))?;
+            let bits = fast.filter(|_| open != Some(Openness::SignedZeros))?;
             Some((tuple, bits, open == Some(Openness::InexactMath)))
         };
         tuples(&self.operands)
@@ -184,7 +191,7 @@ impl Case {
     }
 
     /// A function that prints the bits of the op's result for each tuple.
-    fn driver(&self, number: usize, tuples: &[(Vec<u64>, u64, bool)]) -> String {
+    fn driver(&self, number: usize, tuples: &[Row]) -> String {
         let (count, arity) = (tuples.len(), self.operands.len().max(1));
         let cells: Vec<_> = tuples
             .iter()
@@ -217,51 +224,72 @@ fn convert(result: &str, operand: &str, from: &Type, to: &Type) -> String {
     format!("{result} = arith.{op} {operand} : {from} to {to}\n")
 }
 
-/// How many units in the last place two results are apart. All NaNs are one value.
-fn distance(ty: &Type, ours: u64, theirs: u64) -> u64 {
+/// The bits with all NaNs made one value.
+fn canonical(ty: &Type, bits: u64) -> u64 {
     match ty {
-        Type::Float(float) if float.decode(ours).is_nan() && float.decode(theirs).is_nan() => 0,
-        _ => ours.abs_diff(theirs),
+        Type::Float(float) if float.decode(bits).is_nan() => float.encode(f64::NAN),
+        _ => bits,
+    }
+}
+
+fn all_cases() -> Vec<(Case, Vec<Row>)> {
+    let integer = IntPredicate::ALL.iter().flat_map(|&it| [Compute::CmpI(it), Compute::IndexCmp(it)]);
+    let float = FloatPredicate::ALL.iter().map(|&it| Compute::CmpF(it));
+    let ops = Compute::PLAIN.iter().copied().chain([Compute::TruncF(None)]).chain(integer).chain(float);
+    ops.flat_map(cases).map(|case| (case.interpret(), case)).map(|(rows, case)| (case, rows)).collect()
+}
+
+/// A case's line of the table.
+fn line(case: &Case, rows: &[Row]) -> String {
+    let exact =
+        |(tuple, bits, is_inexact): &Row| [&tuple[..], &[if *is_inexact { 0 } else { *bits }]].concat();
+    let mix = |digest: u64, bits: u64| (digest.rotate_left(29) ^ bits).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+    let inexact: String = rows.iter().filter(|row| row.2).map(|row| format!(" {:x}", row.1)).collect();
+    format!("{}\t{:x}{inexact}", case.text, rows.iter().flat_map(exact).fold(rows.len() as u64, mix))
+}
+
+/// An inexact result may be `slack` units in the last place from the table's.
+fn assert_recorded(cases: &[(Case, Vec<Row>)], slack: u64) {
+    let table = std::fs::read_to_string(TABLE).unwrap();
+    assert_eq!(table.lines().count(), cases.len(), "the table is out of date");
+    let numbers = |line: &str| -> Vec<u64> {
+        line.split_once('\t').unwrap().1.split(' ').map(|hex| u64::from_str_radix(hex, 16).unwrap()).collect()
+    };
+    for ((case, rows), recorded) in cases.iter().zip(table.lines()) {
+        let (found, recorded) = (numbers(&line(case, rows)), numbers(recorded));
+        assert_eq!((found[0], found.len()), (recorded[0], recorded.len()), "`{}`", case.text);
+        let apart =
+            found.iter().zip(&recorded).position(|(found, recorded)| found.abs_diff(*recorded) > slack);
+        assert_eq!(apart.and_then(|at| rows.iter().filter(|row| row.2).nth(at - 1)), None, "`{}`", case.text);
     }
 }
 
 #[test]
+fn every_scalar_op_gives_what_the_runner_did() {
+    assert_recorded(&all_cases(), 2);
+}
+
+#[test]
 #[ignore = "needs mlir-opt-22"]
-fn every_scalar_op_agrees_with_the_runner() {
-    let ops = (Compute::PLAIN.iter().copied().chain([Compute::TruncF(None)]))
-        .chain(
-            IntPredicate::ALL
-                .iter()
-                .flat_map(|&predicate| [Compute::CmpI(predicate), Compute::IndexCmp(predicate)]),
-        )
-        .chain(FloatPredicate::ALL.iter().map(|&predicate| Compute::CmpF(predicate)));
-    let cases: Vec<_> = ops.flat_map(cases).map(|case| (case.interpret(), case)).collect();
-    let (mut text, mut calls) = (String::new(), String::new());
-    for (number, (results, case)) in cases.iter().enumerate() {
-        assert!(!results.is_empty(), "`{}` never gives a result", case.text);
-        text += &case.driver(number, results);
+fn the_runner_gives_the_recorded_scalars() {
+    let (mut cases, mut text, mut calls) = (all_cases(), String::new(), String::new());
+    for (number, (case, rows)) in cases.iter().enumerate() {
+        assert!(!rows.is_empty(), "`{}` never gives a result", case.text);
+        text += &case.driver(number, rows);
         writeln!(calls, "call @case{number}() : () -> ()").unwrap();
     }
     let printed = mlir_runner(&format!("{text}func.func @main() {{\n{calls}return\n}}"));
     let mut printed = printed.lines().map(|line| line.parse::<i64>().unwrap() as u64);
-
-    let (mut wrong, mut last_place, mut compared) = (BTreeMap::new(), BTreeMap::new(), 0);
-    for (results, case) in &cases {
-        for (tuple, ours, is_inexact) in results {
-            let theirs = printed.next().unwrap();
-            compared += 1;
-            match distance(&case.result, *ours, theirs) {
-                0 => {}
-                apart @ 1..=2 if *is_inexact => {
-                    let worst = last_place.entry(&case.text).or_insert(0);
-                    *worst = apart.max(*worst);
-                }
-                _ => {
-                    wrong.entry(&case.text).or_insert(format!("{tuple:x?}: {ours:#x}, not {theirs:#x}"));
-                }
-            }
+    for (case, rows) in &mut cases {
+        for (tuple, bits, is_inexact) in rows {
+            let ours = std::mem::replace(bits, canonical(&case.result, printed.next().unwrap()));
+            assert!(*is_inexact || ours == *bits, "`{}` of {tuple:x?}: {ours:#x}, not {bits:#x}", case.text);
         }
     }
-    println!("{compared} results of {} signatures; units in the last place: {last_place:#?}", cases.len());
-    assert!(wrong.is_empty(), "{wrong:#?}");
+    if std::env::var_os("AFFIRUN_RECORD").is_some() {
+        std::fs::write(TABLE, cases.iter().map(|(case, rows)| line(case, rows) + "\n").collect::<String>())
+            .unwrap();
+    }
+    // The runner calls the host's C library, whose last place may differ from machine to machine.
+    assert_recorded(&cases, 1);
 }

@@ -66,6 +66,8 @@ pub fn mlir_runner(text: &str) -> String {
     for library in ["libmlir_c_runner_utils.so.22.1", "libmlir_runner_utils.so.22.1"] {
         runner.arg(format!("--shared-libs={}", libraries.join(library).display()));
     }
+    // These instructions flush a subnormal `bf16` to zero, so results would depend on the processor.
+    runner.arg("--mattr=-avx512bf16,-avxneconvert");
     pipe(runner.args(["-e", "main", "--entry-point-result=void"]), &lowered)
 }
 

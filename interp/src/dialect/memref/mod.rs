@@ -5,13 +5,7 @@ mod view;
 use affirun_ir::{MemRefOp, Op, Reduction, Value};
 
 use super::arith::{is_order_free, reduction};
-use crate::code::{Instruction, Lowering};
-use crate::domain::{Domain, Operation};
-use crate::format::{lane_count, lane_shape};
-use crate::machine::Machine;
-use crate::memory::{Cells, Dim, Indices, Touch};
-use crate::stop::{Fallible, Halt};
-use crate::{AllocationId, Openness, Provenance, Use};
+use crate::dialect::prelude::*;
 
 pub(super) fn lower<'m>(lowering: &mut Lowering<'_, 'm>, op: &'m Op, memref: &MemRefOp) {
     match memref {

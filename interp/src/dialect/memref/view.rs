@@ -2,12 +2,7 @@
 
 use affirun_ir::{AffineExpr, MemRefOp, MemRefType, Op, Reshape, Slice, Value};
 
-use crate::dialect::unsupported;
-use crate::domain::Domain;
-use crate::machine::{Machine, check_sizes};
-use crate::memory::{Dim, Dims, Geometry, Indices, View, row_major};
-use crate::stop::{Fallible, Halt};
-use crate::{Openness, Use};
+use crate::dialect::prelude::*;
 
 impl<'p, D: Domain> Machine<'p, D> {
     pub(super) fn describe_or_view(&mut self, op: &'p Op, memref: &MemRefOp) -> Fallible {

@@ -7,14 +7,8 @@ use affirun_ir::{
 };
 
 use super::arith::{is_order_free, reduction};
-use super::unsupported;
-use crate::domain::{Content, Domain, Operation};
-use crate::format::{Format, lane_count, lane_shape};
-use crate::machine::Machine;
-use crate::memory::Indices;
-use crate::stop::{Fallible, Halt};
+use crate::dialect::prelude::*;
 use crate::stub::runner::{edges, number, punctuation};
-use crate::{Openness, Use};
 
 /// The row-major position of a point of a box.
 fn position(point: impl Iterator<Item = i64>, shape: &[i64]) -> usize {
@@ -60,11 +54,7 @@ impl<'p, D: Domain> Machine<'p, D> {
                     .for_each(|(&result, &value)| self.stack.assign(result, value));
                 Ok(())
             }
-            VectorOp::Fma => self.lanewise(
-                Operation::plain(Compute::Fma, self.format(op.results[0])?),
-                operands,
-                op.results[0],
-            ),
+            VectorOp::Fma => self.compute(op, Compute::Fma, Flags::NONE),
             VectorOp::Extract(place) | VectorOp::Insert(place) => self.extract_or_insert(op, vector, place),
             _ => self.arrange(op, vector),
         }

@@ -3,12 +3,7 @@
 use affirun_ir::{AffineExpr, Op, Transfer, Value};
 use smallvec::SmallVec;
 
-use crate::domain::Domain;
-use crate::format::lane_shape;
-use crate::machine::Machine;
-use crate::memory::{Cells, Dim, Indices, row_major};
-use crate::stop::{Fallible, Halt};
-use crate::{UndefinedBehaviour, Use};
+use crate::dialect::prelude::*;
 
 /// How one dimension of a vector lies in a memref.
 #[derive(Clone, Copy)]
@@ -62,11 +57,8 @@ impl Placement {
                 (axes[dim].mask_stride, stride) = (stride, stride * shape[dim]);
             }
         }
-        axes.extend((indices.len()..rank).map(|along| Axis {
-            along: Some(along),
-            may_overhang: false,
-            mask_stride: 0,
-        }));
+        let lanes = |along| Axis { along: Some(along), may_overhang: false, mask_stride: 0 };
+        axes.extend((indices.len()..rank).map(lanes));
         Self { start: padded(indices, rank), axes, mask }
     }
 }
