@@ -6,7 +6,7 @@
 
 use std::ops::RangeInclusive;
 
-use crate::{Feature, Features, Generator};
+use crate::{Feature, Features};
 
 /// The input, and the swarm configuration that its first bytes stand for.
 pub(super) struct Choices<'a> {
@@ -36,6 +36,17 @@ impl<'a> Choices<'a> {
         }
         choices.position = Self::SWARM;
         choices
+    }
+
+    /// Starts a section of `length` bytes, and gives what [`Choices::leave`] needs.
+    pub fn enter(&mut self, length: usize) -> usize {
+        debug_assert!(self.position + length <= self.section_end, "a section is too short for its parts");
+        std::mem::replace(&mut self.section_end, self.position + length)
+    }
+
+    /// Skips the bytes that the section has left.
+    pub fn leave(&mut self, outer_end: usize) {
+        self.position = std::mem::replace(&mut self.section_end, outer_end);
     }
 
     pub fn byte(&mut self) -> u8 {
@@ -97,17 +108,5 @@ impl<'a> Choices<'a> {
 
     pub fn note(&mut self, feature: Feature) {
         self.used = self.used.with(feature);
-    }
-}
-
-impl Generator<'_> {
-    /// Runs `part` on the next `length` bytes, and then skips those that it left.
-    pub(super) fn section<T>(&mut self, length: usize, part: impl FnOnce(&mut Self) -> T) -> T {
-        let end = self.choices.position + length;
-        debug_assert!(end <= self.choices.section_end, "a section is too short for its parts");
-        let outer_end = std::mem::replace(&mut self.choices.section_end, end);
-        let made = part(self);
-        (self.choices.position, self.choices.section_end) = (end, outer_end);
-        made
     }
 }

@@ -3,10 +3,13 @@
 use std::fmt;
 use std::str::FromStr;
 
+use enumset::{EnumSet, EnumSetType};
+
 macro_rules! features {
     ($($variant:ident = $name:literal, $share:literal, $doc:literal;)*) => {
         /// Something that a generated program may contain beyond a plain chain of `i32` nests.
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, EnumSetType)]
+        #[enumset(no_ops, no_super_impls)]
         #[non_exhaustive]
         pub enum Feature {
             $(#[doc = $doc] $variant),*
@@ -122,44 +125,44 @@ impl FromStr for Feature {
 
 /// A set of features. The default has all but [`Feature::UnknownOps`], for which `mlir-opt` needs a flag.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub struct Features(u64);
+pub struct Features(EnumSet<Feature>);
 
 impl Features {
     /// The empty set.
-    pub const NONE: Self = Self(0);
+    pub const NONE: Self = Self(EnumSet::empty());
 
     /// The set with `feature` added.
     #[must_use]
     pub fn with(self, feature: Feature) -> Self {
-        Self(self.0 | 1 << feature as u32)
+        Self(self.0 | feature)
     }
 
     /// The set with `feature` taken out.
     #[must_use]
     pub fn without(self, feature: Feature) -> Self {
-        Self(self.0 & !(1 << feature as u32))
+        Self(self.0 - feature)
     }
 
     /// Whether `feature` is in the set.
     pub fn contains(self, feature: Feature) -> bool {
-        self.0 >> feature as u32 & 1 == 1
+        self.0.contains(feature)
     }
 
     /// The members, in the order of [`Feature::ALL`].
     pub fn iter(self) -> impl Iterator<Item = Feature> {
-        Feature::ALL.iter().copied().filter(move |&feature| self.contains(feature))
+        self.0.iter()
     }
 }
 
 impl Default for Features {
     fn default() -> Self {
-        Feature::ALL.iter().copied().collect::<Self>().without(Feature::UnknownOps)
+        Self(EnumSet::all() - Feature::UnknownOps)
     }
 }
 
 impl FromIterator<Feature> for Features {
     fn from_iter<I: IntoIterator<Item = Feature>>(features: I) -> Self {
-        features.into_iter().fold(Self::NONE, Self::with)
+        Self(features.into_iter().collect())
     }
 }
 

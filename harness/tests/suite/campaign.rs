@@ -234,6 +234,8 @@ fn sound_passes_give_no_finding() {
         "",
     );
     assert_eq!((ran.status, &ran.json()["failed"]), (0, &0.into()), "{ran:?}");
+    let count = |key: &str| ran.json()[key].as_u64().unwrap() as usize;
+    assert!(count("changed") * 2 > samples(600) && count("inconclusive") * 20 < samples(600), "{ran:?}");
 }
 
 #[test]

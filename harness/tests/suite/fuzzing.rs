@@ -7,11 +7,14 @@ use crate::support::{affirun, mlir_files, samples};
 
 #[test]
 fn the_differential_target_finds_nothing() {
-    let (mut data, mut size) = (vec![0; 4096], 0);
+    let (mut data, mut size, mut fused) = (vec![0; 4096], 0, 0);
     for seed in 0..samples(1000) as u32 {
         size = mutate_choices(&mut data, if seed % 4 == 0 { 0 } else { size }, 4096, seed);
-        Case::from_artifact(&data[..size]).assert_fused_right();
+        let mut case = Case::from_artifact(&data[..size]);
+        case.assert_fused_right();
+        fused += usize::from(affirun_fusion::fuse(&mut case.module, &case.options));
     }
+    assert!(fused * 5 > samples(1000), "only {fused} were fused");
 }
 
 #[test]

@@ -122,12 +122,48 @@ fn reported_features_are_in_the_text() {
     }
 }
 
+/// Text that nothing but these features brings.
+const SHARED_SIGNS: &[(&[Feature], &[&str])] = {
+    use Feature::*;
+    &[
+        (&[Views], &["memref.subview", "_shape ", "memref.transpose"]),
+        (&[ChosenBuffers], &["@forward", "%either"]),
+        (&[Scf, ChosenBuffers], &["scf."]),
+        (&[DynamicShapes, Casts], &["?"]),
+        (&[Calls, CallsInLoops], &["@exchange", "@signal"]),
+        (&[MinMax, Tiles], &[" min ", " max "]),
+        (&[Steps, Tiles, Vectors, Scf], &[" step "]),
+        (&[Divisions, SemiAffine], &[" mod "]),
+        (&[PlainAccesses, Gathers], &["memref.load", "memref.store", "vector.load", "vector.store"]),
+        (&[OtherWidths], &["xi8", "xi16", "xi64", "xindex", "f16", "f64"]),
+    ]
+};
+
 #[test]
 fn a_feature_that_is_off_never_appears() {
+    let alone = SIGNS.iter().map(|(feature, signs)| (std::slice::from_ref(feature), *signs));
+    for (off, signs) in alone.chain(SHARED_SIGNS.iter().copied()) {
+        let showing = |allowed| {
+            let mut texts = programs(200, allowed).map(|(_, program)| program.module.to_string());
+            texts.find(|text| signs.iter().any(|sign| text.contains(sign)))
+        };
+        assert!(showing(every_feature()).is_some(), "nothing shows {off:?}");
+        assert_eq!(showing(off.iter().copied().fold(every_feature(), Features::without)), None, "{off:?}");
+    }
+}
+
+/// Most features, such as siblings, have no text of their own.
+#[test]
+fn turning_a_feature_off_changes_the_programs_that_had_it() {
+    let all: Vec<_> = programs(1000, every_feature()).collect();
     for &feature in Feature::ALL {
-        for (_, program) in programs(150, every_feature().without(feature)) {
-            assert!(!program.features().contains(feature), "{feature} in\n{program:?}");
-        }
+        let having: Vec<_> = all.iter().filter(|(_, it)| it.features().contains(feature)).take(12).collect();
+        let changed = having.iter().filter(|(index, program)| {
+            let without = Program::seeded(1, *index, every_feature().without(feature));
+            assert!(!without.features().contains(feature), "{feature} in\n{without:?}");
+            without.module.to_string() != program.module.to_string()
+        });
+        assert!(changed.count() * 2 > having.len(), "{feature}");
     }
 }
 

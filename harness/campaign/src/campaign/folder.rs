@@ -101,7 +101,7 @@ impl Group {
         let shows_anyhow = self.reduced && self.traits.iter().next().is_some_and(Trait::hides_an_effect);
         match failure.verdict {
             Verdict::Miscompile if self.reduced && self.failure.verdict == Verdict::Miscompile => {
-                traits.includes(self.traits) && (shows_anyhow || self.failure == *failure)
+                traits.is_superset(self.traits) && (shows_anyhow || self.failure == *failure)
             }
             _ => self.failure == *failure,
         }

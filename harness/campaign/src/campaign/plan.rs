@@ -14,7 +14,7 @@ use serde::{Deserialize, Serialize};
 use super::Campaign;
 use super::folder::Tally;
 use super::triage::Suspect;
-use crate::finding::{Failure, Finding, Traits};
+use crate::finding::{Failure, Finding, traits_of};
 use crate::judge;
 
 /// The trials for each candidate of a reduction: an edit changes which inputs are made up.
@@ -196,6 +196,6 @@ impl Block {
             *self.tally.doubts.entry(doubt.name().into()).or_default() += 1;
         }
         let failure = Failure::of(outcome, &report);
-        self.suspects.extend(failure.map(|failure| Suspect { program, failure, traits: Traits::of(module) }));
+        self.suspects.extend(failure.map(|failure| Suspect { program, failure, traits: traits_of(module) }));
     }
 }

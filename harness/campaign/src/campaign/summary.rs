@@ -112,8 +112,8 @@ impl Summary {
 
     /// The worst finding's verdict. Without one, it agrees if some program could be judged and none failed.
     pub fn verdict(&self) -> Verdict {
-        let is_earned = self.inconclusive < self.programs && self.failed == 0;
-        let otherwise = if is_earned { Verdict::Agree } else { Verdict::Inconclusive };
+        let has_evidence = self.inconclusive < self.programs && self.failed == 0;
+        let otherwise = if has_evidence { Verdict::Agree } else { Verdict::Inconclusive };
         self.findings.iter().map(|finding| finding.verdict).max().unwrap_or(otherwise)
     }
 }

@@ -130,8 +130,7 @@ impl Triage {
             let failure = if has_group { failure } else { self.filed_as(failure) };
             for (&traits, count) in &kind.by_traits {
                 let fit = |group: &Group| {
-                    let (explains, size) =
-                        (group.could_explain(failure, traits), group.traits.iter().count() as i64);
+                    let (explains, size) = (group.could_explain(failure, traits), group.traits.len() as i64);
                     (explains, group.failure == *failure, if explains { size } else { -size })
                 };
                 let best = groups.iter().map(fit).enumerate().max_by_key(|&(_, fit)| fit);

@@ -115,17 +115,17 @@ impl Fault {
         }
     }
 
-    /// The leading trait, unless a later one explains this fault: repeating work harms a nest that reads
+    /// The first trait, unless a later one explains this fault: repeating work harms a nest that reads
     /// what it writes, and skipping work harms a recurrence. The others then only made the pass do so.
     fn blame(self, traits: Traits) -> Option<Trait> {
-        let leading = traits.iter().next()?;
+        let first = traits.iter().next()?;
         let explains = |member: &Trait| match self {
-            _ if leading.hides_an_effect() => false,
+            _ if first.hides_an_effect() => false,
             Self::Repeated => matches!(member, Trait::Recurrence | Trait::Reduction | Trait::Update),
-            Self::Lost => *member == Trait::Recurrence && leading != Trait::Vector,
+            Self::Lost => *member == Trait::Recurrence && first != Trait::Vector,
             Self::Wrong => false,
         };
-        traits.iter().find(explains).or(Some(leading))
+        traits.iter().find(explains).or(Some(first))
     }
 }
 
@@ -148,7 +148,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_trait_that_explains_the_fault_is_blamed_before_the_leading_one() {
+    fn a_trait_that_explains_the_fault_is_blamed_before_the_first_one() {
         use Trait::{Call, LooseAccess, Recurrence, Step, Update, Vector};
         for (fault, traits, blamed) in [
             (Fault::Lost, [LooseAccess, Recurrence], Recurrence),
@@ -157,7 +157,7 @@ mod tests {
             (Fault::Repeated, [Call, Update], Call),
             (Fault::Wrong, [Step, Update], Step),
         ] {
-            assert_eq!(fault.blame(traits.to_vec().into()), Some(blamed));
+            assert_eq!(fault.blame(traits.into_iter().collect()), Some(blamed));
         }
     }
 }

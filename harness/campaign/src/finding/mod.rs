@@ -15,7 +15,7 @@ use affirun_ir::{MemRefOp, Module, OpKind, Type};
 use affirun_oracle::{Inputs, Settings, Source, StandaloneError, StubKind, Verdict, standalone};
 pub(crate) use cause::{Cause, Failure};
 pub use markdown::explanation_in;
-pub(crate) use traits::{Trait, Traits};
+pub(crate) use traits::{Trait, Traits, traits_of};
 
 use crate::{Report, compare, judge};
 
@@ -158,7 +158,7 @@ impl Finding {
         fs::write(folder.join("report.md"), markdown::report(self, standalone.as_ref().err()))
     }
 
-    /// A test for LLVM's `lit` that fails until the fault is mended.
+    /// A test for LLVM's `lit` that fails until the fault is fixed.
     pub fn lit_test(&self) -> String {
         lit::test(self)
     }
@@ -177,7 +177,7 @@ impl Finding {
     }
 
     pub(crate) fn traits(&self) -> Traits {
-        Traits::of(&self.module)
+        traits_of(&self.module)
     }
 
     pub(crate) fn cause(&self) -> Cause {

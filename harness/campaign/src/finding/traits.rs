@@ -1,25 +1,23 @@
 //! What a program has that could trip a loop transform. In a reduced program, each of these is essential.
 
-use std::fmt;
-
 use affirun_ir::{
     AffineBinary, AffineExpr, AffineOp, Func, FuncOp, MemRefOp, Module, Op, OpKind, Region, Value, VectorOp,
 };
 use affirun_reduce::affine_maps;
+use enumset::{EnumSet, EnumSetType};
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
 macro_rules! traits {
     ($($variant:ident = $name:literal, $phrase:literal;)*) => {
         /// In the order in which they are likely to be the cause when a program has several.
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+        #[derive(Debug, PartialOrd, Ord, Hash, Serialize, Deserialize, EnumSetType)]
+        #[enumset(serialize_repr = "list")]
         pub(crate) enum Trait {
             $(#[serde(rename = $name)] $variant),*
         }
 
         impl Trait {
-            const ALL: &[Self] = &[$(Self::$variant),*];
-
             pub fn name(self) -> &'static str {
                 match self {
                     $(Self::$variant => $name),*
@@ -76,51 +74,16 @@ impl Trait {
     }
 }
 
-/// A set of traits. It is stored as their names.
-#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-#[serde(from = "Vec<Trait>", into = "Vec<Trait>")]
-pub(crate) struct Traits(u32);
+pub(crate) type Traits = EnumSet<Trait>;
 
-impl Traits {
-    pub fn of(module: &Module) -> Self {
-        let mut traits = Self::default();
-        for func in module.funcs() {
-            let mut survey = Survey::new(module, func, traits);
-            survey.region(&func.body, 0);
-            traits = survey.finish();
-        }
-        traits
-    }
-
-    pub fn iter(self) -> impl Iterator<Item = Trait> {
-        Trait::ALL.iter().copied().filter(move |&member| self.0 >> member as u32 & 1 == 1)
-    }
-
-    pub fn includes(self, other: Self) -> bool {
-        self.0 & other.0 == other.0
-    }
-
-    fn add(&mut self, member: Trait, holds: bool) {
-        self.0 |= u32::from(holds) << member as u32;
-    }
-}
-
-impl From<Vec<Trait>> for Traits {
-    fn from(members: Vec<Trait>) -> Self {
-        Self(members.into_iter().fold(0, |bits, member| bits | 1 << member as u32))
-    }
-}
-
-impl From<Traits> for Vec<Trait> {
-    fn from(traits: Traits) -> Self {
-        traits.iter().collect()
-    }
-}
-
-impl fmt::Debug for Traits {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_set().entries(self.iter()).finish()
-    }
+pub(crate) fn traits_of(module: &Module) -> Traits {
+    let of_func = |func| {
+        let (traits, roots, varying, globals, accesses) = Default::default();
+        let mut survey = Survey { module, func, traits, roots, varying, globals, accesses, nest: 0 };
+        survey.region(&func.body, 0);
+        survey.finish()
+    };
+    module.funcs().flat_map(of_func).collect()
 }
 
 struct Access {
@@ -147,9 +110,8 @@ struct Survey<'a> {
 }
 
 impl<'a> Survey<'a> {
-    fn new(module: &'a Module, func: &'a Func, traits: Traits) -> Self {
-        let (roots, varying, globals, accesses) = Default::default();
-        Self { module, func, traits, roots, varying, globals, accesses, nest: 0 }
+    fn add(&mut self, member: Trait, holds: bool) {
+        self.traits.extend(holds.then_some(member));
     }
 
     fn is_buffer(&self, value: Value) -> bool {
@@ -165,7 +127,7 @@ impl<'a> Survey<'a> {
             let is_loop =
                 |op: &&Op| matches!(op.kind, OpKind::Affine(AffineOp::For(_) | AffineOp::Parallel(_)));
             let loops = block.ops.iter().filter(is_loop).count();
-            self.traits.add(Trait::Imperfect, depth > 0 && loops > 0 && block.ops.len() > 2);
+            self.add(Trait::Imperfect, depth > 0 && loops > 0 && block.ops.len() > 2);
             for op in &block.ops {
                 self.op(op, depth);
                 let is_nest = is_loop(&op) && (depth == 0 || loops > 1);
@@ -204,7 +166,7 @@ impl<'a> Survey<'a> {
             }
             _ => return,
         };
-        self.traits.add(found, true);
+        self.add(found, true);
     }
 
     fn call(&self, op: &Op, depth: usize) -> Trait {
@@ -226,7 +188,8 @@ impl<'a> Survey<'a> {
         let maps = affine_maps(op);
         let inputs = || maps.iter().flat_map(|map| map.inputs.iter());
         let varies = inputs().any(|input| self.varying.contains(input));
-        self.traits.add(Trait::Symbol, inputs().any(|input| !self.varying.contains(input)));
+        let has_symbol = inputs().any(|input| !self.varying.contains(input));
+        self.add(Trait::Symbol, has_symbol);
         maps.iter().flat_map(|map| &map.exprs).for_each(|expr| self.expr(expr));
         let (buffer, writes) = match affine {
             AffineOp::Load(_) | AffineOp::VectorLoad(_) => (op.operands[0], false),
@@ -234,21 +197,21 @@ impl<'a> Survey<'a> {
             AffineOp::For(range) => {
                 let bounds = (&range.lower.results[..], &range.upper.results[..]);
                 let is_empty = matches!(bounds, ([AffineExpr::Const(lower)], [AffineExpr::Const(upper)]) if lower >= upper);
-                self.traits.add(Trait::EmptyLoop, is_empty);
-                self.traits.add(Trait::Step, range.step > 1);
-                self.traits.add(Trait::VaryingBound, varies);
-                self.traits.add(Trait::IterArgs, !op.results.is_empty());
+                self.add(Trait::EmptyLoop, is_empty);
+                self.add(Trait::Step, range.step > 1);
+                self.add(Trait::VaryingBound, varies);
+                self.add(Trait::IterArgs, !op.results.is_empty());
                 return self.varying.push(op.body().arguments[0]);
             }
             AffineOp::Parallel(_) => {
-                self.traits.add(Trait::Parallel, true);
+                self.add(Trait::Parallel, true);
                 return self.varying.extend(&op.body().arguments);
             }
-            AffineOp::If(_) => return self.traits.add(Trait::Guard, true),
+            AffineOp::If(_) => return self.add(Trait::Guard, true),
             _ => return self.varying.extend(op.results.iter().filter(|_| varies)),
         };
-        self.traits.add(Trait::Vector, matches!(affine, AffineOp::VectorLoad(_) | AffineOp::VectorStore(_)));
-        self.traits.add(Trait::LooseAccess, depth == 0);
+        self.add(Trait::Vector, matches!(affine, AffineOp::VectorLoad(_) | AffineOp::VectorStore(_)));
+        self.add(Trait::LooseAccess, depth == 0);
         // Each value gets a dimension of its own, so that two accesses' subscripts can be compared.
         let mut by_value =
             |leaf: &AffineExpr| AffineExpr::Dim(maps[0].input(leaf).map_or(0, |input| input.index() as u32));
@@ -270,9 +233,9 @@ impl<'a> Survey<'a> {
         });
         match (operator, constant) {
             (AffineBinary::Add, _) => {}
-            (_, None) => self.traits.add(Trait::SemiAffine, true),
-            (AffineBinary::Mul, Some(factor)) => self.traits.add(Trait::Stride, factor > 1),
-            _ => self.traits.add(Trait::Division, true),
+            (_, None) => self.add(Trait::SemiAffine, true),
+            (AffineBinary::Mul, Some(factor)) => self.add(Trait::Stride, factor > 1),
+            _ => self.add(Trait::Division, true),
         }
         operands.iter().for_each(|operand| self.expr(operand));
     }
@@ -292,7 +255,7 @@ impl<'a> Survey<'a> {
                     (false, true) => Trait::Overwrite,
                     (true, false) => continue,
                 };
-                self.traits.add(found, true);
+                self.traits.insert(found);
             }
         }
         self.traits

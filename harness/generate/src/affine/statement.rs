@@ -3,13 +3,14 @@
 use affirun_ir::{AffineExpr, Value};
 use smallvec::SmallVec;
 
-use crate::access::Access;
-use crate::alias::ALIAS;
-use crate::buffer::{BufferId, Role};
-use crate::function::Place;
-use crate::index::{Index, Linear, Loops, Span, Subscripts};
-use crate::plan::Plan;
-use crate::{Feature, Generator};
+use super::Generator;
+use super::access::Access;
+use super::alias::ALIAS;
+use super::buffer::Role;
+use super::function::{BufferId, Place};
+use super::index::{Index, Linear, Loops, Span, Subscripts};
+use super::plan::Plan;
+use crate::Feature;
 
 /// How many bytes [`Generator::expression`], [`Generator::assign`] and [`Generator::statement`] take.
 pub(super) const EXPRESSION: usize = 26 + OPERAND;
@@ -282,8 +283,8 @@ impl Generator<'_> {
     fn new_target(&mut self, site: &Site, reduces: bool, lag: Option<[i64; 3]>) -> Access {
         let mut subscripts = self.new_subscripts(site, reduces);
         let escapes = self.choices.chance(if self.choices.enabled(Feature::Siblings) { 50 } else { 22 });
-        let leads = self.choices.enabled(Feature::LeadingNests) && self.function.last_written.is_none();
-        let role = if site.last || escapes || leads { Role::Output } else { Role::Temporary };
+        let is_first = self.choices.enabled(Feature::LeadingNests) && self.function.last_written.is_none();
+        let role = if site.last || escapes || is_first { Role::Output } else { Role::Temporary };
         if let Some(row) = self.function.enclosing.last().filter(|_| site.last && subscripts.len() < 3) {
             subscripts.insert(0, row.clone());
         }

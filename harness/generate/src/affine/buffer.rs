@@ -3,58 +3,15 @@
 use std::sync::Arc;
 
 use affirun_ir::{
-    Attribute, Elements, Extent, Global, GlobalInit, Layout, MemRefOp, MemRefType, Op, Text, Type, Value,
+    Attribute, Elements, Extent, Global, GlobalInit, Layout, MemRefOp, MemRefType, Op, Type, Value,
     ValueList, Visibility,
 };
 use smallvec::SmallVec;
 
-use crate::function::{Function, Place, encode};
-use crate::index::{Linear, Span, Symbol};
-use crate::{Feature, Generator};
-
-/// A buffer's place in its function's list.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) struct BufferId(usize);
-
-/// A set of allocations. Two may share a bit, which only makes the generator more careful.
-pub(super) type Roots = u64;
-
-/// One span for each dimension.
-pub(super) type Cells = SmallVec<[Span; 3]>;
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub(super) enum Storage {
-    Argument,
-    /// Allocated in the scope of this depth, and not yet freed or returned.
-    Heap(usize),
-    Stack,
-    Global(Text),
-    /// Memory that the buffer has no say over.
-    Borrowed,
-}
-
-/// A memref value, with what is known of the memory behind it.
-#[derive(Clone)]
-pub(super) struct Buffer {
-    pub value: Value,
-    pub element: Type,
-    pub storage: Storage,
-    pub roots: Roots,
-    /// The cells that exist and are defined. All later accesses stay inside.
-    pub defined: Cells,
-    /// Whether no cell is undefined, so that it may be copied, viewed or handed out.
-    pub filled: bool,
-    pub writable: bool,
-    /// Whether the caller sees what is written to it.
-    pub observed: bool,
-    /// Whether it was written and nothing has read it since.
-    pub unread: bool,
-    /// Whether the value is defined in the prologue.
-    pub early: bool,
-    /// The depth of the scope at whose end it goes out of use.
-    pub scope: usize,
-    pub live: bool,
-}
+use super::Generator;
+use super::function::{Buffer, BufferId, Place, Storage, encode};
+use super::index::{Linear, Span, Symbol};
+use crate::Feature;
 
 /// What a new buffer is for.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -64,17 +21,11 @@ pub(super) enum Role {
     Temporary,
 }
 
-impl Function {
-    pub fn buffer(&self, id: BufferId) -> &Buffer {
-        &self.buffers[id.0]
-    }
-}
-
 impl std::ops::Index<BufferId> for Generator<'_> {
     type Output = Buffer;
 
     fn index(&self, id: BufferId) -> &Buffer {
-        self.function.buffer(id)
+        &self.function.buffers[id.0]
     }
 }
 

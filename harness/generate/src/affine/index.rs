@@ -222,3 +222,7 @@ impl Index {
         self.binary(AffineBinary::Mod, length, Span::new(0, length)).shifted(start)
     }
 }
+
+pub(super) fn sizes(shape: &[i64]) -> Vec<Linear> {
+    shape.iter().map(|&size| size.into()).collect()
+}

@@ -2,12 +2,11 @@
 
 use affirun_ir::{
     AffineExpr, AffineMap, AffineOp, Block, Compute, ConstantOp, Func, FuncOp, FunctionType, Literal,
-    MemRefOp, Op, OpKind, Region, Type, Value, ValueList, Values, Visibility,
+    MemRefOp, Op, OpKind, Region, Text, Type, Value, ValueList, Values, Visibility,
 };
 use smallvec::SmallVec;
 
-use crate::buffer::{Buffer, BufferId};
-use crate::index::{Index, Symbol};
+use super::index::{Index, Span, Symbol};
 
 #[derive(Default)]
 pub(super) struct Function {
@@ -35,6 +34,50 @@ pub(super) struct Function {
     pub arguments_overlap: bool,
     /// Whether it is called from inside the module.
     pub is_helper: bool,
+}
+
+/// A buffer's place in its function's list.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) struct BufferId(pub usize);
+
+/// A set of allocations. Two may share a bit, which only makes the generator more careful.
+pub(super) type Roots = u64;
+
+/// One span for each dimension.
+pub(super) type Cells = SmallVec<[Span; 3]>;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(super) enum Storage {
+    Argument,
+    /// Allocated in the scope of this depth, and not yet freed or returned.
+    Heap(usize),
+    Stack,
+    Global(Text),
+    /// Memory that the buffer has no say over.
+    Borrowed,
+}
+
+/// A memref value, with what is known of the memory behind it.
+#[derive(Clone)]
+pub(super) struct Buffer {
+    pub value: Value,
+    pub element: Type,
+    pub storage: Storage,
+    pub roots: Roots,
+    /// The cells that exist and are defined. All later accesses stay inside.
+    pub defined: Cells,
+    /// Whether no cell is undefined, so that it may be copied, viewed or handed out.
+    pub filled: bool,
+    pub writable: bool,
+    /// Whether the caller sees what is written to it.
+    pub observed: bool,
+    /// Whether it was written and nothing has read it since.
+    pub unread: bool,
+    /// Whether the value is defined in the prologue.
+    pub early: bool,
+    /// The depth of the scope at whose end it goes out of use.
+    pub scope: usize,
+    pub live: bool,
 }
 
 /// Where an op is put.
@@ -207,7 +250,7 @@ impl Function {
     }
 
     /// Puts the first nest before the prologue, if it needs only constants from there: it gets copies of those.
-    pub fn lead_with_nest(&mut self) -> bool {
+    pub fn hoist_first_nest(&mut self) -> bool {
         let is_loop = |op: &&mut Op| matches!(op.kind, OpKind::Affine(AffineOp::For(_)));
         let Some(nest) = self.blocks[0].first_mut().filter(is_loop) else { return false };
         let mut used = Vec::<Value>::new();

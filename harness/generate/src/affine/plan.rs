@@ -3,9 +3,10 @@
 use affirun_ir::{AffineBinary, AffineExpr};
 use smallvec::{SmallVec, smallvec};
 
-use crate::buffer::BufferId;
-use crate::index::{Index, Linear, Loops, Span, Subscripts, Symbol};
-use crate::{Feature, Generator};
+use super::Generator;
+use super::function::BufferId;
+use super::index::{Index, Linear, Loops, Span, Subscripts, Symbol};
+use crate::Feature;
 
 /// How many bytes [`Generator::plan`] takes.
 pub(super) const PLAN: usize = 16 + 3 * WALK;

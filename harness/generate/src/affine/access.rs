@@ -5,10 +5,10 @@ use affirun_ir::{
 };
 use smallvec::SmallVec;
 
-use crate::buffer::{BufferId, Roots};
-use crate::function::Place;
-use crate::index::{Index, Span, Subscripts};
-use crate::{Feature, Generator};
+use super::Generator;
+use super::function::{BufferId, Place, Roots};
+use super::index::{Index, Span, Subscripts};
+use crate::Feature;
 
 /// Some adjacent cells of a buffer, all of them defined and in bounds.
 #[derive(Clone)]

@@ -2,10 +2,11 @@
 
 use affirun_ir::{AffineBinary, AffineExpr, AffineOp, Constraint, IntegerSet, Op, OpKind, Region, ScfOp};
 
-use crate::function::Place;
-use crate::index::Symbol;
-use crate::statement::Site;
-use crate::{Feature, Generator};
+use super::Generator;
+use super::function::Place;
+use super::index::Symbol;
+use super::statement::Site;
+use crate::Feature;
 
 impl Generator<'_> {
     /// Adds a statement under a condition on its coordinates.

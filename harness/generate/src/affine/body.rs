@@ -2,14 +2,14 @@
 
 use affirun_ir::{AffineOp, Constraint, MemRefOp, Op, Region, ScfOp, Type};
 
-use crate::alias::ALIAS;
-use crate::buffer::{BufferId, Role, Storage};
-use crate::call::sizes;
-use crate::function::Place;
-use crate::index::{Linear, Span, Symbol};
-use crate::nest::NEST;
-use crate::statement::REVISIT;
-use crate::{Feature, Generator};
+use super::Generator;
+use super::alias::ALIAS;
+use super::buffer::Role;
+use super::function::{BufferId, Place, Storage};
+use super::index::{Linear, Span, Symbol, sizes};
+use super::nest::NEST;
+use super::statement::REVISIT;
+use crate::Feature;
 
 /// The most nests in a program, less those that fill temporaries.
 pub(super) const MOST_STEPS: usize = 6;

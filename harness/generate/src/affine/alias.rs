@@ -4,14 +4,14 @@ use std::sync::Arc;
 
 use affirun_ir::{
     AffineExpr, AffineMap, Block, Compute, FuncOp, IntPredicate, Layout, MemRefOp, MemRefType, Op, OpKind,
-    Reshape, ScfOp, Slice, Type, Value, Visibility,
+    Reshape, ScfOp, Slice, Type, Value, Visibility, row_major_strides,
 };
 
-use crate::buffer::{Buffer, BufferId, Role, Storage};
-use crate::call::sizes;
-use crate::function::{Function, Place};
-use crate::index::{Span, Symbol};
-use crate::{Feature, Generator};
+use super::Generator;
+use super::buffer::Role;
+use super::function::{Buffer, BufferId, Function, Place, Storage};
+use super::index::{Span, Symbol, sizes};
+use crate::Feature;
 
 /// How many bytes [`Generator::perhaps_alias`] takes.
 pub(super) const ALIAS: usize = 16;
@@ -33,13 +33,13 @@ fn known(numbers: &[i64]) -> Vec<Option<i64>> {
     numbers.iter().copied().map(Some).collect()
 }
 
-fn row_major(shape: &[i64]) -> Vec<i64> {
-    (0..shape.len()).map(|dimension| shape[dimension + 1..].iter().product()).collect()
-}
-
 /// The `reinterpret_cast` that shows the first cells of a row-major buffer in another shape.
 pub(super) fn reinterpret(shape: &[i64]) -> MemRefOp {
-    let slice = Slice { offsets: vec![Some(0)], sizes: known(shape), strides: known(&row_major(shape)) };
+    let slice = Slice {
+        offsets: vec![Some(0)],
+        sizes: known(shape),
+        strides: row_major_strides(shape).map(Some).collect(),
+    };
     MemRefOp::ReinterpretCast(Arc::new(slice))
 }
 
@@ -158,7 +158,7 @@ impl Generator<'_> {
                 strides: strides.iter().copied().collect::<Option<_>>()?,
                 offset: (*offset)?,
             }),
-            _ => Some(Strided { strides: row_major(&shape), shape, offset: 0 }),
+            _ => Some(Strided { strides: row_major_strides(&shape).collect(), shape, offset: 0 }),
         }
     }
 

@@ -7,8 +7,9 @@ use std::sync::Arc;
 
 use affirun_ir::{Compute, FloatPredicate, FloatType, IntPredicate, Type, Value, VectorOp};
 
-use crate::function::Place;
-use crate::{Feature, Generator};
+use super::Generator;
+use super::function::Place;
+use crate::Feature;
 
 impl Generator<'_> {
     /// Draws a scalar type.

@@ -7,14 +7,14 @@ use affirun_ir::{
 };
 use smallvec::SmallVec;
 
-use crate::access::{Access, race_free};
-use crate::alias::ALIAS;
-use crate::buffer::{BufferId, Storage};
-use crate::function::Place;
-use crate::index::{Index, Span};
-use crate::plan::{Loop, PLAN, Plan};
-use crate::statement::{STATEMENT, Site};
-use crate::{Feature, Generator};
+use super::Generator;
+use super::access::{Access, race_free};
+use super::alias::ALIAS;
+use super::function::{BufferId, Place, Storage};
+use super::index::{Index, Span};
+use super::plan::{Loop, PLAN, Plan};
+use super::statement::{STATEMENT, Site};
+use crate::Feature;
 
 /// How many bytes [`Generator::nest`] takes.
 pub(super) const NEST: usize = INPUT + ALIAS + PLAN + LAYOUT + 3 * STATEMENT;
@@ -115,7 +115,7 @@ impl Generator<'_> {
             self.innermost(shape, &site, carried)
         };
         if shape.call == Some(depth) {
-            self.section(LAYOUT / 2, |this| this.call_in_loop(&site));
+            self.section(LAYOUT / 2, |this| this.call_in_loop(&site.coordinates));
         }
         next
     }

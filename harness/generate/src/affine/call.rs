@@ -5,13 +5,12 @@ use affirun_ir::{
     ValueList, Visibility,
 };
 
-use crate::access::Touch;
-use crate::alias::reinterpret;
-use crate::buffer::{BufferId, Storage};
-use crate::function::{Function, Place};
-use crate::index::Linear;
-use crate::statement::Site;
-use crate::{Feature, Generator};
+use super::Generator;
+use super::access::Touch;
+use super::alias::reinterpret;
+use super::function::{BufferId, Function, Place, Storage};
+use super::index::{Index, sizes};
+use crate::Feature;
 
 impl Generator<'_> {
     /// Hands a buffer, or nothing, to an external function or an unknown op.
@@ -35,9 +34,9 @@ impl Generator<'_> {
     }
 
     /// Hands a buffer, or the place in the nest, to an external function or an unknown op.
-    pub(super) fn call_in_loop(&mut self, site: &Site) {
+    pub(super) fn call_in_loop(&mut self, coordinates: &[Index]) {
         let buffer = self.pick(|this, id| this[id].filled).filter(|_| self.choices.chance(60));
-        let operand = match (buffer, site.coordinates.last()) {
+        let operand = match (buffer, coordinates.last()) {
             (Some(id), _) => Some(self[id].value),
             (None, index) => index.map(|index| self.function.evaluate(Place::Here, index.expr())),
         };
@@ -86,7 +85,7 @@ impl Generator<'_> {
         (helper.is_helper, helper.arguments_overlap) = (true, overlap);
         let caller = std::mem::replace(&mut self.function, helper);
         if let Some((id, shape)) = &handed {
-            let argument = self.function.argument(caller.ty(caller.buffer(*id).value), "in");
+            let argument = self.function.argument(caller.ty(caller.buffers[id.0].value), "in");
             self.function.last_read = Some(self.register_root(argument, Storage::Argument, &sizes(shape)));
         }
         body(self);
@@ -143,8 +142,4 @@ impl Generator<'_> {
 
 fn static_shape(ty: &Type) -> Option<Vec<i64>> {
     ty.as_memref()?.shape.as_ref()?.iter().copied().collect()
-}
-
-pub(super) fn sizes(shape: &[i64]) -> Vec<Linear> {
-    shape.iter().map(|&size| size.into()).collect()
 }
