@@ -53,25 +53,38 @@ impl FloatType {
     }
 
     /// The bits of the number of this format that is nearest to `value`.
-    #[inline]
+    #[inline(always)]
     pub fn encode(self, value: f64) -> u64 {
         match self {
-            Self::F16 => half::f16::from_f32(round_to_odd(value)).to_bits().into(),
-            Self::BF16 => half::bf16::from_f32(round_to_odd(value)).to_bits().into(),
+            Self::F16 | Self::BF16 => encode_half(self, value).into(),
             Self::F32 => (value as f32).to_bits().into(),
             Self::F64 => value.to_bits(),
         }
     }
 
     /// The number that `bits` stand for.
-    #[inline]
+    #[inline(always)]
     pub fn decode(self, bits: u64) -> f64 {
         match self {
-            Self::F16 => half::f16::from_bits(bits as u16).to_f64(),
-            Self::BF16 => half::bf16::from_bits(bits as u16).to_f64(),
+            Self::F16 | Self::BF16 => decode_half(self, bits as u16),
             Self::F32 => f32::from_bits(bits as u32).into(),
             Self::F64 => f64::from_bits(bits),
         }
+    }
+}
+
+fn encode_half(float: FloatType, value: f64) -> u16 {
+    match float {
+        FloatType::F16 => half::f16::from_f32(round_to_odd(value)).to_bits(),
+        _ => half::bf16::from_f32(round_to_odd(value)).to_bits(),
+    }
+}
+
+fn decode_half(float: FloatType, bits: u16) -> f64 {
+    if float == FloatType::F16 {
+        half::f16::from_bits(bits).to_f64()
+    } else {
+        half::bf16::from_bits(bits).to_f64()
     }
 }
 

@@ -24,11 +24,13 @@ impl Computed {
 }
 
 impl Operation {
+    #[inline(always)]
     pub fn new(op: Compute, flags: Flags, operand: Format, result: Format) -> Self {
         Self { op: index::in_arith(op), flags, operand, result, second: false }
     }
 
     /// An op without flags whose operands and result have one type.
+    #[inline(always)]
     pub fn plain(op: Compute, format: Format) -> Self {
         Self::new(op, Flags::NONE, format, format)
     }
@@ -54,7 +56,8 @@ impl Operation {
                 computed => return computed,
             },
         };
-        let numbers = [source.decode(bits[0]), source.decode(bits[1]), source.decode(bits[2])];
+        let third = if operands.len() > 2 { source.decode(bits[2]) } else { 0.0 };
+        let numbers = [source.decode(bits[0]), source.decode(bits[1]), third];
         let computed = match arith::float(self, float, bits, numbers) {
             Computed::Unsupported => math::float(self, float, bits, numbers),
             computed => computed,

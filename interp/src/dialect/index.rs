@@ -3,6 +3,7 @@
 use affirun_ir::Compute;
 
 /// The `arith` op that means the same as an `index` or `llvm` op.
+#[inline(always)]
 pub(super) fn in_arith(op: Compute) -> Compute {
     use Compute::*;
     match op {

@@ -73,7 +73,7 @@ pub(super) struct Computation<Place> {
 
 /// The cell of a load or store of a scalar.
 #[derive(PartialEq)]
-pub(super) struct Access<Subscripts = Vec<Subscript>> {
+pub(super) struct Access<Subscripts = SmallVec<[Subscript; 4]>> {
     pub memref: Register,
     pub width: Width,
     pub subscripts: Subscripts,
@@ -82,7 +82,7 @@ pub(super) struct Access<Subscripts = Vec<Subscript>> {
 #[derive(PartialEq)]
 pub(super) enum Subscript {
     Offset(Offset),
-    Formula(Formula),
+    Formula(Box<Formula>),
 }
 
 /// A register plus a constant.
@@ -248,7 +248,7 @@ fn subscript(expr: &AffineExpr, dims: u32, inputs: &[Register]) -> Subscript {
         _ => offset(expr, 0),
     };
     offset.map_or_else(
-        || Subscript::Formula(Formula { expr: expr.clone(), dims, inputs: inputs.into() }),
+        || Subscript::Formula(Formula { expr: expr.clone(), dims, inputs: inputs.into() }.into()),
         Subscript::Offset,
     )
 }

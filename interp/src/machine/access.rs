@@ -94,11 +94,9 @@ impl<'p, D: Domain> Machine<'p, D> {
             return Err(UndefinedBehaviour::OutOfBounds { indices, shape: shape(), buffer: buffer() }.into());
         }
         if !allocation.contents.holds(address, width) {
-            let (indices, shape, buffer, bytes) =
-                (indices.to_vec(), shape(), buffer(), allocation.contents.bytes);
-            return Err(
-                UndefinedBehaviour::OutsideAllocation { indices, shape, address, bytes, buffer }.into()
-            );
+            let (shape, buffer, bytes) = (shape(), buffer(), allocation.contents.bytes);
+            let indices = indices.to_vec();
+            Err(UndefinedBehaviour::OutsideAllocation { indices, shape, address, bytes, buffer })?;
         }
         if allocation.constant && touch != Touch::Read {
             return Err(UndefinedBehaviour::StoreToConstant { buffer: buffer() }.into());

@@ -106,14 +106,12 @@ impl<D: Domain> Contents<D> {
         page.store((address % PAGE_BYTES) as usize, width, value)
     }
 
-    /// See [`Page::load_row`].
     #[inline]
     pub fn load_row(&self, address: u64, width: Width, cells: &[Cell<u64>]) -> usize {
         let page = self.near.get((address / PAGE_BYTES) as usize);
         page.map_or(0, |page| page.load_row((address % PAGE_BYTES) as usize, width, cells))
     }
 
-    /// See [`Page::store_row`].
     #[inline]
     pub fn store_row(&mut self, address: u64, width: Width, cells: &[Cell<u64>]) -> usize {
         let page = self.near.get_mut((address / PAGE_BYTES) as usize);
