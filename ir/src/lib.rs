@@ -19,30 +19,33 @@
 //! # Ok::<(), affirun_ir::Error>(())
 //! ```
 
-mod affine;
-mod attribute;
-mod error;
-mod module;
-mod op;
-mod parse;
-mod print;
-mod region;
-mod shape;
-mod syntax;
-mod types;
-mod value;
+// Each module uses only those above it.
+mod core;
+
+#[macro_use]
+mod text;
+
+#[macro_use]
+mod dialect;
+
+mod file;
 mod verify;
 
-pub use affine::{AffineBinary, AffineExpr, AffineMap, Constraint, IntegerSet};
-pub use attribute::{Attribute, Attributes, Elements, Literal};
-pub use error::{Error, ErrorKind, Limit};
-pub use module::{Alias, Func, Global, GlobalInit, Module, Visibility};
-pub use op::*;
-pub use parse::{Chunk, Limits, parse, parse_with, split};
-pub use region::{Block, BlockId, Region};
-pub use types::{Extent, FloatType, FunctionType, Layout, MemRefType, Type, VectorType, row_major_strides};
-pub use value::{Value, ValueList, Values};
+pub use crate::core::{
+    AffineBinary, AffineExpr, AffineMap, Alias, Attribute, Attributes, BlockId, Constraint, Elements, Error,
+    ErrorKind, Extent, Flags, FloatType, FunctionType, GlobalInit, IntegerSet, Layout, Limit, Literal,
+    MemRefType, Position, Text, Type, Value, ValueList, Values, VectorType, row_major_strides,
+};
+pub use dialect::affine::{AffineFor, AffineOp, AffineParallel, DmaMaps};
+pub use dialect::arith::{Compute, ConstantOp, FloatPredicate, IntPredicate, Reduction, Rounding};
+pub use dialect::builtin::{Module, Visibility};
+pub use dialect::cf::{CfOp, Successor, Switch};
+pub use dialect::func::{Func, FuncOp};
+pub use dialect::memref::{Global, MemRefOp, Prefetch, Reshape, Slice};
+pub use dialect::op::{Block, Effect, Op, Region};
+pub use dialect::scf::ScfOp;
+pub use dialect::vector::{Combiner, Print, Punctuation, Transfer, VectorOp};
+pub use dialect::{OpKind, UnknownOp};
+pub use file::{Chunk, parse, parse_with, split};
+pub use text::Limits;
 pub use verify::verify;
-
-/// Shared, immutable text: a symbol's name, or syntax that is carried through as it was written.
-pub type Text = std::sync::Arc<str>;

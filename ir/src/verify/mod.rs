@@ -1,35 +1,18 @@
-//! The verifier. [`check_op`] holds one op to the rules that need nothing around it; the walk here
-//! adds dominance, symbols, and which values may be affine dimensions and symbols.
+//! The verifier. Each op's row has its own rules; the walk here adds dominance, symbol tables,
+//! and which values may be affine dimensions and symbols.
 //!
 //! Where a rule depends on something that is only carried through, the benefit of the doubt is given.
 
-/// Fails with a formatted message unless the condition holds.
-macro_rules! ensure {
-    ($condition:expr, $($message:tt)+) => {
-        if !$condition {
-            return Err(format!($($message)+));
-        }
-    };
-}
-
-mod affine;
-mod compute;
-mod control;
 mod dominance;
-mod memref;
-mod op;
 mod roles;
-mod vector;
 
 use std::collections::hash_map::Entry;
 
-use rustc_hash::FxHashMap;
-
-pub(crate) use affine::map_fault;
-pub(crate) use op::check_op;
 use roles::Role;
 
-use crate::{Block, Error, ErrorKind, FuncOp, MemRefOp, Module, Op, OpKind, Region, Type, Value, Values};
+use crate::dialect::cf::check_branch;
+use crate::dialect::op::{Context, Rule, Symbols, View, describe};
+use crate::{Block, Error, ErrorKind, Module, Op, OpKind, Region, Type, Value, Values};
 
 /// Checks the rules of the IR as `mlir-opt` 22 does, and gives the first one that is broken.
 ///
@@ -40,11 +23,6 @@ pub fn verify(module: &Module) -> Result<(), Error> {
 }
 
 type Verified = Result<(), Box<Error>>;
-
-/// The outcome of a rule: what is wrong, to follow the op's name.
-type Rule<T = ()> = Result<T, String>;
-
-type Symbols<'a> = FxHashMap<&'a str, &'a OpKind>;
 
 #[cold]
 fn blame(op: &Op, fault: String) -> Box<Error> {
@@ -134,9 +112,7 @@ impl<'a> Walk<'a> {
         }
         self.ops(&block.ops, place)?;
         match block.ops.last() {
-            Some(last) => {
-                control::check_branch(last, region, self.values).map_err(|fault| blame(last, fault))
-            }
+            Some(last) => check_branch(last, region, self.values).map_err(|fault| blame(last, fault)),
             None => Ok(()),
         }
     }
@@ -179,35 +155,14 @@ impl<'a> Walk<'a> {
 
     #[inline(never)]
     fn check(&self, op: &Op, is_last: bool, place: Place) -> Rule {
-        check_op(op, self.values)?;
+        let view = View::new(op, self.values);
+        view.check()?;
         for &operand in &op.operands {
             let is_visible = self.facts[operand.index()].is_visible;
             ensure!(is_visible, "uses {}, whose definition does not dominate it", self.describe(operand));
         }
-        control::check_place(op, is_last, place.parent)?;
-        self.check_roles(op)?;
-        self.check_symbol_use(op, place.symbols)
-    }
-
-    fn check_symbol_use(&self, op: &Op, symbols: &Symbols) -> Rule {
-        let (OpKind::Call(FuncOp::Call(name) | FuncOp::Constant(name))
-        | OpKind::MemRef(MemRefOp::GetGlobal(name))) = &op.kind
-        else {
-            return Ok(());
-        };
-        let check = op::Check { op, values: self.values };
-        match (&op.kind, symbols.get(&**name)) {
-            (OpKind::Call(FuncOp::Call(_)), Some(OpKind::Func(func))) => {
-                check.same_types(&op.operands, &func.ty.inputs, "passes", "the callee takes")?;
-                check.same_types(&op.results, &func.ty.results, "gives", "the callee returns")
-            }
-            (OpKind::Call(_), Some(OpKind::Func(func))) => {
-                check.is(op.results[0], &Type::Function(func.ty.clone().into()))
-            }
-            (OpKind::MemRef(_), Some(OpKind::Global(global))) => check.is(op.results[0], &global.ty),
-            (OpKind::Call(_), _) => Err(format!("names `@{name}`, which is no function of this module")),
-            _ => Err(format!("names `@{name}`, which is no global of this module")),
-        }
+        view.check_context(is_last, &Context { parent: place.parent, symbols: place.symbols })?;
+        self.check_roles(op)
     }
 
     fn define(&mut self, value: Value, role: Role, definition: Option<&'a Op>, place: Place) -> Rule {
@@ -236,6 +191,6 @@ impl<'a> Walk<'a> {
     }
 
     fn describe(&self, value: Value) -> String {
-        op::describe(value, self.values)
+        describe(value, self.values)
     }
 }

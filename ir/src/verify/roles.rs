@@ -1,7 +1,7 @@
 //! Which values may be dimensions and symbols of affine maps, by the rules of MLIR 22.
 
 use super::{Rule, Walk};
-use crate::shape::dynamic;
+use crate::core::dynamic;
 use crate::{AffineMap, AffineOp, Compute, Literal, MemRefOp, Op, OpKind, ScfOp, Type, Value, VectorOp};
 
 /// What a value may be in a map. A symbol may also be a dimension.

@@ -1,0 +1,125 @@
+//! Attributes and constants.
+
+use std::sync::Arc;
+
+use crate::{AffineMap, IntegerSet, Text, Type};
+
+/// An attribute that does not bear on what a program does, as MLIR text: `64 : i64`, `"near"`, `unit`.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Attribute(pub Text);
+
+/// A dictionary of attributes, in source order.
+pub type Attributes = Vec<(Text, Attribute)>;
+
+/// The value of a constant. Its type is that of the op's result.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Literal {
+    /// The bits of an integer, index or float, zero-extended.
+    Scalar(u64),
+    /// The lanes of a vector.
+    Dense(Arc<Elements>),
+    /// A constant of a type that is only carried through.
+    Opaque(Attribute),
+}
+
+/// The contents of a `dense<...>` or `dense_resource<...>` attribute.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub struct Elements {
+    /// The zero-extended bits of each element in row-major order; a single entry stands for all.
+    pub bits: Vec<u64>,
+    /// The name of the resource that holds them, for `dense_resource`.
+    pub resource: Option<Text>,
+}
+
+impl Elements {
+    /// Elements that are written in place.
+    pub fn new(bits: Vec<u64>) -> Self {
+        Self { bits, resource: None }
+    }
+
+    /// The bits of the element at a row-major position.
+    pub fn get(&self, position: usize) -> u64 {
+        match self.bits[..] {
+            [splat] => splat,
+            _ => self.bits[position],
+        }
+    }
+}
+
+/// What a global holds at the start.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub enum GlobalInit {
+    /// It is defined in another module.
+    External,
+    /// `uninitialized`.
+    Uninitialized,
+    /// These elements.
+    Dense(Arc<Elements>),
+    /// Contents that cannot be read here, such as an elided resource.
+    Opaque(Attribute),
+}
+
+/// `#name = attribute` or `!name = type`.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Alias {
+    /// The name, with its `#` or `!`.
+    pub name: Text,
+    /// What it stands for.
+    pub definition: Text,
+    pub(crate) meaning: Meaning,
+    /// Whether it is a location that stands after the ops.
+    pub(crate) trails: bool,
+}
+
+/// What the printer may write an alias for.
+#[derive(Clone, Debug)]
+pub(crate) enum Meaning {
+    Type(Type),
+    Map(AffineMap),
+    Set(IntegerSet),
+    Other,
+}
+
+/// A group of entries in a file's `{-# ... #-}`.
+#[derive(Clone, Debug)]
+pub(crate) struct Resources {
+    pub section: Text,
+    pub group: Text,
+    /// Each name, and its value as it was written.
+    pub entries: Vec<(Text, Text)>,
+}
+
+bitflags::bitflags! {
+    /// The overflow, exactness and fastmath flags of an op.
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+    pub struct Flags: u16 {
+        /// No flags.
+        const NONE = 0;
+        /// No signed overflow.
+        const NSW = 1;
+        /// No unsigned overflow.
+        const NUW = 1 << 1;
+        /// A division or right shift loses nothing.
+        const EXACT = 1 << 2;
+        /// It may be reassociated.
+        const REASSOC = 1 << 3;
+        /// No NaN among operands and result.
+        const NNAN = 1 << 4;
+        /// No infinity among operands and result.
+        const NINF = 1 << 5;
+        /// The sign of a zero does not matter.
+        const NSZ = 1 << 6;
+        /// A reciprocal may replace a division.
+        const ARCP = 1 << 7;
+        /// It may be contracted, as into a fused multiply-add.
+        const CONTRACT = 1 << 8;
+        /// It may be approximated.
+        const AFN = 1 << 9;
+        /// Every fastmath flag.
+        const FAST = 0x7f << 3;
+    }
+}

@@ -1,0 +1,57 @@
+//! Whole files: aliases, ops and resources.
+
+mod read;
+mod write;
+
+use crate::text::Parser;
+use crate::{Error, Limits, Module, Position};
+
+/// Reads a module in custom or generic form, within the default [`Limits`]. It does not [`verify`](crate::verify) it.
+pub fn parse(text: &str) -> Result<Module, Error> {
+    parse_with(text, &Limits::default())
+}
+
+/// As [`parse`], within the given limits.
+pub fn parse_with(text: &str, limits: &Limits) -> Result<Module, Error> {
+    Chunk { text, first_line: 1 }.parse(limits)
+}
+
+/// A piece of a file that holds one module.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Chunk<'a> {
+    /// Its text.
+    pub text: &'a str,
+    /// The line of the file on which it starts.
+    pub first_line: u32,
+}
+
+impl<'a> Chunk<'a> {
+    /// A text that starts on the given line of its file.
+    pub fn new(text: &'a str, first_line: u32) -> Self {
+        Self { text, first_line }
+    }
+
+    /// As [`parse_with`], with positions that count the lines of the whole file.
+    pub fn parse(&self, limits: &Limits) -> Result<Module, Error> {
+        let text = self.text.strip_prefix('\u{feff}').unwrap_or(self.text);
+        let start = Position { line: self.first_line, column: 1 };
+        Parser::new(text, start, limits.clone()).file().map_err(|error| *error)
+    }
+}
+
+/// Cuts a file at each `// -----` line, as `--split-input-file` does. There is always at least one chunk.
+pub fn split(text: &str) -> Vec<Chunk<'_>> {
+    let mut chunks = Vec::new();
+    let (mut start, mut end, mut first_line) = (0, 0, 1);
+    for (line, next_line) in text.split_inclusive('\n').zip(2..) {
+        let marker = line.trim_start_matches(['\u{feff}', ' ', '\t']).strip_prefix("// -----");
+        if marker.is_some_and(|rest| !rest.starts_with('-')) {
+            chunks.push(Chunk { text: &text[start..end], first_line });
+            (start, first_line) = (end + line.len(), next_line);
+        }
+        end += line.len();
+    }
+    chunks.push(Chunk { text: &text[start..], first_line });
+    chunks
+}

@@ -1,0 +1,104 @@
+//! Prints the top level of a file.
+
+use std::fmt;
+
+use rustc_hash::FxHashSet;
+
+use crate::core::Meaning;
+use crate::text::{Printer, Word, continues_name};
+use crate::{Alias, Module};
+
+impl fmt::Display for Module {
+    /// Prints a file that `mlir-opt` reads as this module. With `{:#}`, maps, sets and types are
+    /// written in place, as under `--mlir-print-local-scope`.
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut printer =
+            Printer { resources: &self.resources, out: String::with_capacity(4096), ..Printer::default() };
+        if !f.alternate() {
+            printer.prefer_aliases(self);
+        }
+        printer.module(self, &self.attributes);
+        printer.location(self.location.as_deref());
+        put!(&mut printer, "\n");
+        let aliases =
+            if f.alternate() { used_aliases(self, &printer.out) } else { self.aliases.iter().collect() };
+        for alias in aliases {
+            if alias.trails {
+                put!(&mut printer, *alias.name, " = ", *alias.definition, "\n");
+            } else {
+                writeln!(f, "{} = {}", alias.name, alias.definition)?;
+            }
+        }
+        printer.resources(self);
+        f.write_str(&printer.out)
+    }
+}
+
+/// The aliases that carried attributes and locations in `text` still name, directly or not.
+fn used_aliases<'a: 't, 't>(file: &'a Module, text: &'t str) -> Vec<&'a Alias> {
+    let names_in = |text: &'t str| {
+        text.match_indices(['#', '!']).map(|(at, _)| {
+            &text[at..=at + text.bytes().skip(at + 1).take_while(|&byte| continues_name(byte)).count()]
+        })
+    };
+    let mut names: FxHashSet<_> = names_in(text).collect();
+    let mut used = Vec::new();
+    for alias in file.aliases.iter().rev() {
+        if names.contains(&*alias.name) {
+            names.extend(names_in(&alias.definition));
+            used.push(alias);
+        }
+    }
+    used.reverse();
+    used
+}
+
+impl<'a> Printer<'a> {
+    fn prefer_aliases(&mut self, file: &'a Module) {
+        for alias in &file.aliases {
+            match &alias.meaning {
+                Meaning::Type(ty) if ty.bits().is_none() => {
+                    _ = self.type_aliases.entry(ty).or_insert(&alias.name)
+                }
+                Meaning::Map(map) => _ = self.map_aliases.entry(map).or_insert(&alias.name),
+                Meaning::Set(set) => _ = self.set_aliases.entry(set).or_insert(&alias.name),
+                _ => {}
+            }
+        }
+    }
+
+    fn resources(&mut self, file: &Module) {
+        if file.resources.is_empty() {
+            return;
+        }
+        put!(self, "\n{-#");
+        self.lines(
+            2,
+            file.resources.chunk_by(|left, right| left.section == right.section),
+            |printer, groups| {
+                put!(printer, Word(&groups[0].section), ": {");
+                printer.lines(4, groups, |printer, group| {
+                    put!(printer, Word(&group.group), ": {");
+                    printer.lines(6, &group.entries, |printer, (name, value)| {
+                        put!(printer, Word(name), ": ", **value)
+                    });
+                    put!(printer, "\n    }");
+                });
+                put!(printer, "\n  }");
+            },
+        );
+        put!(self, "\n#-}\n");
+    }
+
+    fn lines<T>(
+        &mut self,
+        indent: usize,
+        items: impl IntoIterator<Item = T>,
+        mut print: impl FnMut(&mut Self, T),
+    ) {
+        for (place, item) in items.into_iter().enumerate() {
+            put!(self, if place > 0 { ",\n" } else { "\n" }, "      "[..indent]);
+            print(self, item);
+        }
+    }
+}

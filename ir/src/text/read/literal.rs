@@ -1,0 +1,168 @@
+//! The values of constants and globals.
+
+use std::sync::Arc;
+
+use super::lexer::hex_byte;
+use super::{Parsed, Parser};
+use crate::core::element_count;
+use crate::{Attribute, Elements, GlobalInit, Limit, Literal, Type};
+
+impl Parser<'_> {
+    /// An attribute and its type, as in `1.0 : f32` or `dense<0> : vector<4xi8>`.
+    pub(crate) fn typed_literal(&mut self) -> Parsed<(Literal, Option<Type>)> {
+        self.through_aliases(|p| {
+            let (start, first) = (p.at, p.peek());
+            if p.eat("true") || p.eat("false") {
+                return Ok((Literal::Scalar((first == b't').into()), Some(Type::Int(1))));
+            }
+            let is_number = first == b'-' || first.is_ascii_digit();
+            let ty = if p.skip_untyped_attribute()? && p.eat(":") {
+                Some(p.ty()?)
+            } else {
+                is_number.then(|| if p.text[start..p.end].contains('.') { Type::F64 } else { Type::Int(64) })
+            };
+            let known = match &ty {
+                Some(ty) if is_number && ty.bits().is_some() => {
+                    Some(Literal::Scalar(p.revisit(start, |p| p.scalar(ty))?))
+                }
+                Some(Type::Vector(vector)) => {
+                    p.revisit(start, |p| p.elements(&vector.shape, &vector.element))?.map(Literal::Dense)
+                }
+                _ => None,
+            };
+            let literal = match known {
+                Some(literal) => literal,
+                None => Literal::Opaque(Attribute(p.text_of((start, p.end))?)),
+            };
+            Ok((literal, ty))
+        })
+    }
+
+    /// The contents of a global of type `ty`. An opaque one is kept without its type.
+    pub(crate) fn global_init(&mut self, ty: &Type) -> Parsed<GlobalInit> {
+        let shape: Option<Vec<i64>> =
+            ty.as_memref().and_then(|memref| memref.shape.clone()?.into_iter().collect());
+        let (Some(memref), Some(shape)) = (ty.as_memref(), shape) else {
+            return self.op_error(format!("a global needs a memref type of static shape, not `{ty}`"));
+        };
+        self.through_aliases(|p| {
+            let start = p.at;
+            if let Some(elements) = p.elements(&shape, &memref.element)? {
+                return Ok(GlobalInit::Dense(elements));
+            }
+            p.at = start;
+            let span = p.span(|p| p.skip_untyped_attribute().map(drop))?;
+            Ok(GlobalInit::Opaque(Attribute(p.text_of(span)?)))
+        })
+    }
+
+    /// The bits of a number of a type that has a width.
+    pub(crate) fn scalar(&mut self, ty: &Type) -> Parsed<u64> {
+        let (start, first) = (self.at, self.peek());
+        if *ty == Type::Int(1) && (self.eat("true") || self.eat("false")) {
+            return Ok((first == b't').into());
+        }
+        let negative = self.eat("-");
+        let mask = ty.mask();
+        if let Type::Float(float) = ty {
+            if let (end, true) = self.number_end() {
+                let magnitude: f64 =
+                    self.take_to(end).parse().or_else(|_| self.error_at(start, "expected a number"))?;
+                return Ok(float.encode(if negative { -magnitude } else { magnitude }));
+            } else if negative || !self.sees("0x") {
+                return self
+                    .error_at(start, format!("an `{ty}` needs a decimal point, or its bits in hexadecimal"));
+            }
+        }
+        let magnitude = self.unsigned()?;
+        let most = match ty {
+            _ if negative => mask / 2 + 1,
+            Type::Index => mask / 2,
+            _ => mask,
+        };
+        if magnitude > most {
+            return self.error_at(start, format!("this number does not fit in `{ty}`"));
+        }
+        Ok(if negative { magnitude.wrapping_neg() & mask } else { magnitude })
+    }
+
+    /// `dense<...>` or `dense_resource<...>`; nothing if neither is next, or if the elements are only carried.
+    fn elements(&mut self, shape: &[i64], element: &Type) -> Parsed<Option<Arc<Elements>>> {
+        if element.bits().is_none() {
+            return Ok(None);
+        }
+        if self.eat("dense_resource") {
+            self.uses_resources = true;
+            let name = self.within("<>", |p| p.word_or_string("a resource's name"))?;
+            return Ok(Some(Arc::new(Elements { bits: Vec::new(), resource: Some(name.into()) })));
+        }
+        if !self.eat("dense") {
+            return Ok(None);
+        }
+        let mut bits = Vec::new();
+        self.within("<>", |p| match p.peek() {
+            b'>' if shape.contains(&0) => Ok(()),
+            b'"' => p.hex_elements(shape, element).map(|read| bits = read),
+            b'[' => p.listed_elements(shape, element, &mut bits),
+            _ => p.scalar(element).map(|splat| bits.push(splat)),
+        })?;
+        Ok(Some(Arc::new(Elements::new(bits))))
+    }
+
+    fn listed_elements(&mut self, shape: &[i64], element: &Type, bits: &mut Vec<u64>) -> Parsed {
+        let Some((&size, inner)) = shape.split_first() else {
+            self.charge_elements(1)?;
+            return self.scalar(element).map(|scalar| bits.push(scalar));
+        };
+        let (start, mut count) = (self.at, 0);
+        self.nested(|p| p.each("[]", |p| p.listed_elements(inner, element, bits).map(|()| count += 1)))?;
+        if count != size {
+            return self.error_at(start, format!("this list has {count} elements, but its type has {size}"));
+        }
+        Ok(())
+    }
+
+    fn hex_elements(&mut self, shape: &[i64], element: &Type) -> Parsed<Vec<u64>> {
+        let start = self.at;
+        let bytes = self.hex_string()?;
+        let count = element_count(shape.iter().copied().map(Some));
+        let is_bool = *element == Type::Int(1);
+        if is_bool && bytes.len() == count.div_ceil(8) {
+            self.charge_elements(count)?;
+            return Ok((0..count)
+                .map(|position| (bytes[position / 8] >> (position % 8) & 1).into())
+                .collect());
+        }
+        match self.unpack(&bytes, element)? {
+            Some(bits) if bits.len() == count || bits.len() == 1 => Ok(bits),
+            _ => self.error_at(
+                start,
+                format!("{} bytes do not make {count} elements of `{element}`", bytes.len()),
+            ),
+        }
+    }
+
+    pub(crate) fn hex_string(&mut self) -> Parsed<Vec<u8>> {
+        let start = self.at;
+        let text = self.string()?;
+        let digits = text.strip_prefix("0x").filter(|digits| digits.len() % 2 == 0);
+        let bytes = digits
+            .and_then(|digits| digits.as_bytes().chunks(2).map(|pair| hex_byte(pair[0], pair[1])).collect());
+        bytes.map_or_else(|| self.error_at(start, "expected `0x` and pairs of hexadecimal digits"), Ok)
+    }
+
+    /// Little-endian elements, unless the bytes do not divide into them.
+    pub(crate) fn unpack(&mut self, bytes: &[u8], element: &Type) -> Parsed<Option<Vec<u64>>> {
+        let width = element.bits().unwrap_or(64).div_ceil(8) as usize;
+        self.charge_elements(bytes.len() / width)?;
+        let read = |chunk: &[u8]| {
+            chunk.iter().rev().fold(0, |bits, &byte| bits << 8 | u64::from(byte)) & element.mask()
+        };
+        Ok(bytes.len().is_multiple_of(width).then(|| bytes.chunks(width).map(read).collect()))
+    }
+
+    pub(crate) fn charge_elements(&mut self, count: usize) -> Parsed {
+        self.elements = self.elements.saturating_add(count);
+        if self.elements > self.limits.elements { self.past_limit(Limit::Elements) } else { Ok(()) }
+    }
+}

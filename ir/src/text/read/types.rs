@@ -1,0 +1,221 @@
+//! Types. Those that are only carried through are respelled, so that equal types have equal text.
+
+use std::sync::Arc;
+
+use super::{Parsed, Parser};
+use crate::text::Listed;
+use crate::{AffineMap, Attribute, Extent, FloatType, FunctionType, Layout, MemRefType, Type};
+
+impl Parser<'_> {
+    pub(crate) fn ty(&mut self) -> Parsed<Type> {
+        match self.peek() {
+            b'f' if self.eat("f32") => Ok(Type::F32),
+            b'i' if self.eat("index") => Ok(Type::Index),
+            b'm' | b'v' | b't' if self.syntax_depth == 0 => self.cached_type(),
+            _ => self.nested(Self::any_type),
+        }
+    }
+
+    /// A file spells the same few memref types over and over, so they are looked up by their text.
+    fn cached_type(&mut self) -> Parsed<Type> {
+        let spelling = &self.text[self.at..self.guess_type_end()];
+        if let Some((ty, alias_bytes)) = self.types.get(spelling).cloned() {
+            self.charge_alias(alias_bytes)?;
+            self.advance_to(self.at + spelling.len());
+            return Ok(ty);
+        }
+        let (end, alias_bytes) = (self.at + spelling.len(), self.alias_bytes);
+        let ty = self.nested(Self::any_type)?;
+        if self.end == end && spelling.ends_with('>') {
+            self.types.insert(spelling, (ty.clone(), self.alias_bytes - alias_bytes));
+        }
+        Ok(ty)
+    }
+
+    fn guess_type_end(&self) -> usize {
+        let mut open = 0;
+        for (length, &byte) in self.text.as_bytes()[self.at..].iter().take(256).enumerate() {
+            match byte {
+                b'<' => open += 1,
+                b'>' if self.byte(self.at + length - 1) == b'-' => {}
+                b'>' if open <= 1 => return self.at + length + 1,
+                b'>' => open -= 1,
+                _ => {}
+            }
+        }
+        self.at
+    }
+
+    fn any_type(&mut self) -> Parsed<Type> {
+        let start = self.at;
+        match self.peek() {
+            b'(' => return Ok(Type::Function(Arc::new(self.signature()?))),
+            b'!' if self.alias_here().is_some() => return self.through_aliases(Self::any_type),
+            b'!' => return self.dialect_type(),
+            _ => {}
+        }
+        let opaque = |text: String| Type::Opaque(text.into());
+        Ok(match self.word("a type")? {
+            "index" => Type::Index,
+            "f16" => Type::Float(FloatType::F16),
+            "bf16" => Type::Float(FloatType::BF16),
+            "f32" => Type::F32,
+            "f64" => Type::F64,
+            "memref" => self.within("<>", Self::memref_type)?,
+            "vector" => self.within("<>", Self::vector_type)?,
+            "tensor" => self.within("<>", Self::tensor_type)?,
+            "complex" => opaque(format!("complex<{}>", self.within("<>", Self::ty)?)),
+            "tuple" => opaque(format!("tuple<{}>", Listed(&self.list("<>", Self::ty)?))),
+            word => match word.strip_prefix('i').map(str::parse) {
+                Some(Ok(bits @ 1..=64)) => Type::Int(bits),
+                _ if is_carried_scalar(word) => Type::Opaque(word.into()),
+                _ => return self.revisit(start, |p| p.expected("a type")),
+            },
+        })
+    }
+
+    fn dialect_type(&mut self) -> Parsed<Type> {
+        let text = self.expanded(Self::dialect_symbol)?;
+        let mut quoted = false;
+        let significant = |&c: &char| {
+            quoted ^= c == '"';
+            quoted || c != ' '
+        };
+        let key = text.chars().filter(significant).collect();
+        Ok(Type::Opaque(self.dialect_types.entry(key).or_insert(text).clone()))
+    }
+
+    /// `4x?x`. A size is always decimal: `0xf32` is no hexadecimal number here.
+    fn shape(&mut self) -> Parsed<Vec<Extent>> {
+        let mut shape = Vec::new();
+        while self.peek() == b'?' || self.peek().is_ascii_digit() {
+            shape.push(if self.eat("?") { None } else { Some(self.size()?) });
+            self.times()?;
+        }
+        Ok(shape)
+    }
+
+    fn size(&mut self) -> Parsed<i64> {
+        let start = self.at;
+        let digits = self.take_to(self.scan(start, |byte| byte.is_ascii_digit()));
+        digits.parse().or_else(|_| self.error_at(start, "expected a size that fits in 63 bits"))
+    }
+
+    fn times(&mut self) -> Parsed {
+        if self.peek() != b'x' {
+            return self.expected("`x` after a size");
+        }
+        self.advance_to(self.at + 1);
+        Ok(())
+    }
+
+    fn shape_or_unranked(&mut self) -> Parsed<Option<Vec<Extent>>> {
+        if self.eat("*") { self.times().map(|()| None) } else { self.shape().map(Some) }
+    }
+
+    fn memref_type(&mut self) -> Parsed<Type> {
+        let start = self.at;
+        let shape = self.shape_or_unranked()?;
+        let mut memref = MemRefType { shape, element: self.ty()?, layout: Layout::Identity, space: None };
+        while self.eat(",") {
+            self.through_aliases(|p| p.layout_or_space(&mut memref))?;
+        }
+        match memref.fault() {
+            Some(fault) => self.error_at(start, fault),
+            None => Ok(memref.into()),
+        }
+    }
+
+    fn layout_or_space(&mut self, memref: &mut MemRefType) -> Parsed {
+        if memref.space.is_some() {
+            return self.error_at(self.at, "nothing may follow a memref's memory space");
+        }
+        if self.eat("strided") {
+            memref.layout = self.within("<>", Self::strided)?;
+        } else if self.sees("affine_map") {
+            let map = self.map()?;
+            let rank = memref.shape.as_ref().map(|shape| shape.len() as u32);
+            let is_identity = rank.is_some_and(|rank| map == AffineMap::identity(rank));
+            memref.layout = if is_identity { Layout::Identity } else { Layout::Map(map) };
+        } else {
+            let text = self.expanded(Self::skip_attribute)?;
+            memref.space = match text.split_once(':').map_or((&*text, "i64"), |(n, ty)| (n.trim(), ty.trim()))
+            {
+                ("0", _) => None,
+                (number, "i64") => Some(Attribute(number.into())),
+                (number, ty) if number.parse::<i64>().is_ok() => {
+                    Some(Attribute(format!("{number} : {ty}").into()))
+                }
+                _ => Some(Attribute(text)),
+            };
+        }
+        Ok(())
+    }
+
+    fn strided(&mut self) -> Parsed<Layout> {
+        let extent = |p: &mut Self| if p.eat("?") { Ok(None) } else { p.integer().map(Some) };
+        let strides = self.list("[]", extent)?;
+        let offset = if self.eat(",") {
+            self.expect_all(&["offset", ":"]).and_then(|()| extent(self))?
+        } else {
+            Some(0)
+        };
+        Ok(Layout::Strided { strides, offset })
+    }
+
+    fn vector_type(&mut self) -> Parsed<Type> {
+        let start = self.at;
+        let mut sizes = Vec::new();
+        while self.peek() == b'[' || self.peek().is_ascii_digit() {
+            let scalable = self.peek() == b'[';
+            sizes.push((if scalable { self.within("[]", Self::size)? } else { self.size()? }, scalable));
+            self.times()?;
+        }
+        let element = self.ty()?;
+        let ty = Type::vector(sizes.iter().map(|&(size, _)| size).collect::<Vec<_>>(), element);
+        if let Some(fault) = ty.fault() {
+            return self.error_at(start, fault);
+        }
+        if sizes.iter().all(|&(_, scalable)| !scalable) {
+            return Ok(ty);
+        }
+        let spell = |&(size, scalable): &(i64, bool)| {
+            if scalable { format!("[{size}]x") } else { format!("{size}x") }
+        };
+        Ok(Type::Opaque(
+            format!("vector<{}{}>", sizes.iter().map(spell).collect::<String>(), ty.lane()).into(),
+        ))
+    }
+
+    fn tensor_type(&mut self) -> Parsed<Type> {
+        let spell = |size: &Extent| size.map_or("?x".into(), |size| format!("{size}x"));
+        let shape: String =
+            self.shape_or_unranked()?.map_or("*x".into(), |shape| shape.iter().map(spell).collect());
+        let element = self.ty()?;
+        let encoding =
+            if self.eat(",") { format!(", {}", self.expanded(Self::skip_attribute)?) } else { String::new() };
+        Ok(Type::Opaque(format!("tensor<{shape}{element}{encoding}>").into()))
+    }
+
+    /// `(inputs) -> results`.
+    pub(crate) fn signature(&mut self) -> Parsed<FunctionType> {
+        if self.peek() == b'!' && self.alias_here().is_some() {
+            return self.through_aliases(Self::signature);
+        }
+        let inputs = self.list("()", Self::ty)?;
+        self.expect("->")?;
+        Ok(FunctionType { inputs, results: self.result_types()? })
+    }
+
+    /// One type, or several in parentheses.
+    pub(crate) fn result_types(&mut self) -> Parsed<Vec<Type>> {
+        if self.peek() == b'(' { self.list("()", Self::ty) } else { Ok(vec![self.ty()?]) }
+    }
+}
+
+fn is_carried_scalar(word: &str) -> bool {
+    let width = ["i", "si", "ui"].iter().find_map(|prefix| word.strip_prefix(prefix));
+    width.is_some_and(|width| width.parse::<u32>().is_ok_and(|bits| bits < 1 << 24))
+        || matches!(word, "none" | "tf32" | "f80" | "f128")
+        || ["f4E", "f6E", "f8E"].iter().any(|prefix| word.starts_with(prefix))
+}

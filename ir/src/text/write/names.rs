@@ -1,0 +1,114 @@
+//! Names for values: the user's where they are free, and fresh ones elsewhere.
+
+use std::mem;
+
+use rustc_hash::FxHashSet;
+use smol_str::{SmolStr, ToSmolStr, format_smolstr};
+
+use super::{Piece, Printer};
+use crate::text::continues_name;
+use crate::{Value, Values};
+
+static NO_VALUES: Values = Values::EMPTY;
+
+pub(crate) struct Names<'a> {
+    pub values: &'a Values,
+    /// Each value's name; empty while it has none.
+    given: Vec<SmolStr>,
+    /// MLIR lets no name hide another, even from outside a function.
+    taken: FxHashSet<SmolStr>,
+    /// The names that go out of scope with the regions that are open.
+    trail: Vec<SmolStr>,
+    /// Values that were used before their definition. Their names stay taken to the function's end,
+    /// since a region in between could otherwise capture the use.
+    early: Vec<SmolStr>,
+    next_number: Option<u64>,
+    next_suffix: u64,
+}
+
+impl Default for Names<'_> {
+    fn default() -> Self {
+        let (given, taken, trail, early) = Default::default();
+        Self { values: &NO_VALUES, given, taken, trail, early, next_number: None, next_suffix: 0 }
+    }
+}
+
+impl Names<'_> {
+    fn choose(&mut self, value: Value) -> SmolStr {
+        let hint = self.values.name(value).unwrap_or_default();
+        let is_numeric = hint.as_bytes().first().is_none_or(u8::is_ascii_digit);
+        let stem: SmolStr = match is_numeric {
+            true if hint.bytes().all(|byte| byte.is_ascii_digit()) => hint.into(),
+            true => SmolStr::default(),
+            false if hint.bytes().all(continues_name) => hint.into(),
+            false => {
+                hint.bytes().map(|byte| if continues_name(byte) { char::from(byte) } else { '_' }).collect()
+            }
+        };
+        let mut name = stem.clone();
+        while name.is_empty() || !self.taken.insert(name.clone()) {
+            name = if is_numeric {
+                self.fresh_number().to_smolstr()
+            } else {
+                self.next_suffix += 1;
+                format_smolstr!("{stem}_{}", self.next_suffix)
+            };
+        }
+        self.given[value.index()] = name.clone();
+        name
+    }
+
+    /// Fresh numbers start above the user's, so that none of those is displaced.
+    fn fresh_number(&mut self) -> u64 {
+        let above_all = || {
+            self.values
+                .names()
+                .filter_map(|name| name.parse::<u32>().ok())
+                .max()
+                .map_or(0, |most| u64::from(most) + 1)
+        };
+        let number = self.next_number.unwrap_or_else(above_all);
+        self.next_number = Some(number + 1);
+        number
+    }
+}
+
+impl Piece for Value {
+    fn print(&self, printer: &mut Printer<'_>) {
+        let names = &mut printer.names;
+        if names.given.get(self.index()).is_some_and(SmolStr::is_empty) {
+            let name = names.choose(*self);
+            names.early.push(name);
+        }
+        printer.out.push('%');
+        printer.out.push_str(names.given.get(self.index()).map_or("<<no such value>>", SmolStr::as_str));
+    }
+}
+
+impl<'a> Printer<'a> {
+    pub(crate) fn define(&mut self, value: Value) {
+        if self.names.given.get(value.index()).is_some_and(SmolStr::is_empty) {
+            let name = self.names.choose(value);
+            self.names.trail.push(name);
+        }
+    }
+
+    /// Frees the names that `print` defines.
+    pub(crate) fn scoped(&mut self, print: impl FnOnce(&mut Self)) {
+        let outer = self.names.trail.len();
+        print(self);
+        let Names { taken, trail, .. } = &mut self.names;
+        trail.drain(outer..).for_each(|name| _ = taken.remove(&name));
+    }
+
+    /// Prints something that has its own values.
+    pub(crate) fn isolated(&mut self, values: &'a Values, print: impl FnOnce(&mut Self)) {
+        let (given, taken) = (vec![SmolStr::default(); values.len()], mem::take(&mut self.names.taken));
+        let inner = Names { values, given, taken, trail: Vec::with_capacity(32), ..Names::default() };
+        let outer = mem::replace(&mut self.names, inner);
+        self.scoped(print);
+        let Names { mut taken, early, .. } = mem::replace(&mut self.names, outer);
+        early.iter().for_each(|name| _ = taken.remove(name));
+        self.names.taken = taken;
+    }
+}
