@@ -63,6 +63,7 @@ impl AffineExpr {
     }
 
     /// Whether it depends on a dimension, or else why MLIR could not read it.
+    #[inline]
     pub(crate) fn has_dims(&self, dims: u32, symbols: u32) -> Result<bool, &'static str> {
         match self {
             Self::Const(_) => Ok(false),
@@ -161,7 +162,9 @@ impl AffineMap {
 
     /// Why it is not a map that MLIR could read.
     pub(crate) fn fault(&self) -> Option<&'static str> {
-        self.results.iter().find_map(|result| result.has_dims(self.dims, self.symbols).err())
+        let mut others =
+            self.results.iter().filter(|result| !matches!(result, AffineExpr::Dim(dim) if *dim < self.dims));
+        others.find_map(|result| result.has_dims(self.dims, self.symbols).err())
     }
 
     /// How many operands it takes.

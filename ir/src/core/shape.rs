@@ -110,8 +110,12 @@ impl Type {
     /// Equality as MLIR sees it, which simplifies the maps of layouts.
     #[inline]
     pub(crate) fn matches(&self, other: &Type) -> bool {
-        self == other
-            || matches!((self, other), (Self::MemRef(left), Self::MemRef(right)) if left.is_respelling_of(right))
+        match (self, other) {
+            (Self::Index, Self::Index) => true,
+            (Self::Float(left), Self::Float(right)) => left == right,
+            (Self::MemRef(left), Self::MemRef(right)) => left == right || left.is_respelling_of(right),
+            _ => self == other,
+        }
     }
 
     /// Why MLIR has no such type.

@@ -161,7 +161,7 @@ fn check_results(map: &AffineMap, most: usize) -> Rule {
 
 fn check_lanes(op: &View, vector: Value, memref: &Type) -> Rule {
     match (op.ty(vector).element(), memref.element()) {
-        (Some(lane), Some(cell)) if lane != cell => op.wrong_type(vector, &format!("a vector of `{cell}`")),
+        (Some(lane), Some(cell)) if lane != cell => op.wrong_type(vector, format!("a vector of `{cell}`")),
         _ => Ok(()),
     }
 }

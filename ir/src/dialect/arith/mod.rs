@@ -162,7 +162,7 @@ impl Reduction {
         match (op.ty(value).lane(), self.name().ends_with('f')) {
             (Type::Float(_), true) | (Type::Int(_) | Type::Index, false) | (Type::Opaque(_), _) => Ok(()),
             _ if self == Self::Assign => Ok(()),
-            _ => op.wrong_type(value, &format!("of a type that `{}` can combine", self.name())),
+            _ => op.wrong_type(value, format!("of a type that `{}` can combine", self.name())),
         }
     }
 }

@@ -92,7 +92,7 @@ fn same_shape(op: &View, value: Value) -> Rule {
     if shape == first_shape || matches!((ty, first), (Type::Opaque(_), _) | (_, Type::Opaque(_))) {
         return Ok(());
     }
-    op.wrong_type(value, &format!("of the same shape as `{first}`"))
+    op.wrong_type(value, format!("of the same shape as `{first}`"))
 }
 
 /// A cast whose lanes must be as `is_possible` says.

@@ -43,10 +43,14 @@ enum Step {
     Optional(Vec<Step>),
 }
 
+fn word_length(text: &str) -> usize {
+    text.bytes().take_while(|&byte| byte.is_ascii_alphanumeric() || byte == b'_').count()
+}
+
 fn tokens(mut text: &'static str) -> Vec<&'static str> {
     let next = || {
         text = text.trim_start();
-        let word = text.bytes().take_while(|&byte| continues_word(byte)).count();
+        let word = word_length(text);
         let token;
         (token, text) = text.split_at_checked(if text.starts_with("->") { 2 } else { word.max(1) })?;
         Some(token)
@@ -85,7 +89,7 @@ impl Format {
             steps.extend((at > 0).then(|| Step::Text(&text[..at], tokens(&text[..at]))));
             *text = &text[at + mark.len()..];
             let length = match mark {
-                "%" | "$" | "^" => text.bytes().take_while(|&byte| continues_word(byte)).count(),
+                "%" | "$" | "^" => word_length(text),
                 "type(" | "functional(" => text.find(')').expect("a closed list") + 1,
                 _ => 0,
             };
@@ -140,7 +144,7 @@ impl Found {
 
 impl<'a> Parser<'a> {
     /// Reads the custom form of an op that has a format.
-    pub(crate) fn formatted(&mut self, op: &mut Draft<'a>) -> Parsed<OpKind> {
+    pub fn formatted(&mut self, op: &mut Draft<'a>) -> Parsed<OpKind> {
         let (signature, format) = op.definition.compiled();
         let mut found = Found::default();
         signature.properties.iter().for_each(|_| found.properties.push(Property::Absent));
@@ -180,7 +184,7 @@ impl<'a> Parser<'a> {
         let rule = signature.groups[group].rule;
         if group < signature.operands {
             let operands = &op.operands[found.span(group)];
-            let fits = |ty: &Type| operands.iter().all(|&value| self.scope.values.ty(value) == ty);
+            let fits = |ty: &Type| operands.iter().all(|&value| self.scope.values.ty(value).matches(ty));
             if let Some(ty) = rule.with_type(of, |ty| (!fits(ty)).then(|| ty.clone())).flatten() {
                 operands.iter().try_for_each(|&value| self.check_type(value, &ty))?;
             }
@@ -290,7 +294,7 @@ impl<'a> Parser<'a> {
     }
 
     /// Makes the kind of an op in generic form, by its signature.
-    pub(crate) fn generic_kind(&mut self, op: &mut Draft<'a>) -> Parsed<OpKind> {
+    pub fn generic_kind(&mut self, op: &mut Draft<'a>) -> Parsed<OpKind> {
         self.build(op, &mut Found::default())
     }
 

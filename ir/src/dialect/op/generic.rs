@@ -8,7 +8,7 @@ impl<'a> Parser<'a> {
         if name.is_empty() {
             return self.op_error("an op's name must not be empty");
         }
-        op.definition = definition_of(&name).filter(|known| known.name == name).unwrap_or(&UNKNOWN);
+        op.definition = definition_of(&name).filter(|known| known.name == name).unwrap_or_default();
         self.each("()", |p| p.push(op))?;
         if self.peek() == b'[' {
             op.successors = self.list("[]", Self::label)?;
@@ -52,7 +52,7 @@ impl<'a> Parser<'a> {
     }
 
     /// Takes an attribute from the draft, and reads it.
-    pub(crate) fn optional<T>(
+    pub fn optional<T>(
         &mut self,
         op: &mut Draft<'a>,
         name: &str,
@@ -61,7 +61,7 @@ impl<'a> Parser<'a> {
         op.take(name).map(|entry| self.revisit(entry.span.0, |p| p.through_aliases(read))).transpose()
     }
 
-    pub(crate) fn required<T>(
+    pub fn required<T>(
         &mut self,
         op: &mut Draft<'a>,
         name: &str,
@@ -71,19 +71,19 @@ impl<'a> Parser<'a> {
     }
 
     #[cold]
-    pub(crate) fn lacks<T>(&mut self, name: &str) -> Parsed<T> {
+    pub fn lacks<T>(&mut self, name: &str) -> Parsed<T> {
         self.op_error(format!("this op needs the attribute `{name}`"))
     }
 
     /// An attribute that is a `T`.
-    pub(crate) fn payload<T: Payload>(&mut self) -> Parsed<T> {
+    pub fn payload<T: Payload>(&mut self) -> Parsed<T> {
         let start = self.at;
         T::take(&mut [self.property()?].iter_mut())
             .map_or_else(|| self.revisit(start, |p| p.expected("another kind of attribute")), Ok)
     }
 
     /// The body of an isolated op in generic form.
-    pub(crate) fn isolated_body(&mut self, op: &mut Draft<'a>) -> Parsed<(Region, Values)> {
+    pub fn isolated_body(&mut self, op: &mut Draft<'a>) -> Parsed<(Region, Values)> {
         match op.regions.pop().zip(op.values.take()) {
             Some(body) if op.regions.is_empty() && op.operands.is_empty() && op.types.is_empty() => Ok(body),
             _ => self.op_error(format!(
@@ -136,7 +136,7 @@ impl<'a> Printer<'a> {
     }
 
     /// The properties at the chosen places of the signature, each followed by a comma.
-    pub(crate) fn properties(&mut self, op: &View, is_chosen: impl Fn(usize) -> bool) {
+    pub fn properties(&mut self, op: &View, is_chosen: impl Fn(usize) -> bool) {
         for (place, (slot, value)) in op.signature.properties.iter().zip(&op.properties).enumerate() {
             if is_chosen(place) && !(slot.is_optional && value.is_empty()) {
                 self.listed_property(slot.name, value, slot.style);

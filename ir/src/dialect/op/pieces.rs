@@ -8,65 +8,62 @@ pub(crate) type Arguments<'a> = SmallVec<[Argument<'a>; 1]>;
 
 impl<'a> Parser<'a> {
     #[inline]
-    pub(crate) fn push(&mut self, op: &mut Draft<'a>) -> Parsed {
+    pub fn push(&mut self, op: &mut Draft<'a>) -> Parsed {
         self.operand().map(|value| op.operands.push(value))
     }
 
-    pub(crate) fn push_index(&mut self, op: &mut Draft<'a>) -> Parsed {
+    pub fn push_index(&mut self, op: &mut Draft<'a>) -> Parsed {
         self.operand_of(&Type::Index).map(|value| op.operands.push(value))
     }
 
     /// Indices in brackets, and how many there are.
-    pub(crate) fn push_indices(&mut self, brackets: &str, op: &mut Draft<'a>) -> Parsed<usize> {
+    pub fn push_indices(&mut self, brackets: &str, op: &mut Draft<'a>) -> Parsed<usize> {
         let before = op.operands.len();
         self.each(brackets, |p| p.push_index(op))?;
         Ok(op.operands.len() - before)
     }
 
     /// `[1, %n]`: integers, and indices that go to the operands.
-    pub(crate) fn mixed(&mut self, brackets: &str, op: &mut Draft<'a>) -> Parsed<Vec<Extent>> {
+    pub fn mixed(&mut self, brackets: &str, op: &mut Draft<'a>) -> Parsed<Vec<Extent>> {
         self.list(brackets, |p| {
             if p.peek() == b'%' { p.push_index(op).map(|()| None) } else { p.integer().map(Some) }
         })
     }
 
     /// `(dims)[symbols]`.
-    pub(crate) fn map_operands(&mut self, dims: u32, symbols: u32, op: &mut Draft<'a>) -> Parsed {
+    pub fn map_operands(&mut self, dims: u32, symbols: u32, op: &mut Draft<'a>) -> Parsed {
         let start = self.at;
-        let given = (
-            self.push_indices("()", op)?,
-            if self.peek() == b'[' { self.push_indices("[]", op)? } else { 0 },
-        );
-        if given != (dims as usize, symbols as usize) {
-            let (given_dims, given_symbols) = given;
-            let message = format!(
-                "expected {dims} dimensions and {symbols} symbols, found {given_dims} and {given_symbols}"
-            );
-            return self.error_at(start, message);
+        let found = self.push_indices("()", op)?;
+        let more = if self.peek() == b'[' { self.push_indices("[]", op)? } else { 0 };
+        if (found, more) == (dims as usize, symbols as usize) {
+            return Ok(());
         }
-        Ok(())
+        self.error_at(
+            start,
+            format!("expected {dims} dimensions and {symbols} symbols, found {found} and {more}"),
+        )
     }
 
     #[inline]
-    pub(crate) fn attributes(&mut self, op: &mut Draft<'a>) -> Parsed {
+    pub fn attributes(&mut self, op: &mut Draft<'a>) -> Parsed {
         self.optional_dictionary(&mut op.entries)
     }
 
     /// `{attributes} :`.
     #[inline]
-    pub(crate) fn colon(&mut self, op: &mut Draft<'a>) -> Parsed {
+    pub fn colon(&mut self, op: &mut Draft<'a>) -> Parsed {
         self.attributes(op)?;
         self.expect(":")
     }
 
     /// `attributes {...}`, if that is next.
-    pub(crate) fn keyword_attributes(&mut self, op: &mut Draft<'a>) -> Parsed {
+    pub fn keyword_attributes(&mut self, op: &mut Draft<'a>) -> Parsed {
         if self.eat("attributes") { self.dictionary(&mut op.entries, false) } else { Ok(()) }
     }
 
     /// The type of the operand at `place`.
     #[inline]
-    pub(crate) fn type_of(&mut self, op: &Draft<'a>, place: usize) -> Parsed<Type> {
+    pub fn type_of(&mut self, op: &Draft<'a>, place: usize) -> Parsed<Type> {
         let ty = self.ty()?;
         self.check_type(op.operands[place], &ty)?;
         Ok(ty)
@@ -74,7 +71,7 @@ impl<'a> Parser<'a> {
 
     /// `type, type`, for the operands at `places`.
     #[inline]
-    pub(crate) fn listed_types(&mut self, op: &Draft<'a>, places: Range<usize>) -> Parsed {
+    pub fn listed_types(&mut self, op: &Draft<'a>, places: Range<usize>) -> Parsed {
         for place in places.clone() {
             if place > places.start {
                 self.expect(",")?;
@@ -85,7 +82,7 @@ impl<'a> Parser<'a> {
     }
 
     /// `%a, %b : type, type`, or nothing.
-    pub(crate) fn push_typed(&mut self, op: &mut Draft<'a>) -> Parsed {
+    pub fn push_typed(&mut self, op: &mut Draft<'a>) -> Parsed {
         let before = op.operands.len();
         if self.peek() == b'%' {
             self.commas(|p| p.push(op))?;
@@ -95,18 +92,18 @@ impl<'a> Parser<'a> {
     }
 
     /// `{attributes} : type`, for the result.
-    pub(crate) fn typed_result(&mut self, op: &mut Draft<'a>) -> Parsed {
+    pub fn typed_result(&mut self, op: &mut Draft<'a>) -> Parsed {
         self.colon(op)?;
         self.ty().map(|ty| op.types.push(ty))
     }
 
     /// `type, type`, for the results.
-    pub(crate) fn results(&mut self, op: &mut Draft<'a>) -> Parsed {
+    pub fn results(&mut self, op: &mut Draft<'a>) -> Parsed {
         self.commas(|p| p.ty().map(|ty| op.types.push(ty)))
     }
 
     /// `-> types`, if that is next.
-    pub(crate) fn arrow_results(&mut self, op: &mut Draft<'a>) -> Parsed {
+    pub fn arrow_results(&mut self, op: &mut Draft<'a>) -> Parsed {
         if self.eat("->") {
             op.types.extend(self.result_types()?);
         }
@@ -114,7 +111,7 @@ impl<'a> Parser<'a> {
     }
 
     /// `(%a = %initial, ...)`. The arguments' types are set by [`Parser::bind`].
-    pub(crate) fn assignments(&mut self, op: &mut Draft<'a>, arguments: &mut Arguments<'a>) -> Parsed {
+    pub fn assignments(&mut self, op: &mut Draft<'a>, arguments: &mut Arguments<'a>) -> Parsed {
         self.each("()", |p| {
             arguments.push(p.argument(Type::Index)?);
             p.expect("=")?;
@@ -123,14 +120,14 @@ impl<'a> Parser<'a> {
     }
 
     /// Gives types to assigned arguments, whose initial values are the op's last operands.
-    pub(crate) fn bind(&mut self, op: &Draft<'a>, arguments: &mut [Argument<'a>], types: &[Type]) -> Parsed {
+    pub fn bind(&mut self, op: &Draft<'a>, arguments: &mut [Argument<'a>], types: &[Type]) -> Parsed {
         self.check_types(&op.operands[op.operands.len() - arguments.len()..], types)?;
         arguments.iter_mut().zip(types).for_each(|(argument, ty)| argument.ty = ty.clone());
         Ok(())
     }
 
     /// `iter_args(...) -> types`, if that is next.
-    pub(crate) fn iter_args(&mut self, op: &mut Draft<'a>, arguments: &mut Arguments<'a>) -> Parsed {
+    pub fn iter_args(&mut self, op: &mut Draft<'a>, arguments: &mut Arguments<'a>) -> Parsed {
         if self.eat("iter_args") {
             self.assignments(op, arguments)?;
             self.arrow_results(op)?;
@@ -140,7 +137,7 @@ impl<'a> Parser<'a> {
     }
 
     /// `-> types { ... } else { ... } {attributes}`.
-    pub(crate) fn branches(&mut self, op: &mut Draft<'a>, terminator: OpKind) -> Parsed {
+    pub fn branches(&mut self, op: &mut Draft<'a>, terminator: OpKind) -> Parsed {
         self.arrow_results(op)?;
         self.body(op, [], terminator.clone())?;
         if self.eat("else") {
@@ -154,7 +151,7 @@ impl<'a> Parser<'a> {
 
 impl<'a> Printer<'a> {
     /// `(types) -> types`.
-    pub(crate) fn functional(&mut self, inputs: &[Value], results: &[Value]) {
+    pub fn functional(&mut self, inputs: &[Value], results: &[Value]) {
         put!(self, "(", TypesOf(inputs), ") -> ");
         let values = self.names.values;
         match *results {
@@ -164,20 +161,20 @@ impl<'a> Printer<'a> {
     }
 
     /// ` {attributes} : type, type`.
-    pub(crate) fn types(&mut self, op: &Op, values: &[Value]) {
+    pub fn types(&mut self, op: &Op, values: &[Value]) {
         self.attributes(&op.attributes);
         put!(self, " : ", TypesOf(values));
     }
 
     /// `%a, %b : type, type` between two texts, unless there are no operands.
-    pub(crate) fn typed_operands(&mut self, open: &str, operands: &[Value], close: &str) {
+    pub fn typed_operands(&mut self, open: &str, operands: &[Value], close: &str) {
         if !operands.is_empty() {
             put!(self, open, operands, " : ", TypesOf(operands), close);
         }
     }
 
     /// `[1, %n]`: each `?` takes the next of `dynamic`.
-    pub(crate) fn mixed(
+    pub fn mixed(
         &mut self,
         brackets: &str,
         extents: impl IntoIterator<Item = Extent>,
@@ -191,13 +188,13 @@ impl<'a> Printer<'a> {
         put!(self, brackets[1..]);
     }
 
-    pub(crate) fn arrow_results(&mut self, op: &Op) {
+    pub fn arrow_results(&mut self, op: &Op) {
         if !op.results.is_empty() {
             put!(self, " -> (", TypesOf(&op.results), ")");
         }
     }
 
-    pub(crate) fn assignments(&mut self, arguments: &[Value], initial: &[Value]) {
+    pub fn assignments(&mut self, arguments: &[Value], initial: &[Value]) {
         put!(self, "(");
         self.separated(arguments.iter().zip(initial), |printer, (&argument, initial)| {
             printer.argument(argument);
@@ -206,7 +203,7 @@ impl<'a> Printer<'a> {
         put!(self, ")");
     }
 
-    pub(crate) fn iter_args(&mut self, op: &Op, initial: &[Value]) {
+    pub fn iter_args(&mut self, op: &Op, initial: &[Value]) {
         if !initial.is_empty() {
             put!(self, " iter_args");
             self.assignments(&op.body().arguments[1..], initial);
@@ -214,20 +211,20 @@ impl<'a> Printer<'a> {
         }
     }
 
-    pub(crate) fn induction_variables(&mut self, op: &Op) {
+    pub fn induction_variables(&mut self, op: &Op) {
         put!(self, " (");
         self.separated(&op.body().arguments, |printer, &argument| printer.argument(argument));
         put!(self, ")");
     }
 
     /// ` { ops } {attributes}`.
-    pub(crate) fn body(&mut self, op: &'a Op) {
+    pub fn body(&mut self, op: &'a Op) {
         put!(self, " ");
         self.region(&op.regions[0], Omit::ArgumentsAndTerminator);
         self.attributes(&op.attributes);
     }
 
-    pub(crate) fn branches(&mut self, op: &'a Op) {
+    pub fn branches(&mut self, op: &'a Op) {
         self.arrow_results(op);
         for (separator, region) in [" ", " else "].into_iter().zip(&op.regions) {
             if !region.blocks.is_empty() {

@@ -5,6 +5,7 @@ use std::mem;
 use super::*;
 
 /// The parts of an op that is being read.
+#[derive(Default)]
 pub(crate) struct Draft<'a> {
     pub definition: &'static Definition,
     pub operands: ValueList,
@@ -23,26 +24,13 @@ pub(crate) struct Draft<'a> {
     pub spelling: Spelling,
 }
 
-impl<'a> Draft<'a> {
-    #[inline]
-    fn new(position: Position) -> Self {
-        let (operands, types, regions, entries, attributes, segments, successors, values, spelling) =
-            Default::default();
-        Self {
-            definition: &UNKNOWN,
-            operands,
-            types,
-            regions,
-            entries,
-            attributes,
-            segments,
-            successors,
-            values,
-            position,
-            spelling,
-        }
+impl Default for &Definition {
+    fn default() -> Self {
+        &UNKNOWN
     }
+}
 
+impl<'a> Draft<'a> {
     /// Removes an attribute that the op's kind will stand for.
     pub fn take(&mut self, name: &str) -> Option<Entry<'a>> {
         self.entries.iter().position(|entry| entry.name == name).map(|position| self.entries.remove(position))
@@ -53,9 +41,9 @@ impl<'a> Draft<'a> {
 type ResultGroup<'a> = (&'a str, usize, usize);
 
 impl<'a> Parser<'a> {
-    pub(crate) fn op(&mut self, ops: &mut Vec<Op>) -> Parsed {
+    pub fn op(&mut self, ops: &mut Vec<Op>) -> Parsed {
         let outer = mem::replace(&mut self.op_start, self.at);
-        let mut draft = Draft::new(self.position(self.at));
+        let mut draft = Draft { position: self.position(self.at), ..Draft::default() };
         let mut groups = SmallVec::<[ResultGroup; 2]>::new();
         if self.peek() == b'%' {
             self.commas(|p| p.result_group().map(|group| groups.push(group)))?;
@@ -63,7 +51,7 @@ impl<'a> Parser<'a> {
         }
         let kind =
             if self.peek() == b'"' { self.generic_op(&mut draft)? } else { self.custom_op(&mut draft)? };
-        self.finish_op(kind, draft, &groups, ops)?;
+        self.finish_op(kind, &mut draft, &groups, ops)?;
         self.op_start = outer;
         Ok(())
     }
@@ -76,7 +64,7 @@ impl<'a> Parser<'a> {
     }
 
     #[cold]
-    pub(crate) fn unknown_op<T>(&mut self, name: &str) -> Parsed<T> {
+    pub fn unknown_op<T>(&mut self, name: &str) -> Parsed<T> {
         if !name.contains('.') && name != "unrealized_conversion_cast" && name != "yield" {
             return self.op_error(format!("expected an op, found `{name}`"));
         }
@@ -99,12 +87,11 @@ impl<'a> Parser<'a> {
     fn finish_op(
         &mut self,
         kind: OpKind,
-        draft: Draft<'a>,
+        draft: &mut Draft<'a>,
         groups: &[ResultGroup<'a>],
         ops: &mut Vec<Op>,
     ) -> Parsed {
-        let Draft { operands, types, regions, entries, mut attributes, segments, position, spelling, .. } =
-            draft;
+        let Draft { ref types, position, spelling, .. } = *draft;
         let mut results = ValueList::new();
         let named: usize = groups.iter().map(|group| group.1).sum();
         if named == 0 {
@@ -119,25 +106,22 @@ impl<'a> Parser<'a> {
         for &(name, count, offset) in groups {
             self.define(name, offset, &types[results.len()..][..count], &mut results)?;
         }
-        if !entries.is_empty() {
-            attributes.extend(self.keep(entries)?);
+        let mut attributes = mem::take(&mut draft.attributes);
+        if !draft.entries.is_empty() {
+            attributes.extend(self.keep(mem::take(&mut draft.entries))?);
         }
+        let (operands, regions) = (mem::take(&mut draft.operands), mem::take(&mut draft.regions));
         let location = self.location()?;
         ops.push(Op { kind, operands, results, regions, attributes, position, location, spelling });
-        segments.map_or(Ok(()), |stated| self.check_segments(&ops[ops.len() - 1], &stated))
+        draft.segments.as_ref().map_or(Ok(()), |stated| self.check_segments(&ops[ops.len() - 1], stated))
     }
 
     /// The data model works out how operands are grouped, so the stated grouping has to agree.
     fn check_segments(&mut self, op: &Op, stated: &[usize]) -> Parsed {
         let view = View::new(op, &self.scope.values);
         let implied = view.segments();
-        match view
-            .signature
-            .groups
-            .iter()
-            .zip(implied.iter().zip(stated))
-            .find(|(_, sizes)| sizes.0 != sizes.1)
-        {
+        let mut sizes = view.signature.groups.iter().zip(implied.iter().zip(stated));
+        match sizes.find(|(_, (needed, found))| needed != found) {
             _ if implied == stated => Ok(()),
             Some((group, (needed, found))) if !op.spelling.generic => {
                 self.op_error(format!("expected {needed} {}, found {found}", group.name))
@@ -147,7 +131,7 @@ impl<'a> Parser<'a> {
     }
 
     /// `{ blocks }`. The entry block has the given arguments, or else may declare its own.
-    pub(crate) fn region(&mut self, arguments: impl IntoIterator<Item = Argument<'a>>) -> Parsed<Region> {
+    pub fn region(&mut self, arguments: impl IntoIterator<Item = Argument<'a>>) -> Parsed<Region> {
         // The module around a file is not counted, since printing adds one where there was none.
         if self.region_depth > self.limits.nesting {
             return self.past_limit(Limit::Nesting);
@@ -208,7 +192,7 @@ impl<'a> Parser<'a> {
         Ok(arguments)
     }
 
-    pub(crate) fn resolve_labels(&mut self, blocks: &mut [Block]) -> Parsed {
+    pub fn resolve_labels(&mut self, blocks: &mut [Block]) -> Parsed {
         if self.scope.labels.mentions.is_empty() {
             return Ok(());
         }
@@ -225,7 +209,7 @@ impl<'a> Parser<'a> {
     }
 
     /// A region whose terminator may be left out. It is added to the draft.
-    pub(crate) fn body(
+    pub fn body(
         &mut self,
         draft: &mut Draft<'a>,
         arguments: impl IntoIterator<Item = Argument<'a>>,

@@ -172,22 +172,19 @@ impl Signature {
 
 impl TypeRule {
     /// Hands on the one type that the rule allows, if there is one. `of` gives the type of a group.
-    #[inline]
+    #[inline(always)]
     pub fn with_type<'t, T>(
         self,
         of: impl Fn(usize) -> Option<&'t Type>,
         then: impl FnOnce(&Type) -> T,
     ) -> Option<T> {
-        let made;
-        Some(then(match self {
+        let ty = match self {
             Self::Any | Self::Class(_) => return None,
             Self::Is(ty) => ty,
             Self::SameAs(group) => of(group)?,
             Self::ElementOf(group) => of(group)?.element()?,
-            Self::BoolOf(group) => {
-                made = of(group)?.with_lane(Type::Int(1));
-                &made
-            }
-        }))
+            Self::BoolOf(group) => return Some(then(&of(group)?.with_lane(Type::Int(1)))),
+        };
+        Some(then(ty))
     }
 }

@@ -88,7 +88,7 @@ impl Style {
 
 impl<'a> Parser<'a> {
     /// An attribute of any kind that a property may be.
-    pub(crate) fn property(&mut self) -> Parsed<Property> {
+    pub fn property(&mut self) -> Parsed<Property> {
         self.through_aliases(|p| {
             Ok(match p.peek() {
                 b'[' => Property::List(p.nested(|p| p.list("[]", Self::property))?),
@@ -193,7 +193,7 @@ impl<'a> Parser<'a> {
     }
 
     #[inline]
-    pub(crate) fn custom_flags(&mut self) -> Parsed<Flags> {
+    pub fn custom_flags(&mut self) -> Parsed<Flags> {
         let mut flags = Flags::NONE;
         if self.peek() != b':' {
             flags.set(Flags::EXACT, self.eat("exact"));
@@ -207,7 +207,7 @@ impl<'a> Parser<'a> {
     }
 
     /// Takes the flags that stand in the op's dictionaries.
-    pub(crate) fn listed_flags(&mut self, op: &mut Draft<'a>) -> Parsed<Flags> {
+    pub fn listed_flags(&mut self, op: &mut Draft<'a>) -> Parsed<Flags> {
         let mut flags = if op.take("isExact").is_some() { Flags::EXACT } else { Flags::NONE };
         for (_, name, prefix, spellings) in FLAG_LISTS {
             let listed =
@@ -228,7 +228,7 @@ impl<'a> Parser<'a> {
 
 impl Printer<'_> {
     /// `name = value, `, for a dictionary.
-    pub(crate) fn listed_property(&mut self, name: &str, value: &Property, style: Style) {
+    pub fn listed_property(&mut self, name: &str, value: &Property, style: Style) {
         match (value, style) {
             (_, Style::Count) => {}
             (_, Style::Unit) => put!(self, name, ", "),
@@ -306,7 +306,7 @@ impl Printer<'_> {
     }
 
     #[inline]
-    pub(crate) fn custom_flags(&mut self, flags: Flags) {
+    pub fn custom_flags(&mut self, flags: Flags) {
         if flags != Flags::NONE {
             put!(self, if flags.contains(Flags::EXACT) { " exact" } else { "" });
             FLAG_LISTS.iter().for_each(|list| self.flag_list(&[" ", list.0], flags, list.3, ""));

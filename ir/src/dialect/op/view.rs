@@ -34,8 +34,9 @@ pub(crate) struct View<'a> {
     pub definition: &'static Definition,
     pub(super) signature: &'static Signature,
     pub(super) properties: Properties,
-    /// Where each group should be among the operands or the results.
-    spans: [Range<u32>; MOST],
+    groups: [&'a [Value]; MOST],
+    /// How many operands and results the groups should have between them.
+    needed: [usize; 2],
 }
 
 impl Deref for View<'_> {
@@ -48,34 +49,35 @@ impl Deref for View<'_> {
 }
 
 impl<'a> View<'a> {
-    #[inline]
+    #[inline(always)]
     pub fn new(op: &'a Op, values: &'a Values) -> Self {
         let definition = op.kind.definition();
         let (signature, properties) = (&definition.compiled().0, Properties::new());
-        let mut view = Self { op, values, definition, signature, properties, spans: Default::default() };
+        let mut view =
+            Self { op, values, definition, signature, properties, groups: [&[]; MOST], needed: [0; 2] };
         (definition.properties)(&op.kind, &mut view.properties);
-        view.divide(0..signature.operands, op.operands.len());
-        view.divide(signature.operands..signature.groups.len(), op.results.len());
+        view.needed[0] = view.divide(0..signature.operands, &op.operands);
+        view.needed[1] = view.divide(signature.operands..signature.groups.len(), &op.results);
         view
     }
 
-    #[inline]
-    fn divide(&mut self, groups: Range<usize>, total: usize) {
-        let mut start = 0u32;
-        for group in groups.clone() {
-            let left = || {
-                let later: usize = (group + 1..groups.end).map(|later| self.size(later)).sum();
-                total.saturating_sub(start as usize + later)
-            };
-            let size = match self.signature.groups[group].size {
+    #[inline(always)]
+    fn divide(&mut self, groups: Range<usize>, mut rest: &'a [Value]) -> usize {
+        let mut needed = 0;
+        for place in groups.clone() {
+            let left =
+                || rest.len().saturating_sub((place + 1..groups.end).map(|later| self.size(later)).sum());
+            let size = match self.signature.groups[place].size {
                 Size::One => 1,
                 Size::Rest => left(),
                 Size::Optional => left().min(1),
-                _ => self.size(group),
+                Size::Property(property) => self.properties[property].operands(),
+                _ => self.size(place),
             };
-            let end = start.saturating_add(size.try_into().unwrap_or(u32::MAX));
-            self.spans[group] = std::mem::replace(&mut start, end)..end;
+            (self.groups[place], rest) = rest.split_at(size.min(rest.len()));
+            needed += size;
         }
+        needed
     }
 
     /// The size of a group that does not depend on what the others leave.
@@ -95,8 +97,7 @@ impl<'a> View<'a> {
 
     #[inline]
     pub(super) fn values_of(&self, group: usize) -> &'a [Value] {
-        let all = if group < self.signature.operands { &self.op.operands } else { &self.op.results };
-        all.get(self.spans[group].start as usize..self.spans[group].end as usize).unwrap_or_default()
+        self.groups[group]
     }
 
     #[inline]
@@ -109,28 +110,25 @@ impl<'a> View<'a> {
         self.values_of(self.signature.group(name))
     }
 
-    /// The size that each group of operands should have.
+    /// The size of each group of operands.
     pub(super) fn segments(&self) -> Vec<usize> {
-        self.spans[..self.signature.operands].iter().map(Range::len).collect()
+        self.groups[..self.signature.operands].iter().map(|group| group.len()).collect()
     }
 
     /// Checks the op's operands, results and regions, as far as their arguments and terminators.
     pub fn check(&self) -> Rule {
-        let is_own = |value: &Value| value.index() < self.values.len();
-        ensure!(
-            self.operands.iter().all(is_own) && self.results.iter().all(is_own),
-            "names a value of another function"
-        );
         self.check_counts()?;
-        for (place, group) in self.signature.groups.iter().enumerate() {
-            let values = self.values_of(place);
-            if let TypeRule::Class((_, needed, holds)) = group.rule {
-                let wrong = values.iter().find(|&&value| !holds(self.ty(value)));
-                wrong.map_or(Ok(()), |&value| self.wrong_type(value, needed))?;
-            } else if let Some(rule) =
-                group.rule.with_type(|other| self.type_of(other), |ty| self.all_are(values, ty))
-            {
-                rule?;
+        for (group, values) in self.signature.groups.iter().zip(&self.groups) {
+            for &value in *values {
+                ensure!(value.index() < self.values.len(), "names a value of another function");
+                match group.rule {
+                    TypeRule::Class((_, needed, holds)) if !holds(self.ty(value)) => {
+                        self.wrong_type(value, needed)?
+                    }
+                    rule => rule
+                        .with_type(|other| self.type_of(other), |ty| self.is(value, ty))
+                        .unwrap_or(Ok(()))?,
+                }
             }
         }
         self.check_properties()?;
@@ -151,15 +149,14 @@ impl<'a> View<'a> {
 
     #[inline]
     fn check_counts(&self) -> Rule {
-        let Signature { groups, operands, regions, has_any_regions, .. } = self.signature;
-        let end = |groups: Range<usize>| self.spans[groups].last().map_or(0, |span| span.end as usize);
-        let (needed, found) = (end(0..*operands), self.operands.len());
+        let Signature { groups, regions, has_any_regions, .. } = self.signature;
+        let (needed, found) = (self.needed[0], self.operands.len());
         if needed != found {
             let is_indexed = groups.iter().any(|group| matches!(group.size, Size::Rank(_)));
             let hint = if is_indexed && found < needed { "has too few indices: it " } else { "" };
             return Err(format!("{hint}must have {needed} operands, not {found}"));
         }
-        self.count("results", end(*operands..groups.len()), self.results.len())?;
+        self.count("results", self.needed[1], self.results.len())?;
         if *has_any_regions { Ok(()) } else { self.count("regions", regions.len(), self.regions.len()) }
     }
 
@@ -232,13 +229,17 @@ impl<'a> View<'a> {
         self.ty(self.results[0])
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn is(&self, value: Value, ty: &Type) -> Rule {
-        if self.ty(value).matches(ty) { Ok(()) } else { self.wrong_type(value, &format!("of type `{ty}`")) }
+        if self.ty(value).matches(ty) {
+            Ok(())
+        } else {
+            self.wrong_type(value, format_args!("of type `{ty}`"))
+        }
     }
 
     #[cold]
-    pub fn wrong_type<T>(&self, value: Value, needed: &str) -> Rule<T> {
+    pub fn wrong_type<T>(&self, value: Value, needed: impl std::fmt::Display) -> Rule<T> {
         Err(format!("needs {} to be {needed}, but it is `{}`", describe(value, self.values), self.ty(value)))
     }
 

@@ -47,7 +47,7 @@ impl<'a> Printer<'a> {
         self.location(op.location.as_deref().filter(|_| !self.omits_regions));
     }
 
-    pub(crate) fn region(&mut self, region: &'a Region, omit: Omit) {
+    pub fn region(&mut self, region: &'a Region, omit: Omit) {
         if self.omits_regions {
             return put!(self, "{...}");
         }
@@ -72,7 +72,7 @@ impl<'a> Printer<'a> {
         put!(self, "}");
     }
 
-    pub(crate) fn ops(&mut self, ops: &'a [Op], omit: Omit) {
+    pub fn ops(&mut self, ops: &'a [Op], omit: Omit) {
         self.indent += 2;
         for op in ops {
             self.new_line();

@@ -54,7 +54,7 @@ impl From<AffineExpr> for Term {
 
 impl<'a> Parser<'a> {
     /// `affine_map<...>`, or an alias of one.
-    pub(crate) fn map(&mut self) -> Parsed<AffineMap> {
+    pub fn map(&mut self) -> Parsed<AffineMap> {
         let Some((_, (start, end))) = self.alias_here() else {
             if !self.eat("affine_map") {
                 return self.undefined_alias_or("an affine map");
@@ -72,7 +72,7 @@ impl<'a> Parser<'a> {
     }
 
     /// `(d0)[s0] -> (results)`.
-    pub(crate) fn bare_map(&mut self) -> Parsed<AffineMap> {
+    pub fn bare_map(&mut self) -> Parsed<AffineMap> {
         let (dims, symbols, mut inputs) = self.declarations()?;
         self.expect("->")?;
         let results = self.list("()", |p| Ok(p.sum(&mut inputs)?.expr))?;
@@ -80,7 +80,7 @@ impl<'a> Parser<'a> {
     }
 
     /// `affine_set<...>`, or an alias of one.
-    pub(crate) fn set(&mut self) -> Parsed<IntegerSet> {
+    pub fn set(&mut self) -> Parsed<IntegerSet> {
         self.through_aliases(|p| {
             if !p.eat("affine_set") {
                 return p.undefined_alias_or("an integer set");
@@ -126,12 +126,12 @@ impl<'a> Parser<'a> {
         Ok((dims, symbols, Inputs::Declared(names)))
     }
 
-    pub(crate) fn constant_map(&mut self, constant: i64) -> AffineMap {
+    pub fn constant_map(&mut self, constant: i64) -> AffineMap {
         self.constant_maps.entry(constant).or_insert_with(|| AffineMap::constant(constant)).clone()
     }
 
     /// `[%i + 1, symbol(%n)]`. The values go to `operands`.
-    pub(crate) fn subscripts(&mut self, operands: &mut ValueList) -> Parsed<AffineMap> {
+    pub fn subscripts(&mut self, operands: &mut ValueList) -> Parsed<AffineMap> {
         let mut inputs = Inputs::Inline(Inline::default());
         let mut results = SmallVec::<[_; 4]>::new();
         self.each("[]", |p| p.sum(&mut inputs).map(|term| results.push(term.expr)))?;
@@ -139,11 +139,7 @@ impl<'a> Parser<'a> {
     }
 
     /// `(0, max(%i, 2))`: the bounds of an `affine.parallel`, and the size of each group.
-    pub(crate) fn bound_groups(
-        &mut self,
-        keyword: &str,
-        operands: &mut ValueList,
-    ) -> Parsed<(AffineMap, Vec<u32>)> {
+    pub fn bound_groups(&mut self, keyword: &str, operands: &mut ValueList) -> Parsed<(AffineMap, Vec<u32>)> {
         let mut inputs = Inputs::Inline(Inline::default());
         let mut results = Vec::new();
         let groups = self.list("()", |p| {

@@ -27,17 +27,17 @@ impl<'a> Parser<'a> {
     }
 
     /// The alias that is next, and the span of its definition.
-    pub(crate) fn alias_here(&self) -> Option<(&'a str, (usize, usize))> {
+    pub fn alias_here(&self) -> Option<(&'a str, (usize, usize))> {
         self.alias_at(self.at)
     }
 
-    pub(crate) fn charge_alias(&mut self, bytes: usize) -> Parsed {
+    pub fn charge_alias(&mut self, bytes: usize) -> Parsed {
         self.alias_bytes += bytes;
         if self.alias_bytes > self.limits.alias_bytes { self.past_limit(Limit::AliasBytes) } else { Ok(()) }
     }
 
     /// Reads what is next or, if that is an alias, what it stands for.
-    pub(crate) fn through_aliases<T>(&mut self, read: impl FnOnce(&mut Self) -> Parsed<T>) -> Parsed<T> {
+    pub fn through_aliases<T>(&mut self, read: impl FnOnce(&mut Self) -> Parsed<T>) -> Parsed<T> {
         let mut definition = self.at;
         while let Some((_, (start, end))) = self.alias_at(definition) {
             self.charge_alias(end - start)?;
@@ -50,7 +50,7 @@ impl<'a> Parser<'a> {
         self.revisit(definition, read)
     }
 
-    pub(crate) fn undefined_alias_or<T>(&mut self, what: &str) -> Parsed<T> {
+    pub fn undefined_alias_or<T>(&mut self, what: &str) -> Parsed<T> {
         if self.peek() == b'#' {
             self.revisit(self.at, Self::dialect_symbol)?;
         }
@@ -58,7 +58,7 @@ impl<'a> Parser<'a> {
     }
 
     /// `#dialect.name<...>`, `!dialect<...>` or an alias.
-    pub(crate) fn dialect_symbol(&mut self) -> Parsed {
+    pub fn dialect_symbol(&mut self) -> Parsed {
         let start = self.at;
         self.name(self.peek(), "a name")?;
         let name = &self.text[start..self.end];
@@ -72,7 +72,7 @@ impl<'a> Parser<'a> {
     }
 
     /// Skips from an opening bracket to its match.
-    pub(crate) fn skip_brackets(&mut self) -> Parsed {
+    pub fn skip_brackets(&mut self) -> Parsed {
         let (mut closers, mut at) = (Vec::new(), self.at);
         loop {
             match self.byte(at) {
@@ -99,7 +99,7 @@ impl<'a> Parser<'a> {
         }
     }
 
-    pub(crate) fn skip_attribute(&mut self) -> Parsed {
+    pub fn skip_attribute(&mut self) -> Parsed {
         self.nested(|p| {
             if p.skip_untyped_attribute()? && p.eat(":") {
                 p.ty()?;
@@ -109,7 +109,7 @@ impl<'a> Parser<'a> {
     }
 
     /// Skips an attribute up to its `: type`, and says whether it may have one.
-    pub(crate) fn skip_untyped_attribute(&mut self) -> Parsed<bool> {
+    pub fn skip_untyped_attribute(&mut self) -> Parsed<bool> {
         let bracketed = |p: &mut Self, open| if p.sees(open) { p.skip_brackets() } else { p.expect(open) };
         match self.peek() {
             b'"' => return self.string().map(|_| true),
@@ -139,11 +139,11 @@ impl<'a> Parser<'a> {
 
     /// `{name = value, name}`, if that is next.
     #[inline]
-    pub(crate) fn optional_dictionary(&mut self, entries: &mut Vec<Entry<'a>>) -> Parsed {
+    pub fn optional_dictionary(&mut self, entries: &mut Vec<Entry<'a>>) -> Parsed {
         if self.peek() == b'{' && !self.sees("{-#") { self.dictionary(entries, false) } else { Ok(()) }
     }
 
-    pub(crate) fn dictionary(&mut self, entries: &mut Vec<Entry<'a>>, is_property: bool) -> Parsed {
+    pub fn dictionary(&mut self, entries: &mut Vec<Entry<'a>>, is_property: bool) -> Parsed {
         let mut seen = FxHashSet::default();
         self.each("{}", |p| {
             let start = p.at;
@@ -158,13 +158,13 @@ impl<'a> Parser<'a> {
     }
 
     /// A dictionary that is only kept, if one is next.
-    pub(crate) fn kept_dictionary(&mut self) -> Parsed<Attributes> {
+    pub fn kept_dictionary(&mut self) -> Parsed<Attributes> {
         let mut entries = Vec::new();
         self.optional_dictionary(&mut entries)?;
         self.keep(entries)
     }
 
-    pub(crate) fn keep(&mut self, entries: Vec<Entry<'a>>) -> Parsed<Attributes> {
+    pub fn keep(&mut self, entries: Vec<Entry<'a>>) -> Parsed<Attributes> {
         let mut keep = |Entry { name, span, .. }| {
             let text = if span.0 == span.1 { "unit".into() } else { self.text_of(span)? };
             Ok((name.into(), Attribute(text)))
@@ -172,14 +172,14 @@ impl<'a> Parser<'a> {
         entries.into_iter().map(&mut keep).collect()
     }
 
-    pub(crate) fn span(&mut self, skip: impl FnOnce(&mut Self) -> Parsed) -> Parsed<(usize, usize)> {
+    pub fn span(&mut self, skip: impl FnOnce(&mut Self) -> Parsed) -> Parsed<(usize, usize)> {
         let start = self.at;
         skip(self)?;
         Ok((start, self.end))
     }
 
     /// The text of a span, on one line and without comments.
-    pub(crate) fn text_of(&mut self, span: (usize, usize)) -> Parsed<Text> {
+    pub fn text_of(&mut self, span: (usize, usize)) -> Parsed<Text> {
         let text = &self.text[span.0..span.1];
         if !text.contains(['\n', '\r']) {
             return Ok(text.into());
@@ -190,7 +190,7 @@ impl<'a> Parser<'a> {
     }
 
     /// The text that `skip` passes over, with aliases replaced, so that it can be compared.
-    pub(crate) fn expanded(&mut self, skip: impl FnOnce(&mut Self) -> Parsed) -> Parsed<Text> {
+    pub fn expanded(&mut self, skip: impl FnOnce(&mut Self) -> Parsed) -> Parsed<Text> {
         let (span, mut text) = (self.span(skip)?, String::new());
         self.copy(span, true, &mut text)?;
         Ok(text.into())
@@ -221,7 +221,7 @@ impl<'a> Parser<'a> {
 
     /// What stands inside `loc(...)`, if that is next.
     #[inline]
-    pub(crate) fn location(&mut self) -> Parsed<Option<Text>> {
+    pub fn location(&mut self) -> Parsed<Option<Text>> {
         if !self.eat("loc") {
             return Ok(None);
         }

@@ -9,53 +9,50 @@ use crate::{Position, Text};
 impl<'a> Parser<'a> {
     /// The byte at an offset; 0 past the end.
     #[inline]
-    pub(crate) fn byte(&self, offset: usize) -> u8 {
+    pub fn byte(&self, offset: usize) -> u8 {
         self.text.as_bytes().get(offset).copied().unwrap_or(0)
     }
 
     #[inline]
-    pub(crate) fn peek(&self) -> u8 {
+    pub fn peek(&self) -> u8 {
         self.byte(self.at)
     }
 
     #[inline]
-    pub(crate) fn scan(&self, from: usize, accept: impl Fn(u8) -> bool) -> usize {
+    pub fn scan(&self, from: usize, accept: impl Fn(u8) -> bool) -> usize {
         let rest = self.text.as_bytes().get(from..).unwrap_or_default();
         from + rest.iter().position(|&byte| !accept(byte)).unwrap_or(rest.len())
     }
 
     /// Ends the current token at `end`, and moves to the next.
     #[inline]
-    pub(crate) fn advance_to(&mut self, end: usize) {
-        self.end = end;
-        self.at = end;
-        loop {
-            match self.peek() {
-                b' ' | b'\n' | b'\t' | b'\r' => self.at += 1,
-                b'/' if self.byte(self.at + 1) == b'/' => self.skip_comment(),
-                _ => return,
-            }
+    pub fn advance_to(&mut self, end: usize) {
+        let next = end + usize::from(self.byte(end) == b' ');
+        (self.end, self.at) = (end, next);
+        if matches!(self.byte(next), 0..=b' ' | b'/') {
+            self.skip_space();
         }
     }
 
-    #[cold]
-    fn skip_comment(&mut self) {
-        self.at = self.scan(self.at, |byte| byte != b'\n' && byte != b'\r');
+    fn skip_space(&mut self) {
+        loop {
+            self.at = self.scan(self.at, |byte| byte == b' ' || matches!(byte, b'\n' | b'\t' | b'\r'));
+            if !self.sees("//") {
+                return;
+            }
+            self.at = self.scan(self.at, |byte| byte != b'\n' && byte != b'\r');
+        }
     }
 
     #[inline]
-    pub(crate) fn take_to(&mut self, end: usize) -> &'a str {
+    pub fn take_to(&mut self, end: usize) -> &'a str {
         let token = &self.text[self.at..end];
         self.advance_to(end);
         token
     }
 
     /// Reads at another place, and comes back.
-    pub(crate) fn revisit<T>(
-        &mut self,
-        offset: usize,
-        read: impl FnOnce(&mut Self) -> Parsed<T>,
-    ) -> Parsed<T> {
+    pub fn revisit<T>(&mut self, offset: usize, read: impl FnOnce(&mut Self) -> Parsed<T>) -> Parsed<T> {
         let here = (self.at, self.end);
         self.at = offset;
         let result = read(self);
@@ -64,28 +61,32 @@ impl<'a> Parser<'a> {
     }
 
     /// Counts on from the last offset that was asked for, so that a whole parse stays linear.
-    pub(crate) fn position(&mut self, offset: usize) -> Position {
+    pub fn position(&mut self, offset: usize) -> Position {
         let (from, mut position) = if offset < self.known.0 { (0, self.start) } else { self.known };
-        for &byte in &self.text.as_bytes()[from..offset] {
-            if byte == b'\n' {
-                position = Position { line: position.line.wrapping_add(1), column: 1 };
-            } else {
-                position.column = position.column.wrapping_add(u32::from(byte & 0xc0 != 0x80));
-            }
+        let mut rest = &self.text.as_bytes()[from..offset];
+        while let Some(line_end) = memchr::memchr(b'\n', rest) {
+            position = Position { line: position.line.wrapping_add(1), column: 1 };
+            rest = &rest[line_end + 1..];
         }
+        let columns = if rest.is_ascii() {
+            rest.len()
+        } else {
+            rest.iter().filter(|&byte| byte & 0xc0 != 0x80).count()
+        };
+        position.column = position.column.wrapping_add(columns as u32);
         self.known = (offset, position);
         position
     }
 
     #[inline]
-    pub(crate) fn sees(&self, token: &str) -> bool {
+    pub fn sees(&self, token: &str) -> bool {
         self.text.as_bytes()[self.at..].starts_with(token.as_bytes())
             && !(starts_word(token.as_bytes()[0]) && continues_word(self.byte(self.at + token.len())))
     }
 
     /// Takes a keyword or punctuation, if it is next.
     #[inline(always)]
-    pub(crate) fn eat(&mut self, token: &str) -> bool {
+    pub fn eat(&mut self, token: &str) -> bool {
         let seen = self.sees(token);
         if seen {
             self.advance_to(self.at + token.len());
@@ -94,7 +95,7 @@ impl<'a> Parser<'a> {
     }
 
     #[inline(always)]
-    pub(crate) fn expect(&mut self, token: &str) -> Parsed {
+    pub fn expect(&mut self, token: &str) -> Parsed {
         if self.eat(token) { Ok(()) } else { self.missing(token) }
     }
 
@@ -104,11 +105,17 @@ impl<'a> Parser<'a> {
     }
 
     /// Takes several tokens in a row.
-    pub(crate) fn expect_all(&mut self, tokens: &[&str]) -> Parsed {
-        tokens.iter().try_for_each(|token| self.expect(token))
+    pub fn expect_all(&mut self, tokens: &[&str]) -> Parsed {
+        tokens.iter().try_for_each(|token| match *token.as_bytes() {
+            [mark] if mark == self.peek() && !starts_word(mark) => {
+                self.advance_to(self.at + 1);
+                Ok(())
+            }
+            _ => self.expect(token),
+        })
     }
 
-    pub(crate) fn word(&mut self, what: &str) -> Parsed<&'a str> {
+    pub fn word(&mut self, what: &str) -> Parsed<&'a str> {
         if !starts_word(self.peek()) {
             return self.expected(what);
         }
@@ -116,7 +123,7 @@ impl<'a> Parser<'a> {
     }
 
     /// One of the spellings of an enum, bare or in quotes.
-    pub(crate) fn spelled<T>(&mut self, what: &str, from_name: impl Fn(&str) -> Option<T>) -> Parsed<T> {
+    pub fn spelled<T>(&mut self, what: &str, from_name: impl Fn(&str) -> Option<T>) -> Parsed<T> {
         let start = self.at;
         let name = self.word_or_string(what)?;
         from_name(&name).map_or_else(|| self.revisit(start, |p| p.expected(what)), Ok)
@@ -124,7 +131,7 @@ impl<'a> Parser<'a> {
 
     /// Where the name that follows the `%`, `^`, `#` or `!` at `sigil` ends.
     #[inline]
-    pub(crate) fn name_end(&self, sigil: usize) -> usize {
+    pub fn name_end(&self, sigil: usize) -> usize {
         if self.byte(sigil + 1).is_ascii_digit() {
             self.scan(sigil + 1, |byte| byte.is_ascii_digit())
         } else {
@@ -134,7 +141,7 @@ impl<'a> Parser<'a> {
 
     /// A name, without its sigil.
     #[inline]
-    pub(crate) fn name(&mut self, sigil: u8, what: &str) -> Parsed<&'a str> {
+    pub fn name(&mut self, sigil: u8, what: &str) -> Parsed<&'a str> {
         let end = self.name_end(self.at);
         if self.peek() != sigil || end == self.at + 1 {
             return self.expected(what);
@@ -142,7 +149,7 @@ impl<'a> Parser<'a> {
         Ok(&self.take_to(end)[1..])
     }
 
-    pub(crate) fn symbol(&mut self) -> Parsed<Text> {
+    pub fn symbol(&mut self) -> Parsed<Text> {
         if self.peek() != b'@' {
             return self.expected("a symbol such as `@name`");
         }
@@ -150,12 +157,12 @@ impl<'a> Parser<'a> {
         Ok(self.word_or_string("a symbol's name")?.into())
     }
 
-    pub(crate) fn word_or_string(&mut self, what: &str) -> Parsed<Cow<'a, str>> {
+    pub fn word_or_string(&mut self, what: &str) -> Parsed<Cow<'a, str>> {
         if self.peek() == b'"' { self.string() } else { self.word(what).map(Cow::Borrowed) }
     }
 
     /// Where the string that opens at `quote` ends.
-    pub(crate) fn string_end(&mut self, quote: usize) -> Parsed<usize> {
+    pub fn string_end(&mut self, quote: usize) -> Parsed<usize> {
         let mut at = quote + 1;
         loop {
             at = self.scan(at, |byte| !matches!(byte, b'"' | b'\\' | b'\n' | b'\r'));
@@ -170,7 +177,7 @@ impl<'a> Parser<'a> {
     }
 
     /// A string, with its escapes resolved.
-    pub(crate) fn string(&mut self) -> Parsed<Cow<'a, str>> {
+    pub fn string(&mut self) -> Parsed<Cow<'a, str>> {
         if self.peek() != b'"' {
             return self.expected("a string");
         }
@@ -180,12 +187,12 @@ impl<'a> Parser<'a> {
         Ok(if body.contains('\\') { unescape(body.as_bytes()).into() } else { body.into() })
     }
 
-    pub(crate) fn text(&mut self) -> Parsed<Text> {
+    pub fn text(&mut self) -> Parsed<Text> {
         self.string().map(Text::from)
     }
 
     /// Where the number that starts here ends, and whether it has a point.
-    pub(crate) fn number_end(&self) -> (usize, bool) {
+    pub fn number_end(&self) -> (usize, bool) {
         let digits = |from| self.scan(from, |byte| byte.is_ascii_digit());
         if self.sees("0x") && self.byte(self.at + 2).is_ascii_hexdigit() {
             return (self.scan(self.at + 2, |byte| byte.is_ascii_hexdigit()), false);
@@ -200,7 +207,7 @@ impl<'a> Parser<'a> {
         (if has_exponent { digits(exponent) } else { fraction }, true)
     }
 
-    pub(crate) fn unsigned(&mut self) -> Parsed<u64> {
+    pub fn unsigned(&mut self) -> Parsed<u64> {
         let start = self.at;
         let (end, has_point) = self.number_end();
         if end == start || has_point {
@@ -213,7 +220,7 @@ impl<'a> Parser<'a> {
     }
 
     /// A signed integer that fits in `T`.
-    pub(crate) fn integer<T: TryFrom<i128>>(&mut self) -> Parsed<T> {
+    pub fn integer<T: TryFrom<i128>>(&mut self) -> Parsed<T> {
         let start = self.at;
         let sign = if self.eat("-") { -1 } else { 1 };
         T::try_from(sign * i128::from(self.unsigned()?))
@@ -222,7 +229,7 @@ impl<'a> Parser<'a> {
 
     /// `item, item, ...`: at least one.
     #[inline]
-    pub(crate) fn commas(&mut self, mut item: impl FnMut(&mut Self) -> Parsed) -> Parsed {
+    pub fn commas(&mut self, mut item: impl FnMut(&mut Self) -> Parsed) -> Parsed {
         loop {
             item(self)?;
             if !self.eat(",") {
@@ -233,7 +240,7 @@ impl<'a> Parser<'a> {
 
     /// Any number of items between two brackets, which are given as `"[]"`.
     #[inline]
-    pub(crate) fn each(&mut self, brackets: &str, item: impl FnMut(&mut Self) -> Parsed) -> Parsed {
+    pub fn each(&mut self, brackets: &str, item: impl FnMut(&mut Self) -> Parsed) -> Parsed {
         let (open, close) = brackets.split_at(1);
         self.expect(open)?;
         if !self.sees(close) {
@@ -243,7 +250,7 @@ impl<'a> Parser<'a> {
     }
 
     /// As [`Parser::each`], and collects the items.
-    pub(crate) fn list<T>(
+    pub fn list<T>(
         &mut self,
         brackets: &str,
         mut item: impl FnMut(&mut Self) -> Parsed<T>,
@@ -254,11 +261,7 @@ impl<'a> Parser<'a> {
     }
 
     /// One item between two brackets.
-    pub(crate) fn within<T>(
-        &mut self,
-        brackets: &str,
-        item: impl FnOnce(&mut Self) -> Parsed<T>,
-    ) -> Parsed<T> {
+    pub fn within<T>(&mut self, brackets: &str, item: impl FnOnce(&mut Self) -> Parsed<T>) -> Parsed<T> {
         let (open, close) = brackets.split_at(1);
         self.expect(open)?;
         let item = item(self)?;

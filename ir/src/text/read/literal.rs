@@ -9,7 +9,7 @@ use crate::{Attribute, Elements, GlobalInit, Limit, Literal, Type};
 
 impl Parser<'_> {
     /// An attribute and its type, as in `1.0 : f32` or `dense<0> : vector<4xi8>`.
-    pub(crate) fn typed_literal(&mut self) -> Parsed<(Literal, Option<Type>)> {
+    pub fn typed_literal(&mut self) -> Parsed<(Literal, Option<Type>)> {
         self.through_aliases(|p| {
             let (start, first) = (p.at, p.peek());
             if p.eat("true") || p.eat("false") {
@@ -39,7 +39,7 @@ impl Parser<'_> {
     }
 
     /// The contents of a global of type `ty`. An opaque one is kept without its type.
-    pub(crate) fn global_init(&mut self, ty: &Type) -> Parsed<GlobalInit> {
+    pub fn global_init(&mut self, ty: &Type) -> Parsed<GlobalInit> {
         let shape: Option<Vec<i64>> =
             ty.as_memref().and_then(|memref| memref.shape.clone()?.into_iter().collect());
         let (Some(memref), Some(shape)) = (ty.as_memref(), shape) else {
@@ -57,7 +57,7 @@ impl Parser<'_> {
     }
 
     /// The bits of a number of a type that has a width.
-    pub(crate) fn scalar(&mut self, ty: &Type) -> Parsed<u64> {
+    pub fn scalar(&mut self, ty: &Type) -> Parsed<u64> {
         let (start, first) = (self.at, self.peek());
         if *ty == Type::Int(1) && (self.eat("true") || self.eat("false")) {
             return Ok((first == b't').into());
@@ -142,7 +142,7 @@ impl Parser<'_> {
         }
     }
 
-    pub(crate) fn hex_string(&mut self) -> Parsed<Vec<u8>> {
+    pub fn hex_string(&mut self) -> Parsed<Vec<u8>> {
         let start = self.at;
         let text = self.string()?;
         let digits = text.strip_prefix("0x").filter(|digits| digits.len() % 2 == 0);
@@ -152,7 +152,7 @@ impl Parser<'_> {
     }
 
     /// Little-endian elements, unless the bytes do not divide into them.
-    pub(crate) fn unpack(&mut self, bytes: &[u8], element: &Type) -> Parsed<Option<Vec<u64>>> {
+    pub fn unpack(&mut self, bytes: &[u8], element: &Type) -> Parsed<Option<Vec<u64>>> {
         let width = element.bits().unwrap_or(64).div_ceil(8) as usize;
         self.charge_elements(bytes.len() / width)?;
         let read = |chunk: &[u8]| {
@@ -161,7 +161,7 @@ impl Parser<'_> {
         Ok(bytes.len().is_multiple_of(width).then(|| bytes.chunks(width).map(read).collect()))
     }
 
-    pub(crate) fn charge_elements(&mut self, count: usize) -> Parsed {
+    pub fn charge_elements(&mut self, count: usize) -> Parsed {
         self.elements = self.elements.saturating_add(count);
         if self.elements > self.limits.elements { self.past_limit(Limit::Elements) } else { Ok(()) }
     }

@@ -2,7 +2,8 @@
 
 use std::mem;
 
-use rustc_hash::FxHashMap;
+use indexmap::IndexMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::{Parsed, Parser};
 use crate::{BlockId, Text, Type, Value, ValueList, Values};
@@ -11,9 +12,8 @@ use crate::{BlockId, Text, Type, Value, ValueList, Values};
 #[derive(Default)]
 pub(crate) struct Scope<'a> {
     pub values: Values,
-    visible: FxHashMap<&'a str, ValueList>,
-    /// The keys of `visible`, in order of definition.
-    trail: Vec<&'a str>,
+    /// In order of definition.
+    visible: IndexMap<&'a str, ValueList, FxBuildHasher>,
     /// Results that were used before their definition, each with the place of its first use.
     awaited: FxHashMap<(&'a str, u32), (Value, usize)>,
     /// The labels of the current region.
@@ -43,7 +43,7 @@ fn is_unstated(ty: &Type) -> bool {
 
 impl<'a> Parser<'a> {
     /// A use of a value: `%x` or `%x#1`.
-    pub(crate) fn operand(&mut self) -> Parsed<Value> {
+    pub fn operand(&mut self) -> Parsed<Value> {
         let start = self.at;
         let name = self.name(b'%', "a value such as `%name`")?;
         let mut number = 0;
@@ -62,7 +62,7 @@ impl<'a> Parser<'a> {
         }
     }
 
-    pub(crate) fn operand_of(&mut self, ty: &Type) -> Parsed<Value> {
+    pub fn operand_of(&mut self, ty: &Type) -> Parsed<Value> {
         let start = self.at;
         let value = self.operand()?;
         self.check_type_at(start, value, ty)?;
@@ -71,7 +71,7 @@ impl<'a> Parser<'a> {
 
     /// Holds a value to the type that the current op states for it.
     #[inline]
-    pub(crate) fn check_type(&mut self, value: Value, ty: &Type) -> Parsed {
+    pub fn check_type(&mut self, value: Value, ty: &Type) -> Parsed {
         self.check_type_at(self.op_start, value, ty)
     }
 
@@ -92,7 +92,7 @@ impl<'a> Parser<'a> {
         self.error_at(offset, message)
     }
 
-    pub(crate) fn check_types(&mut self, values: &[Value], types: &[Type]) -> Parsed {
+    pub fn check_types(&mut self, values: &[Value], types: &[Type]) -> Parsed {
         if values.len() != types.len() {
             return self.op_error(format!(
                 "this op lists {} values, but {} types for them",
@@ -104,7 +104,7 @@ impl<'a> Parser<'a> {
     }
 
     /// Defines `%name`, as a group with one value for each type, and appends the values to `defined`.
-    pub(crate) fn define(
+    pub fn define(
         &mut self,
         name: &'a str,
         offset: usize,
@@ -123,7 +123,6 @@ impl<'a> Parser<'a> {
             group.push(value);
             defined.push(value);
         }
-        self.scope.trail.push(name);
         match self.scope.visible.insert(name, group) {
             None => Ok(()),
             Some(_) => self.error_at(offset, format!("`%{name}` is already defined")),
@@ -131,26 +130,26 @@ impl<'a> Parser<'a> {
     }
 
     /// The name of a block argument whose type is implied, or comes later.
-    pub(crate) fn argument(&mut self, ty: Type) -> Parsed<Argument<'a>> {
+    pub fn argument(&mut self, ty: Type) -> Parsed<Argument<'a>> {
         let offset = self.at;
         let name = self.name(b'%', "an argument such as `%name`")?;
         Ok(Argument { name, offset, ty, location: self.location()? })
     }
 
     /// `%name: type`, without what may follow.
-    pub(crate) fn typed_argument(&mut self) -> Parsed<Argument<'a>> {
+    pub fn typed_argument(&mut self) -> Parsed<Argument<'a>> {
         let argument = self.argument(Type::Index)?;
         self.expect(":")?;
         Ok(Argument { ty: self.ty()?, ..argument })
     }
 
-    pub(crate) fn define_argument(&mut self, argument: Argument<'a>, arguments: &mut ValueList) -> Parsed {
+    pub fn define_argument(&mut self, argument: Argument<'a>, arguments: &mut ValueList) -> Parsed {
         self.define(argument.name, argument.offset, &[argument.ty], arguments)?;
         self.scope.values.set_location(arguments[arguments.len() - 1], argument.location);
         Ok(())
     }
 
-    pub(crate) fn label(&mut self) -> Parsed<BlockId> {
+    pub fn label(&mut self) -> Parsed<BlockId> {
         let start = self.at;
         let name = self.name(b'^', "a block such as `^name`")?;
         let Labels { numbers, mentions } = &mut self.scope.labels;
@@ -161,24 +160,18 @@ impl<'a> Parser<'a> {
     }
 
     /// Reads a region, and forgets the values that it defines.
-    pub(crate) fn scoped<T>(&mut self, read: impl FnOnce(&mut Self) -> Parsed<T>) -> Parsed<T> {
-        let (outer_names, outer_labels) = (self.scope.trail.len(), mem::take(&mut self.scope.labels));
+    pub fn scoped<T>(&mut self, read: impl FnOnce(&mut Self) -> Parsed<T>) -> Parsed<T> {
+        let (outer_names, outer_labels) = (self.scope.visible.len(), mem::take(&mut self.scope.labels));
         let result = read(self)?;
-        let Scope { visible, trail, labels, .. } = &mut self.scope;
-        trail.drain(outer_names..).for_each(|name| drop(visible.remove(name)));
-        *labels = outer_labels;
+        self.scope.visible.truncate(outer_names);
+        self.scope.labels = outer_labels;
         Ok(result)
     }
 
     /// Reads the body of a function or module, which sees no values from outside.
-    pub(crate) fn isolated<T>(&mut self, read: impl FnOnce(&mut Self) -> Parsed<T>) -> Parsed<(T, Values)> {
-        let visible = FxHashMap::with_capacity_and_hasher(28, Default::default());
-        let inner = Scope {
-            values: Values::with_capacity(32),
-            visible,
-            trail: Vec::with_capacity(32),
-            ..Scope::default()
-        };
+    pub fn isolated<T>(&mut self, read: impl FnOnce(&mut Self) -> Parsed<T>) -> Parsed<(T, Values)> {
+        let visible = IndexMap::with_capacity_and_hasher(14, FxBuildHasher);
+        let inner = Scope { values: Values::with_capacity(16), visible, ..Scope::default() };
         let outer = mem::replace(&mut self.scope, inner);
         let result = read(self)?;
         let inner = mem::replace(&mut self.scope, outer);

@@ -7,7 +7,7 @@ use crate::text::Listed;
 use crate::{AffineMap, Attribute, Extent, FloatType, FunctionType, Layout, MemRefType, Type};
 
 impl Parser<'_> {
-    pub(crate) fn ty(&mut self) -> Parsed<Type> {
+    pub fn ty(&mut self) -> Parsed<Type> {
         match self.peek() {
             b'f' if self.eat("f32") => Ok(Type::F32),
             b'i' if self.eat("index") => Ok(Type::Index),
@@ -18,9 +18,17 @@ impl Parser<'_> {
 
     /// A file spells the same few memref types over and over, so they are looked up by their text.
     fn cached_type(&mut self) -> Parsed<Type> {
+        if let Some((spelling, ty)) =
+            self.last_type.as_ref().filter(|last| self.text[self.at..].starts_with(last.0))
+        {
+            let ty = ty.clone();
+            self.advance_to(self.at + spelling.len());
+            return Ok(ty);
+        }
         let spelling = &self.text[self.at..self.guess_type_end()];
         if let Some((ty, alias_bytes)) = self.types.get(spelling).cloned() {
             self.charge_alias(alias_bytes)?;
+            self.last_type = (alias_bytes == 0).then(|| (spelling, ty.clone()));
             self.advance_to(self.at + spelling.len());
             return Ok(ty);
         }
@@ -198,7 +206,7 @@ impl Parser<'_> {
     }
 
     /// `(inputs) -> results`.
-    pub(crate) fn signature(&mut self) -> Parsed<FunctionType> {
+    pub fn signature(&mut self) -> Parsed<FunctionType> {
         if self.peek() == b'!' && self.alias_here().is_some() {
             return self.through_aliases(Self::signature);
         }
@@ -208,7 +216,7 @@ impl Parser<'_> {
     }
 
     /// One type, or several in parentheses.
-    pub(crate) fn result_types(&mut self) -> Parsed<Vec<Type>> {
+    pub fn result_types(&mut self) -> Parsed<Vec<Type>> {
         if self.peek() == b'(' { self.list("()", Self::ty) } else { Ok(vec![self.ty()?]) }
     }
 }

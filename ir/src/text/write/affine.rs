@@ -54,18 +54,18 @@ fn negated(expr: &AffineExpr) -> Option<&AffineExpr> {
 }
 
 impl Printer<'_> {
-    pub(crate) fn bare_expr(&mut self, expr: &AffineExpr) {
+    pub fn bare_expr(&mut self, expr: &AffineExpr) {
         self.expr(expr, Leaves::Numbered, Binding::Sum);
     }
 
-    pub(crate) fn bare_map(&mut self, map: &AffineMap) {
+    pub fn bare_map(&mut self, map: &AffineMap) {
         self.declarations(map.dims, map.symbols);
         put!(self, " -> (");
         self.separated(&*map.results, Self::bare_expr);
         put!(self, ")");
     }
 
-    pub(crate) fn bare_set(&mut self, set: &IntegerSet) {
+    pub fn bare_set(&mut self, set: &IntegerSet) {
         self.declarations(set.dims, set.symbols);
         put!(self, " : (");
         self.separated(&*set.constraints, |printer, constraint| {
@@ -134,7 +134,7 @@ impl Printer<'_> {
     }
 
     /// Expressions with the operands written in place, as in subscripts.
-    pub(crate) fn inline(&mut self, results: &[AffineExpr], dims: u32, operands: &[Value]) {
+    pub fn inline(&mut self, results: &[AffineExpr], dims: u32, operands: &[Value]) {
         let (dims, symbols) = operands.split_at(dims as usize);
         let mut both = Vec::new();
         for result in results.iter().filter(|_| !symbols.is_empty()) {
@@ -151,7 +151,7 @@ impl Printer<'_> {
     }
 
     /// `(dims)[symbols]`.
-    pub(crate) fn map_operands(&mut self, dims: u32, operands: &[Value]) {
+    pub fn map_operands(&mut self, dims: u32, operands: &[Value]) {
         let (dims, symbols) = operands.split_at(dims as usize);
         put!(self, "(", dims, ")");
         if !symbols.is_empty() {

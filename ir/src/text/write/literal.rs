@@ -8,7 +8,7 @@ const LONG: usize = 101;
 
 impl Printer<'_> {
     /// The value and its type.
-    pub(crate) fn literal(&mut self, literal: &Literal, ty: &Type) {
+    pub fn literal(&mut self, literal: &Literal, ty: &Type) {
         match literal {
             Literal::Opaque(attribute) => return put!(self, *attribute.0),
             Literal::Scalar(bits) if *ty == Type::Int(1) => return self.scalar(*bits, ty),
@@ -20,7 +20,7 @@ impl Printer<'_> {
         put!(self, " : ", ty);
     }
 
-    pub(crate) fn scalar(&mut self, bits: u64, ty: &Type) {
+    pub fn scalar(&mut self, bits: u64, ty: &Type) {
         match ty {
             Type::Int(1) => put!(self, bits != 0),
             Type::Float(float) => self.float(bits, *float),
@@ -52,7 +52,7 @@ impl Printer<'_> {
         );
     }
 
-    pub(crate) fn elements(&mut self, elements: &Elements, shape: &[i64], element: &Type) {
+    pub fn elements(&mut self, elements: &Elements, shape: &[i64], element: &Type) {
         let mut names = self.resources.iter().flat_map(|group| &group.entries).map(|entry| &entry.0);
         if let Some(name) = elements.resource.as_ref().filter(|&name| names.any(|known| known == name)) {
             return put!(self, "dense_resource<", Word(name), ">");

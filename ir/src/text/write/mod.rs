@@ -56,19 +56,19 @@ display_by_printer! {
 }
 
 impl<'a> Printer<'a> {
-    pub(crate) fn new_line(&mut self) {
+    pub fn new_line(&mut self) {
         const SPACES: &str = "\n                                ";
         self.out.push_str(&SPACES[..SPACES.len().min(1 + self.indent)]);
         self.out.extend(std::iter::repeat_n(' ', (1 + self.indent).saturating_sub(SPACES.len())));
     }
 
-    pub(crate) fn location(&mut self, location: Option<&str>) {
+    pub fn location(&mut self, location: Option<&str>) {
         if let Some(location) = location {
             put!(self, " loc(", location, ")");
         }
     }
 
-    pub(crate) fn typed_argument(&mut self, argument: Value, attributes: Option<&Attributes>) {
+    pub fn typed_argument(&mut self, argument: Value, attributes: Option<&Attributes>) {
         self.define(argument);
         put!(self, argument, ": ", piece::TypeOf(argument));
         self.attributes(attributes.map_or(&[], |attributes| attributes));
@@ -76,7 +76,7 @@ impl<'a> Printer<'a> {
     }
 
     /// An argument whose type is implied.
-    pub(crate) fn argument(&mut self, argument: Value) {
+    pub fn argument(&mut self, argument: Value) {
         self.define(argument);
         put!(self, argument);
         self.location(self.argument_location(argument));
@@ -88,11 +88,7 @@ impl<'a> Printer<'a> {
             .then(|| values.location(argument).map(|text| &**text))?
     }
 
-    pub(crate) fn separated<T>(
-        &mut self,
-        items: impl IntoIterator<Item = T>,
-        mut print: impl FnMut(&mut Self, T),
-    ) {
+    pub fn separated<T>(&mut self, items: impl IntoIterator<Item = T>, mut print: impl FnMut(&mut Self, T)) {
         for (place, item) in items.into_iter().enumerate() {
             if place > 0 {
                 put!(self, ", ");
@@ -103,13 +99,13 @@ impl<'a> Printer<'a> {
 
     /// ` {name = value}`, unless there are none.
     #[inline]
-    pub(crate) fn attributes(&mut self, attributes: &[(crate::Text, crate::Attribute)]) {
+    pub fn attributes(&mut self, attributes: &[(crate::Text, crate::Attribute)]) {
         if !attributes.is_empty() {
             put!(self, " {", attributes, "}");
         }
     }
 
-    pub(crate) fn keyword_attributes(&mut self, attributes: &Attributes) {
+    pub fn keyword_attributes(&mut self, attributes: &Attributes) {
         if !attributes.is_empty() {
             put!(self, " attributes");
             self.attributes(attributes);
@@ -117,7 +113,7 @@ impl<'a> Printer<'a> {
     }
 
     /// Puts brackets around items that each end in a comma, unless there are none.
-    pub(crate) fn enclosed(&mut self, open: &str, close: &str, items: impl FnOnce(&mut Self)) {
+    pub fn enclosed(&mut self, open: &str, close: &str, items: impl FnOnce(&mut Self)) {
         let before = self.out.len();
         put!(self, open);
         items(self);

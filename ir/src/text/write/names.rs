@@ -1,9 +1,9 @@
 //! Names for values: the user's where they are free, and fresh ones elsewhere.
 
+use std::borrow::Cow;
 use std::mem;
 
 use rustc_hash::FxHashSet;
-use smol_str::{SmolStr, ToSmolStr, format_smolstr};
 
 use super::{Piece, Printer};
 use crate::text::continues_name;
@@ -14,14 +14,14 @@ static NO_VALUES: Values = Values::EMPTY;
 pub(crate) struct Names<'a> {
     pub values: &'a Values,
     /// Each value's name; empty while it has none.
-    given: Vec<SmolStr>,
+    given: Vec<Cow<'a, str>>,
     /// MLIR lets no name hide another, even from outside a function.
-    taken: FxHashSet<SmolStr>,
+    taken: FxHashSet<Cow<'a, str>>,
     /// The names that go out of scope with the regions that are open.
-    trail: Vec<SmolStr>,
+    trail: Vec<Cow<'a, str>>,
     /// Values that were used before their definition. Their names stay taken to the function's end,
     /// since a region in between could otherwise capture the use.
-    early: Vec<SmolStr>,
+    early: Vec<Cow<'a, str>>,
     next_number: Option<u64>,
     next_suffix: u64,
 }
@@ -33,13 +33,13 @@ impl Default for Names<'_> {
     }
 }
 
-impl Names<'_> {
-    fn choose(&mut self, value: Value) -> SmolStr {
+impl<'a> Names<'a> {
+    fn choose(&mut self, value: Value) -> Cow<'a, str> {
         let hint = self.values.name(value).unwrap_or_default();
         let is_numeric = hint.as_bytes().first().is_none_or(u8::is_ascii_digit);
-        let stem: SmolStr = match is_numeric {
+        let stem: Cow<str> = match is_numeric {
             true if hint.bytes().all(|byte| byte.is_ascii_digit()) => hint.into(),
-            true => SmolStr::default(),
+            true => Cow::default(),
             false if hint.bytes().all(continues_name) => hint.into(),
             false => {
                 hint.bytes().map(|byte| if continues_name(byte) { char::from(byte) } else { '_' }).collect()
@@ -48,10 +48,10 @@ impl Names<'_> {
         let mut name = stem.clone();
         while name.is_empty() || !self.taken.insert(name.clone()) {
             name = if is_numeric {
-                self.fresh_number().to_smolstr()
+                self.fresh_number().to_string().into()
             } else {
                 self.next_suffix += 1;
-                format_smolstr!("{stem}_{}", self.next_suffix)
+                format!("{stem}_{}", self.next_suffix).into()
             };
         }
         self.given[value.index()] = name.clone();
@@ -76,25 +76,25 @@ impl Names<'_> {
 impl Piece for Value {
     fn print(&self, printer: &mut Printer<'_>) {
         let names = &mut printer.names;
-        if names.given.get(self.index()).is_some_and(SmolStr::is_empty) {
+        if names.given.get(self.index()).is_some_and(|name| name.is_empty()) {
             let name = names.choose(*self);
             names.early.push(name);
         }
         printer.out.push('%');
-        printer.out.push_str(names.given.get(self.index()).map_or("<<no such value>>", SmolStr::as_str));
+        printer.out.push_str(names.given.get(self.index()).map_or("<<no such value>>", |name| name));
     }
 }
 
 impl<'a> Printer<'a> {
-    pub(crate) fn define(&mut self, value: Value) {
-        if self.names.given.get(value.index()).is_some_and(SmolStr::is_empty) {
+    pub fn define(&mut self, value: Value) {
+        if self.names.given.get(value.index()).is_some_and(|name| name.is_empty()) {
             let name = self.names.choose(value);
             self.names.trail.push(name);
         }
     }
 
     /// Frees the names that `print` defines.
-    pub(crate) fn scoped(&mut self, print: impl FnOnce(&mut Self)) {
+    pub fn scoped(&mut self, print: impl FnOnce(&mut Self)) {
         let outer = self.names.trail.len();
         print(self);
         let Names { taken, trail, .. } = &mut self.names;
@@ -102,8 +102,8 @@ impl<'a> Printer<'a> {
     }
 
     /// Prints something that has its own values.
-    pub(crate) fn isolated(&mut self, values: &'a Values, print: impl FnOnce(&mut Self)) {
-        let (given, taken) = (vec![SmolStr::default(); values.len()], mem::take(&mut self.names.taken));
+    pub fn isolated(&mut self, values: &'a Values, print: impl FnOnce(&mut Self)) {
+        let (given, taken) = (vec![Cow::default(); values.len()], mem::take(&mut self.names.taken));
         let inner = Names { values, given, taken, trail: Vec::with_capacity(32), ..Names::default() };
         let outer = mem::replace(&mut self.names, inner);
         self.scoped(print);

@@ -4,118 +4,57 @@ use std::fmt::{self, Write};
 
 use super::Printer;
 use crate::text::{continues_word, starts_word};
-use crate::{Attribute, BlockId, Extent, Text, Value};
+use crate::{Attribute, BlockId, Extent, Text, Type, Value};
 
 pub(crate) trait Piece {
     fn print(&self, printer: &mut Printer<'_>);
 }
 
-impl<T: Piece + ?Sized> Piece for &T {
-    #[inline]
-    fn print(&self, printer: &mut Printer<'_>) {
-        (**self).print(printer);
-    }
-}
-
-impl Piece for str {
-    #[inline]
-    fn print(&self, printer: &mut Printer<'_>) {
-        printer.out.push_str(self);
-    }
-}
-
-impl Piece for u64 {
-    fn print(&self, printer: &mut Printer<'_>) {
-        if *self >= 10 {
-            (self / 10).print(printer);
+/// Implements [`Piece`] for each `[generics] type => |value, printer| expression`.
+macro_rules! pieces {
+    ($([$($generics:tt)*] $ty:ty => |$value:pat_param, $printer:ident| $print:expr,)*) => {$(
+        impl<$($generics)*> Piece for $ty {
+            #[inline]
+            fn print(&self, $printer: &mut Printer<'_>) {
+                let $value = self;
+                $print;
+            }
         }
-        printer.out.push(char::from(b'0' + (self % 10) as u8));
-    }
+    )*};
 }
 
-impl Piece for i64 {
-    fn print(&self, printer: &mut Printer<'_>) {
-        put!(printer, if *self < 0 { "-" } else { "" }, self.unsigned_abs());
-    }
-}
-
-impl Piece for u32 {
-    fn print(&self, printer: &mut Printer<'_>) {
-        u64::from(*self).print(printer);
-    }
-}
-
-impl Piece for usize {
-    fn print(&self, printer: &mut Printer<'_>) {
-        (*self as u64).print(printer);
-    }
-}
-
-impl Piece for bool {
-    fn print(&self, printer: &mut Printer<'_>) {
-        put!(printer, if *self { "true" } else { "false" });
-    }
-}
-
-impl Piece for Extent {
-    fn print(&self, printer: &mut Printer<'_>) {
-        match self {
-            Some(extent) => extent.print(printer),
-            None => "?".print(printer),
-        }
-    }
-}
-
-impl Piece for BlockId {
-    fn print(&self, printer: &mut Printer<'_>) {
-        put!(printer, "^bb", self.0);
-    }
-}
-
-/// A slice is its items with commas between them.
-impl<T: Piece> Piece for [T] {
-    fn print(&self, printer: &mut Printer<'_>) {
-        printer.separated(self, |printer, item| item.print(printer));
-    }
-}
-
-/// A vector is a list in square brackets.
-impl<T: Piece> Piece for Vec<T> {
-    fn print(&self, printer: &mut Printer<'_>) {
-        put!(printer, "[", self[..], "]");
-    }
-}
-
-/// An entry of a dictionary.
-impl Piece for (Text, Attribute) {
-    fn print(&self, printer: &mut Printer<'_>) {
-        put!(printer, Word(&self.0));
-        if &*self.1.0 != "unit" {
-            put!(printer, " = ", *self.1.0);
-        }
-    }
+pieces! {
+    [T: Piece + ?Sized] &T => |piece, printer| (**piece).print(printer),
+    [] str => |text, printer| printer.out.push_str(text),
+    [] u64 => |number, printer| printer.out.push_str(itoa::Buffer::new().format(*number)),
+    [] i64 => |number, printer| printer.out.push_str(itoa::Buffer::new().format(*number)),
+    [] u32 => |number, printer| u64::from(*number).print(printer),
+    [] usize => |number, printer| (*number as u64).print(printer),
+    [] bool => |truth, printer| put!(printer, if *truth { "true" } else { "false" }),
+    [] Extent => |extent, printer| if let Some(size) = extent { size.print(printer) } else { "?".print(printer) },
+    [] BlockId => |BlockId(block), printer| put!(printer, "^bb", block),
+    [] Type => |ty, printer| printer.ty(ty),
+    // A slice is its items with commas between them, and a vector is that in square brackets.
+    [T: Piece] [T] => |items, printer| printer.separated(items, |printer, item| item.print(printer)),
+    [T: Piece] Vec<T> => |items, printer| put!(printer, "[", items[..], "]"),
+    [] (Text, Attribute) => |(name, Attribute(value)), printer| match &**value {
+        "unit" => put!(printer, Word(name)),
+        value => put!(printer, Word(name), " = ", value),
+    },
+    [] TypeOf => |TypeOf(value), printer| match printer.names.values {
+        values if value.index() < values.len() => printer.ty(values.ty(*value)),
+        _ => put!(printer, "<<no such value>>"),
+    },
+    [] TypesOf<'_> => |TypesOf(values), printer| printer.separated(*values, |printer, &value| TypeOf(value).print(printer)),
+    [] Quoted<'_> => |quoted, printer| format_args!("{quoted}").print(printer),
+    [] Word<'_> => |word, printer| format_args!("{word}").print(printer),
+    // Writing to a string cannot fail.
+    [] fmt::Arguments<'_> => |arguments, printer| _ = printer.out.write_fmt(*arguments),
 }
 
 pub(crate) struct TypeOf(pub Value);
 
-impl Piece for TypeOf {
-    fn print(&self, printer: &mut Printer<'_>) {
-        let values = printer.names.values;
-        if self.0.index() < values.len() {
-            printer.ty(values.ty(self.0))
-        } else {
-            put!(printer, "<<no such value>>")
-        }
-    }
-}
-
 pub(crate) struct TypesOf<'v>(pub &'v [Value]);
-
-impl Piece for TypesOf<'_> {
-    fn print(&self, printer: &mut Printer<'_>) {
-        printer.separated(self.0, |printer, &value| TypeOf(value).print(printer));
-    }
-}
 
 /// A string in quotes.
 pub(crate) struct Quoted<'t>(pub &'t str);
@@ -141,25 +80,6 @@ impl fmt::Display for Word<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let is_bare = self.0.bytes().next().is_some_and(starts_word) && self.0.bytes().all(continues_word);
         if is_bare { f.write_str(self.0) } else { Quoted(self.0).fmt(f) }
-    }
-}
-
-impl Piece for Quoted<'_> {
-    fn print(&self, printer: &mut Printer<'_>) {
-        format_args!("{self}").print(printer);
-    }
-}
-
-impl Piece for Word<'_> {
-    fn print(&self, printer: &mut Printer<'_>) {
-        format_args!("{self}").print(printer);
-    }
-}
-
-impl Piece for fmt::Arguments<'_> {
-    fn print(&self, printer: &mut Printer<'_>) {
-        // Writing to a string cannot fail.
-        let _ = printer.out.write_fmt(*self);
     }
 }
 

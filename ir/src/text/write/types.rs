@@ -1,16 +1,10 @@
 //! Types.
 
-use super::{Piece, Printer};
+use super::Printer;
 use crate::{FloatType, FunctionType, Layout, MemRefType, Type};
 
-impl Piece for Type {
-    fn print(&self, printer: &mut Printer<'_>) {
-        printer.ty(self);
-    }
-}
-
 impl Printer<'_> {
-    pub(crate) fn ty(&mut self, ty: &Type) {
+    pub fn ty(&mut self, ty: &Type) {
         if !self.type_aliases.is_empty()
             && let Some(&alias) = self.type_aliases.get(ty)
         {
@@ -34,7 +28,7 @@ impl Printer<'_> {
         }
     }
 
-    pub(crate) fn memref_type(&mut self, memref: &MemRefType) {
+    pub fn memref_type(&mut self, memref: &MemRefType) {
         put!(self, "memref<");
         match &memref.shape {
             Some(shape) => shape.iter().for_each(|size| put!(self, size, "x")),
@@ -55,13 +49,13 @@ impl Printer<'_> {
         put!(self, ">");
     }
 
-    pub(crate) fn function_type(&mut self, function: &FunctionType) {
+    pub fn function_type(&mut self, function: &FunctionType) {
         put!(self, "(", function.inputs[..], ") -> ");
         self.result_types(&function.results);
     }
 
     /// One type, or any number in parentheses.
-    pub(crate) fn result_types(&mut self, types: &[Type]) {
+    pub fn result_types(&mut self, types: &[Type]) {
         match types {
             [only] if !matches!(only, Type::Function(_)) => put!(self, only),
             _ => put!(self, "(", types, ")"),
