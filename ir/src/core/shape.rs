@@ -1,6 +1,7 @@
 //! Facts about types that the parser, the printer and the verifier share.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use crate::{AffineBinary, AffineExpr, Extent, Layout, MemRefType, Type};
 
@@ -108,11 +109,18 @@ impl Type {
     }
 
     /// Equality as MLIR sees it, which simplifies the maps of layouts.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn matches(&self, other: &Type) -> bool {
         match (self, other) {
             (Self::Index, Self::Index) => true,
             (Self::Float(left), Self::Float(right)) => left == right,
+            (Self::MemRef(left), Self::MemRef(right)) if Arc::ptr_eq(left, right) => true,
+            _ => self.matches_in_full(other),
+        }
+    }
+
+    fn matches_in_full(&self, other: &Type) -> bool {
+        match (self, other) {
             (Self::MemRef(left), Self::MemRef(right)) => left == right || left.is_respelling_of(right),
             _ => self == other,
         }

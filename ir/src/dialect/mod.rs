@@ -177,9 +177,19 @@ impl UnknownOp {
 }
 
 #[test]
-fn every_row_compiles_and_has_a_name_of_its_own() {
+fn every_row_compiles_and_is_in_a_fixture() {
+    let folder = std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures")).unwrap();
+    let read =
+        |entry: std::io::Result<std::fs::DirEntry>| std::fs::read_to_string(entry.unwrap().path()).unwrap();
+    let fixtures: String = folder.map(read).collect();
+    let used: FxHashSet<_> = fixtures
+        .split(|c: char| !continues_word(c as u8))
+        .filter_map(definition_of)
+        .map(|op| op.name)
+        .collect();
     for definition in definitions() {
         definition.compiled();
         assert!(std::ptr::eq(definition, definition_of(definition.name).unwrap()), "{}", definition.name);
+        assert!(used.contains(definition.name) || definition.name == "vector.splat", "{}", definition.name);
     }
 }

@@ -15,24 +15,26 @@ pub(crate) fn starts_word(byte: u8) -> bool {
     byte.is_ascii_alphabetic() || byte == b'_'
 }
 
+/// A table of the bytes that may continue a word, and `more`.
+const fn word_bytes(more: u8) -> [bool; 256] {
+    let (mut table, mut byte) = ([false; 256], 0u8);
+    while byte < 128 {
+        table[byte as usize] =
+            byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'$' | b'.') || byte == more;
+        byte += 1;
+    }
+    table
+}
+
 #[inline]
 pub(crate) fn continues_word(byte: u8) -> bool {
-    const TABLE: [bool; 256] = {
-        let mut table = [false; 256];
-        let mut byte = 0u8;
-        while byte < 128 {
-            table[byte as usize] = byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'$' | b'.');
-            byte += 1;
-        }
-        table
-    };
-    TABLE[usize::from(byte)]
+    (const { &word_bytes(b'_') })[usize::from(byte)]
 }
 
 /// The names of values, blocks and aliases may also hold `-`, as in `%c-1_i8`.
 #[inline]
 pub(crate) fn continues_name(byte: u8) -> bool {
-    continues_word(byte) || byte == b'-'
+    (const { &word_bytes(b'-') })[usize::from(byte)]
 }
 
 /// Whether writing the operands into the map, as in `%a[%i + 1, %j]`, and reading that back gives

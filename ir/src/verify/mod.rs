@@ -171,6 +171,7 @@ impl<'a> Walk<'a> {
         let role = match self.values.ty(value) {
             Type::Index if place.is_top_level => Role::Symbol,
             Type::Index => role,
+            Type::Float(_) => Role::None,
             ty => ty.fault().map_or(Ok(Role::None), |fault| Err(format!("has an invalid type: {fault}")))?,
         };
         let fact = &mut self.facts[value.index()];

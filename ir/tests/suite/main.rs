@@ -2,6 +2,7 @@
 
 mod against_mlir;
 mod built;
+mod effects;
 mod limits;
 mod mutate;
 mod syntax;

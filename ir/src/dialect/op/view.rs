@@ -122,6 +122,7 @@ impl<'a> View<'a> {
             for &value in *values {
                 ensure!(value.index() < self.values.len(), "names a value of another function");
                 match group.rule {
+                    TypeRule::Any | TypeRule::Is(Type::Index) if matches!(self.ty(value), Type::Index) => {}
                     TypeRule::Class((_, needed, holds)) if !holds(self.ty(value)) => {
                         self.wrong_type(value, needed)?
                     }

@@ -25,7 +25,11 @@ pub(crate) enum Omit {
 
 impl<'a> Printer<'a> {
     fn op(&mut self, op: &'a Op, omit: Omit) {
-        if op.results.first().is_some_and(|result| !self.silent_results.contains(result)) {
+        if op
+            .results
+            .first()
+            .is_some_and(|result| self.silent_results.is_empty() || !self.silent_results.contains(result))
+        {
             op.results.iter().for_each(|&result| self.define(result));
             put!(self, op.results[..], " = ");
         }

@@ -20,8 +20,11 @@ impl<'a> Parser<'a> {
 
     #[inline]
     pub fn scan(&self, from: usize, accept: impl Fn(u8) -> bool) -> usize {
-        let rest = self.text.as_bytes().get(from..).unwrap_or_default();
-        from + rest.iter().position(|&byte| !accept(byte)).unwrap_or(rest.len())
+        let mut at = from;
+        while self.text.as_bytes().get(at).is_some_and(|&byte| accept(byte)) {
+            at += 1;
+        }
+        at
     }
 
     /// Ends the current token at `end`, and moves to the next.
@@ -146,7 +149,8 @@ impl<'a> Parser<'a> {
         if self.peek() != sigil || end == self.at + 1 {
             return self.expected(what);
         }
-        Ok(&self.take_to(end)[1..])
+        self.at += 1;
+        Ok(self.take_to(end))
     }
 
     pub fn symbol(&mut self) -> Parsed<Text> {

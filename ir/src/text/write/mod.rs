@@ -32,6 +32,7 @@ pub(crate) struct Printer<'a> {
     /// Results of the current function that get no name.
     pub silent_results: FxHashSet<Value>,
     pub omits_regions: bool,
+    pub last_memref: (Option<std::sync::Arc<crate::MemRefType>>, String),
 }
 
 macro_rules! display_by_printer {

@@ -25,7 +25,11 @@ macro_rules! pieces {
 
 pieces! {
     [T: Piece + ?Sized] &T => |piece, printer| (**piece).print(printer),
-    [] str => |text, printer| printer.out.push_str(text),
+    [] str => |text, printer| match *text.as_bytes() {
+        [] => {}
+        [byte @ ..0x80] => printer.out.push(byte.into()),
+        _ => printer.out.push_str(text),
+    },
     [] u64 => |number, printer| printer.out.push_str(itoa::Buffer::new().format(*number)),
     [] i64 => |number, printer| printer.out.push_str(itoa::Buffer::new().format(*number)),
     [] u32 => |number, printer| u64::from(*number).print(printer),

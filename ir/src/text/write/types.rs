@@ -1,5 +1,7 @@
 //! Types.
 
+use std::sync::Arc;
+
 use super::Printer;
 use crate::{FloatType, FunctionType, Layout, MemRefType, Type};
 
@@ -22,7 +24,16 @@ impl Printer<'_> {
                 vector.shape.iter().for_each(|size| put!(self, size, "x"));
                 put!(self, vector.element, ">");
             }
-            Type::MemRef(memref) => self.memref_type(memref),
+            // Neighbouring ops mostly name the same memref type.
+            Type::MemRef(memref) => match &self.last_memref {
+                (Some(last), text) if Arc::ptr_eq(last, memref) => self.out.push_str(text),
+                _ => {
+                    let start = self.out.len();
+                    self.memref_type(memref);
+                    self.last_memref.0 = Some(memref.clone());
+                    self.out[start..].clone_into(&mut self.last_memref.1);
+                }
+            },
             Type::Function(function) => self.function_type(function),
             Type::Opaque(text) => put!(self, **text),
         }
