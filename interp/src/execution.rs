@@ -3,6 +3,7 @@
 use affirun_ir::{Position, Text, Type};
 use smallvec::SmallVec;
 
+use crate::code::CallAttributes;
 use crate::domain::{Concrete, Domain};
 use crate::memory::Snapshot;
 use crate::{Buffer, EarlyStop, Element, OpId};
@@ -74,6 +75,7 @@ pub struct Event {
     pub position: Position,
     /// The operands as they were handed over, then the buffers that `retain` stubs have kept.
     pub operands: Vec<Datum>,
+    pub(crate) attributes: CallAttributes,
 }
 
 /// Why MLIR allows another result than the one that this interpreter gives.
@@ -111,6 +113,7 @@ pub(crate) struct SeenEvent<D: Domain> {
     pub op: OpId,
     pub position: Position,
     pub operands: Vec<Seen<D>>,
+    pub attributes: CallAttributes,
 }
 
 /// An [`Execution`] over any kind of value.
@@ -141,9 +144,9 @@ impl Seen<Concrete> {
 impl Observations<Concrete> {
     pub fn into_execution(self) -> Execution {
         let data = |seen: Vec<Seen<Concrete>>| seen.into_iter().map(Seen::into_datum).collect();
-        let event = |SeenEvent { name, is_print, op, position, operands }| {
+        let event = |SeenEvent { name, is_print, op, position, operands, attributes }| {
             let operands = data(operands);
-            Event { name, is_print, op, position, operands }
+            Event { name, is_print, op, position, operands, attributes }
         };
         Execution {
             stop: self.stop,
@@ -154,6 +157,34 @@ impl Observations<Concrete> {
             printed: self.printed,
             steps: self.steps,
             open: self.open,
+        }
+    }
+}
+
+impl Execution {
+    /// What refinement looks at, in the form that is the same for every kind of value.
+    pub(crate) fn observations(&self) -> Observations<Concrete> {
+        let scalar = |bits: &Option<u64>| bits.map_or(Concrete::UNDEFINED, Concrete::known);
+        let see = |datum: &Datum| match datum {
+            Datum::Scalar(ty, bits) => Seen::Lanes(ty.clone(), [scalar(bits)].into()),
+            Datum::Vector(ty, lanes) => Seen::Lanes(ty.clone(), lanes.iter().map(scalar).collect()),
+            Datum::Buffer(buffer) => Seen::Buffer(buffer.0.clone()),
+        };
+        let event = |event: &Event| SeenEvent {
+            name: event.name.clone(),
+            operands: event.operands.iter().map(see).collect(),
+            attributes: event.attributes.clone(),
+            is_print: event.is_print,
+            op: event.op,
+            position: event.position,
+        };
+        Observations {
+            stop: self.stop.clone(),
+            results: self.results.iter().map(see).collect(),
+            arguments: self.arguments.iter().map(see).collect(),
+            globals: self.globals.iter().map(|(name, buffer)| (name.clone(), buffer.0.clone())).collect(),
+            trace: self.trace.iter().map(event).collect(),
+            ..Observations::default()
         }
     }
 }

@@ -72,6 +72,8 @@ pub use input::{Havoc, Stream};
 #[doc(hidden)]
 pub use observe::{Access, Cause, Observer, Origin, Place};
 #[doc(hidden)]
+pub use refine::{Mismatch, mismatches};
+#[doc(hidden)]
 pub use stub::acts_as_call;
 
 /// The manual's page on stubs, whose example is compiled as a test. Packaging copies the linked file.

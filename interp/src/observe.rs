@@ -86,6 +86,18 @@ pub enum Observed {
 }
 
 impl Observed {
+    /// Another cell of the same whole.
+    pub(crate) fn at(mut self, position: u64) -> Self {
+        if let Self::Result { cell, .. }
+        | Self::Argument { cell, .. }
+        | Self::Global { cell, .. }
+        | Self::Event { cell, .. } = &mut self
+        {
+            *cell = position;
+        }
+        self
+    }
+
     /// The name of what it is a part of.
     pub(crate) fn whole(&self) -> String {
         match self {

@@ -17,6 +17,13 @@ pub struct EarlyStop {
     pub location: Location,
 }
 
+impl EarlyStop {
+    /// Whether a `cf.assert` failed. Unlike other stops, that is behaviour which a transform must keep.
+    pub fn is_abort(&self) -> bool {
+        matches!(self.reason, Reason::Undefined(UndefinedBehaviour::Assertion(_)))
+    }
+}
+
 /// Whose fault a stop is.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 #[non_exhaustive]

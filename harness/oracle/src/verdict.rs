@@ -49,9 +49,9 @@ pub enum Symptom {
     WrongValue,
     /// It is defined in the source and undefined in the target.
     UndefinedValue,
-    /// The external calls or prints differ in number or order.
+    /// The external calls or prints differ in number, order or attributes.
     WrongCalls,
-    /// A buffer has another shape, aliases another argument, or is freed on one side only.
+    /// A buffer has another shape, aliases other memory, or is freed on one side only.
     WrongBuffer,
     /// The target accesses a cell out of bounds.
     OutOfBounds,
@@ -61,4 +61,6 @@ pub enum Symptom {
     Race,
     /// The target has some other undefined behaviour.
     UndefinedBehaviour,
+    /// A `cf.assert` aborts the source, and the target goes on.
+    NoAbort,
 }

@@ -1,11 +1,13 @@
 //! A module made ready to run: its symbols resolved, and its functions lowered to flat code.
 
+mod attributes;
 mod instruction;
 mod lower;
 
 use affirun_ir::{
     AffineOp, Func, Global, GlobalInit, MemRefOp, Module, Op, OpKind, Text, Value, VectorOp, Visibility,
 };
+pub(crate) use attributes::CallAttributes;
 pub(crate) use instruction::{Code, Counter, Instruction, Label, Register, Repeat};
 pub(crate) use lower::{LowerOp, Lowering};
 use rustc_hash::FxHashMap;
@@ -20,6 +22,8 @@ pub(crate) struct Executable<'m> {
     /// The place in `functions` or `globals` of each name in each scope.
     symbols: FxHashMap<(Scope, &'m str), Symbol>,
     pub sites: Vec<Site<'m>>,
+    /// Those of each call and unknown op that has any.
+    pub call_attributes: FxHashMap<OpId, CallAttributes>,
     scopes: u32,
 }
 
@@ -77,12 +81,13 @@ pub(crate) struct Site<'m> {
 
 impl<'m> Executable<'m> {
     pub fn new(module: &'m Module, stubs: &'m Stubs, lower_op: LowerOp<'m>) -> Self {
-        let (functions, globals, symbols, sites) = Default::default();
-        let mut program = Self { stubs, functions, globals, symbols, sites, scopes: 2 };
+        let (functions, globals, symbols, sites, call_attributes) = Default::default();
+        let mut program = Self { stubs, functions, globals, symbols, sites, call_attributes, scopes: 2 };
         program.add_module(module, Scope::ROOT, "", lower_op);
         if let Some(bodies) = stubs.bodies() {
             program.add_module(bodies, Scope::STUBS, "", lower_op);
         }
+        program.call_attributes = attributes::of_calls(module, &program.sites);
         if program.globals.iter().any(|cell| !cell.is_exposed() && !cell.global.constant) {
             program.find_read_globals();
         }

@@ -8,7 +8,7 @@ use std::cell::Cell;
 
 use affirun_ir::{Compute, Flags, Position, Text};
 pub(crate) use concrete::Concrete;
-pub(crate) use symbolic::Symbolic;
+pub(crate) use symbolic::{Symbolic, Traps};
 
 use crate::Havoc;
 use crate::format::{Format, Width};
@@ -72,6 +72,11 @@ pub(crate) trait Domain: Clone + Default + 'static {
     #[inline(always)]
     fn index(scalar: Self::Scalar) -> i64 {
         Self::bits(scalar).map_or(i64::MIN, |bits| bits as i64)
+    }
+
+    /// Whether two unknown scalars are equal whatever their symbols stand for.
+    fn is_same_term(_: Self::Scalar, _: Self::Scalar) -> bool {
+        false
     }
 
     fn symbols(&mut self, supply: Supply, format: Format) -> Symbols;

@@ -49,11 +49,6 @@ impl Symbolic {
         std::mem::take(&mut self.traps)
     }
 
-    /// Whether `target` is defined, and the same, wherever `source` is defined.
-    pub fn refines(source: Expression, target: Expression) -> bool {
-        source == Expression::Undefined || (source == target && source != Expression::Fragments)
-    }
-
     fn next_id(&self) -> Fallible<TermId> {
         match self.leaves.len() + self.terms.len() {
             count if count + self.traps.len() + self.supplies.len() < self.limit => Ok(TermId(count as u32)),
@@ -96,6 +91,10 @@ impl Domain for Symbolic {
             Expression::Undefined => Content::Undefined,
             _ => Content::Unknown,
         }
+    }
+
+    fn is_same_term(one: Expression, other: Expression) -> bool {
+        one == other && one != Expression::Fragments
     }
 
     fn symbols(&mut self, supply: Supply, format: Format) -> Symbols {

@@ -72,7 +72,8 @@ impl<'p, D: Domain> Machine<'p, D> {
                 3 * size_of::<SeenEvent<D>>() + operands.capacity() * size_of::<Seen<D>>() + 32 * lanes;
             self.memory.budget.spend(bytes as u64)?;
             let (name, id, position) = (name.clone(), self.stack.top.op(), op.position);
-            self.seen.trace.push(SeenEvent { name, is_print, op: id, position, operands });
+            let attributes = self.program.call_attributes.get(&id).cloned().unwrap_or_default();
+            self.seen.trace.push(SeenEvent { name, is_print, op: id, position, operands, attributes });
         }
         Ok(())
     }

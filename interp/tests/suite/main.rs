@@ -6,6 +6,7 @@ mod long_loops;
 mod mlir_runner;
 mod observers;
 mod proofs;
+mod refinement;
 mod scalar_ops;
 mod stops;
 mod stubs;

@@ -1,12 +1,12 @@
-//! Where the target's observations fail to refine the source's.
+//! Where the target's observations fail to refine the source's, as a report tells it.
 
 use std::fmt;
 
-use affirun_interp::{Alias, Buffer, Datum, Event, Observed, Outcome, Reason, Stop, UndefinedBehaviour};
+use affirun_interp::{Buffer, Mismatch, Observed, Outcome, Reason, Stop, UndefinedBehaviour, mismatches};
 use affirun_ir::{FloatType, Position, Text, Type};
 
 use crate::Symptom;
-use crate::number::{Number, integer, joined};
+use crate::number::{Number, integer};
 
 /// One thing that the target does and the source does not.
 #[derive(Clone, Debug)]
@@ -34,8 +34,26 @@ pub enum Difference {
         /// The same for the target.
         target: Option<(Text, Position)>,
     },
-    /// The target has undefined behaviour.
+    /// The target has undefined behaviour, or aborts.
     Undefined(Stop),
+    /// The source aborts here, and the target goes on.
+    NoAbort(Stop),
+    /// An external call or an unknown op has another attribute.
+    #[non_exhaustive]
+    Attribute {
+        /// Its number in the trace.
+        event: usize,
+        /// The callee or the op.
+        callee: Text,
+        /// The attribute's name.
+        name: Text,
+        /// Its value in the source, if it has one, and where the op stands.
+        source: (Option<Text>, Position),
+        /// The same for the target.
+        target: (Option<Text>, Position),
+        /// Whether the two cannot be spellings of one value, or a default that was filled in.
+        is_certain: bool,
+    },
 }
 
 /// Something that is observed.
@@ -89,127 +107,74 @@ fn as_text<S: serde::Serializer>(subject: &Subject, to: S) -> Result<S::Ok, S::E
 /// The differences of one subject. The first is the one to show; all are tried against what MLIR permits.
 pub(super) type Samples = Vec<Difference>;
 
-/// The differences between two runs that finished, earliest subject first.
+/// The differences between two runs that finished or aborted, earliest subject first.
 pub(super) fn differences(source: &Outcome, target: &Outcome, tolerance: f64) -> Vec<Samples> {
-    let mut found = Finder { tolerance, is_open: !source.open.is_empty(), found: Vec::new() };
-    for event in 0..source.trace.len().max(target.trace.len()) {
-        match (source.trace.get(event), target.trace.get(event)) {
-            (Some(ours), Some(theirs))
-                if ours.name == theirs.name && ours.operands.len() == theirs.operands.len() =>
-            {
-                // A wrong value is often handed to every later call.
-                if found.found.len() < 4 {
-                    let subject = |operand| Subject::Operand { event, callee: ours.name.clone(), operand };
-                    found.compare_all(&ours.operands, &theirs.operands, subject);
+    let mut found: Vec<Samples> = Vec::new();
+    mismatches(source, target, |mismatch| {
+        let difference = match mismatch {
+            // What is wrong in one call often is in every later one.
+            Mismatch::Cells { subject: Observed::Event { .. }, .. } if found.len() >= 4 => return,
+            Mismatch::Cells { subject, element, shape, cells } => {
+                let subject = Subject::of(subject, source);
+                let may_round = !source.open.is_empty() || matches!(element, Type::Float(_));
+                let far = cells.filter(|&(_, ours, theirs)| {
+                    !ours.zip(theirs).is_some_and(|(ours, theirs)| is_close(element, ours, theirs, tolerance))
+                });
+                let (samples, count) =
+                    sample(far, |ours, theirs| may_round && is_rounding(element, ours, theirs));
+                let wrong = |(position, ours, theirs)| {
+                    let [source, target] = [ours, theirs].map(|bits| Number::new(element, bits));
+                    let (subject, indices) = (subject.clone(), indices(shape, position));
+                    Difference::Value(WrongValue { subject, position, indices, source, target, count })
+                };
+                return found.extend((count > 0).then(|| samples.into_iter().map(wrong).collect()));
+            }
+            Mismatch::Calls { event } => {
+                let site = |run: &Outcome| run.trace.get(event).map(|it| (it.name.clone(), it.position));
+                Difference::Calls { event, source: site(source), target: site(target) }
+            }
+            Mismatch::Attribute { event, name, source: ours, target: theirs, is_certain } => {
+                let is_repeated = |samples: &Samples| matches!(samples[0], Difference::Attribute { is_certain: earlier, .. } if earlier >= is_certain);
+                if found.iter().any(is_repeated) {
+                    return;
+                }
+                Difference::Attribute {
+                    event,
+                    callee: source.trace[event].name.clone(),
+                    name: name.clone(),
+                    source: (ours.cloned(), source.trace[event].position),
+                    target: (theirs.cloned(), target.trace[event].position),
+                    is_certain,
                 }
             }
-            (ours, theirs) => {
-                let site = |event: &Event| (event.name.clone(), event.position);
-                let [source, target] = [ours, theirs].map(|event| event.map(site));
-                found.found.push(vec![Difference::Calls { event, source, target }]);
-                break;
+            Mismatch::Abort { .. } => match (&source.stop, &target.stop) {
+                (Some(abort), _) => Difference::NoAbort(abort.clone()),
+                (_, Some(abort)) => Difference::Undefined(abort.clone()),
+                _ => unreachable!("one of the two aborted"),
+            },
+            Mismatch::Unlike { subject, source: ours, target: theirs } => {
+                Difference::Buffer { subject: Subject::of(subject, source), source: ours, target: theirs }
             }
-        }
-    }
-    found.compare_all(&source.results, &target.results, Subject::Result);
-    found.compare_all(&source.arguments, &target.arguments, Subject::Argument);
-    for (name, ours) in &source.globals {
-        if let Some((_, theirs)) = target.globals.iter().find(|(other, _)| other == name) {
-            found.compare_buffers(ours, theirs, Subject::Global(name.clone()));
-        }
-    }
-    found.found
-}
-
-struct Finder {
-    tolerance: f64,
-    /// Whether the source left any result open.
-    is_open: bool,
-    found: Vec<Samples>,
-}
-
-impl Finder {
-    fn compare_all(&mut self, source: &[Datum], target: &[Datum], subject: impl Fn(usize) -> Subject) {
-        for (number, pair) in source.iter().zip(target).enumerate() {
-            let subject = subject(number);
-            match pair {
-                (Datum::Buffer(ours), Datum::Buffer(theirs)) => self.compare_buffers(ours, theirs, subject),
-                (Datum::Scalar(ty, ours), Datum::Scalar(other, theirs)) if ty == other => {
-                    self.compare_cells(subject, ty, [(0, *ours, *theirs)], Vec::new);
-                }
-                (Datum::Vector(ty, ours), Datum::Vector(other, theirs)) if ty == other => {
-                    let lanes = (0..)
-                        .zip(ours.iter().zip(theirs))
-                        .map(|(lane, (ours, theirs))| (lane, *ours, *theirs));
-                    let shape = || ty.as_vector().map(|vector| vector.shape.clone()).unwrap_or_default();
-                    self.compare_cells(subject, ty.lane(), lanes, shape);
-                }
-                (ours, theirs) => self.unlike(subject, [ours, theirs].map(describe_type)),
-            }
-        }
-    }
-
-    fn compare_buffers(&mut self, ours: &Buffer, theirs: &Buffer, subject: Subject) {
-        let both = [ours, theirs];
-        let is_operand = matches!(subject, Subject::Operand { .. });
-        if ours.is_freed() != theirs.is_freed() && !(is_operand && ours.is_freed()) {
-            self.unlike(
-                subject,
-                both.map(|buffer| if buffer.is_freed() { "is freed" } else { "is live" }.into()),
-            );
-        } else if ours.element() != theirs.element() || ours.shape() != theirs.shape() {
-            self.unlike(subject, both.map(|buffer| describe_type(&Datum::Buffer(buffer.clone()))));
-        } else if matches!(subject, Subject::Result(_)) && ours.alias() != theirs.alias() {
-            self.unlike(subject, both.map(|buffer| describe_alias(buffer.alias())));
-        } else if !ours.is_freed() {
-            self.compare_cells(subject, &ours.element(), ours.differences(theirs), || ours.shape());
-        }
-    }
-
-    /// Whether another rounding could change a value of this type.
-    fn rounds(&self, ty: &Type) -> bool {
-        self.is_open || matches!(ty, Type::Float(_))
-    }
-
-    fn unlike(&mut self, subject: Subject, [source, target]: [String; 2]) {
-        self.found.push(vec![Difference::Buffer { subject, source, target }]);
-    }
-
-    fn compare_cells(
-        &mut self,
-        subject: Subject,
-        ty: &Type,
-        cells: impl IntoIterator<Item = (u64, Option<u64>, Option<u64>)>,
-        shape: impl FnOnce() -> Vec<i64>,
-    ) {
-        // The first and the last of those that are undefined, far off, and within reach of rounding.
-        let mut classes = [None; 3];
-        let mut count = 0;
-        for cell in cells {
-            let class = match cell {
-                (_, None, _) => continue,
-                (_, _, None) => 0,
-                (_, Some(ours), Some(theirs)) if is_close(ty, ours, theirs, self.tolerance) => continue,
-                (_, Some(ours), Some(theirs)) => {
-                    1 + usize::from(self.rounds(ty) && is_rounding(ty, ours, theirs))
-                }
-            };
-            classes[class].get_or_insert([cell; 2])[1] = cell;
-            count += 1;
-        }
-        if count == 0 {
-            return;
-        }
-        let mut samples: Vec<_> = classes.into_iter().flatten().flatten().collect();
-        samples.dedup();
-        let shape = shape();
-        let sample = |(position, ours, theirs)| {
-            let [source, target] = [ours, theirs].map(|bits| Number::new(ty, bits));
-            let (subject, indices) = (subject.clone(), indices(&shape, position));
-            Difference::Value(WrongValue { subject, position, indices, source, target, count })
         };
-        self.found.push(samples.into_iter().map(sample).collect());
+        found.push(vec![difference]);
+    });
+    found
+}
+
+/// A position, with the bits that the source and the target have there.
+type Cell = (u64, Option<u64>, Option<u64>);
+
+/// The first and the last of the cells that are undefined, far off, and near; and how many there are in all.
+fn sample(cells: impl Iterator<Item = Cell>, is_near: impl Fn(u64, u64) -> bool) -> (Vec<Cell>, u64) {
+    let (mut classes, mut count) = ([None; 3], 0);
+    for cell in cells {
+        let class = cell.1.zip(cell.2).map_or(0, |(ours, theirs)| 1 + usize::from(is_near(ours, theirs)));
+        classes[class].get_or_insert([cell; 2])[1] = cell;
+        count += 1;
     }
+    let mut samples: Vec<_> = classes.into_iter().flatten().flatten().collect();
+    samples.dedup();
+    (samples, count)
 }
 
 fn indices(shape: &[i64], mut position: u64) -> Vec<i64> {
@@ -245,25 +210,6 @@ pub(super) fn is_rounding(ty: &Type, ours: u64, theirs: u64) -> bool {
     is_close(ty, ours, theirs, reach)
 }
 
-fn describe_type(datum: &Datum) -> String {
-    match datum {
-        Datum::Scalar(ty, _) | Datum::Vector(ty, _) => format!("has type {ty}"),
-        Datum::Buffer(buffer) => {
-            format!("is a [{}] buffer of {}", joined(buffer.shape(), ", "), buffer.element())
-        }
-        _ => "has another type".into(),
-    }
-}
-
-fn describe_alias(alias: Option<Alias>) -> String {
-    alias.map_or("lies in no argument".into(), |alias| {
-        format!(
-            "lies in argument {} at offset {} with strides {:?}",
-            alias.argument, alias.offset, alias.strides
-        )
-    })
-}
-
 impl Difference {
     /// The kind of thing that it is.
     pub fn symptom(&self) -> Symptom {
@@ -272,7 +218,8 @@ impl Difference {
             Self::Value(wrong) if wrong.target.bits().is_none() => Symptom::UndefinedValue,
             Self::Value(_) => Symptom::WrongValue,
             Self::Buffer { .. } => Symptom::WrongBuffer,
-            Self::Calls { .. } => Symptom::WrongCalls,
+            Self::Calls { .. } | Self::Attribute { .. } => Symptom::WrongCalls,
+            Self::NoAbort(_) => Symptom::NoAbort,
             Self::Undefined(stop) => match stop.reason {
                 Reason::Undefined(OutOfBounds { .. } | OutsideAllocation { .. }) => Symptom::OutOfBounds,
                 Reason::Undefined(UseAfterFree { .. } | DoubleFree { .. } | BadFree { .. }) => {
@@ -299,6 +246,19 @@ impl WrongValue {
 }
 
 impl Subject {
+    /// What an observed scalar of this run is a part of.
+    fn of(observed: Observed, run: &Outcome) -> Self {
+        match observed {
+            Observed::Result { result, .. } => Self::Result(result),
+            Observed::Argument { argument, .. } => Self::Argument(argument),
+            Observed::Global { name, .. } => Self::Global(name),
+            Observed::Event { event, operand, .. } => {
+                Self::Operand { event, callee: run.trace[event].name.clone(), operand }
+            }
+            _ => unreachable!("only values are compared"),
+        }
+    }
+
     /// The buffer that this is in a run, if it is one.
     pub fn buffer<'a>(&self, outcome: &'a Outcome) -> Option<&'a Buffer> {
         match self {
@@ -357,7 +317,26 @@ impl fmt::Display for Difference {
                 let [source, target] = [source, target].map(|name| name.unwrap_or("never made".into()));
                 write!(f, "external call {event} is {source} in the source and {target} in the target")
             }
-            Self::Undefined(stop) => write!(f, "only the target has {}", stop.reason),
+            Self::Undefined(stop) | Self::NoAbort(stop) => {
+                let side = if let Self::NoAbort(_) = self { "source" } else { "target" };
+                match &stop.reason {
+                    Reason::Undefined(failure) if stop.is_abort() => {
+                        write!(f, "only the {side} aborts: {failure}")
+                    }
+                    reason => write!(f, "only the {side} has {reason}"),
+                }
+            }
+            Self::Attribute { event, callee: op, name, source, target, .. } => {
+                let [source, target] =
+                    [source, target].map(|(value, _)| value.as_deref().unwrap_or("absent"));
+                write!(
+                    f,
+                    "the attribute `{}` of external call {event} ({}) ",
+                    name.escape_debug(),
+                    callee(op)
+                )?;
+                write!(f, "is {source:.80} in the source and {target:.80} in the target")
+            }
         }
     }
 }

@@ -187,6 +187,11 @@ impl<C> Rendered<'_, C> {
         let [mut source, mut target] = explanation.as_ref().map(explained).unwrap_or_default();
         match difference {
             Difference::Undefined(stop) => drop(target.splice(..0, stop::labels(stop))),
+            Difference::NoAbort(abort) => source.extend(stop::labels(abort)),
+            Difference::Attribute { source: ours, target: theirs, .. } => {
+                source.push((ours.1, "in the source it is this op".into()));
+                target.push((theirs.1, "in the target it is this op".into()));
+            }
             Difference::Calls { source: ours, target: theirs, .. } => {
                 source.extend(ours.iter().map(|(_, at)| (*at, "the source makes this call".into())));
                 target.extend(theirs.iter().map(|(_, at)| (*at, "the target makes this call".into())));
