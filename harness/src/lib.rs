@@ -48,7 +48,7 @@ pub use affirun_driver::{CommandError, Crash, InvalidOutput, Outcome, Output, St
 #[doc(hidden)]
 pub use affirun_driver::{Pass, quoted};
 #[doc(inline)]
-pub use affirun_generate::{Feature, Features, UnknownFeature};
+pub use affirun_generate::{Family, Feature, Features, UnknownFamily, UnknownFeature};
 pub use affirun_interp::{Limits, StubKind, Stubs};
 #[doc(inline)]
 pub use affirun_oracle::{

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use affirun_generate::Features;
+use affirun_generate::{Family, Features};
 use affirun_interp::StubKind;
 use affirun_ir::Module;
 use arbitrary::{Arbitrary, Unstructured};
@@ -27,12 +27,17 @@ pub struct Program {
 }
 
 impl Program {
-    /// Program number `index` of the sequence that `seed` stands for, with none but the `allowed` features.
+    /// Affine program number `index` of the sequence that `seed` stands for, with none but the `allowed` features.
     pub fn seeded(seed: u64, index: u64, allowed: Features) -> Self {
         Self::new(Generated::seeded(seed, index, allowed))
     }
 
-    /// The program that any bytes stand for, with none but the `allowed` features.
+    /// As [`Program::seeded`], for any family.
+    pub fn of_family(family: Family, seed: u64, index: u64, allowed: Features) -> Self {
+        Self::new(Generated::of_family(family, seed, index, allowed, Features::NONE))
+    }
+
+    /// The affine program that any bytes stand for, with none but the `allowed` features.
     pub fn from_bytes(bytes: &[u8], allowed: Features) -> Self {
         Self::new(Generated::from_bytes(bytes, allowed))
     }

@@ -20,21 +20,22 @@ pub(super) struct Choices<'a> {
 }
 
 impl<'a> Choices<'a> {
-    /// How many bytes the swarm configuration takes.
+    /// How many bytes the swarm configuration of an affine program takes.
     pub const SWARM: usize = 64;
 
-    pub fn new(bytes: &'a [u8], allowed: Features) -> Self {
+    /// Draws which of `features` are enabled. Those that are `favoured` always are, if they are `allowed`.
+    pub fn new(bytes: &'a [u8], features: &[Feature], allowed: Features, favoured: Features) -> Self {
         let (enabled, used) = (Features::NONE, Features::NONE);
         let mut choices = Self { bytes, position: 0, section_end: usize::MAX, allowed, enabled, used };
         // Sparse programs are where a pass goes furthest, and dense ones are where features meet.
         let density = choices.one_of(&[50, 50, 75, 100, 100, 125]);
-        for &feature in Feature::ALL {
+        for &feature in features {
             let share = u16::from(feature.share()) * density / 100;
-            if choices.chance(share as u8) && allowed.contains(feature) {
-                choices.enabled = choices.enabled.with(feature);
+            if (choices.chance(share as u8) || favoured.contains(feature)) && allowed.contains(feature) {
+                choices.enable(feature);
             }
         }
-        choices.position = Self::SWARM;
+        choices.position = choices.position.max(Self::SWARM);
         choices
     }
 
@@ -72,6 +73,17 @@ impl<'a> Choices<'a> {
 
     pub fn one_of<T: Clone>(&mut self, options: &[T]) -> T {
         options[self.below(options.len())].clone()
+    }
+
+    /// The numbers below `count`, in some order.
+    pub fn permutation(&mut self, count: usize) -> Vec<usize> {
+        let mut order: Vec<usize> = (0..count).collect();
+        (1..count).rev().for_each(|last| order.swap(last, last - self.below(last + 1)));
+        order
+    }
+
+    pub fn enable(&mut self, feature: Feature) {
+        self.enabled = self.enabled.with(feature);
     }
 
     /// Whether the user has left `feature` on, whatever the swarm configuration says.

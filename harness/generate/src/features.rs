@@ -101,6 +101,53 @@ features! {
     Floats = "floats", 40, "Elements are floating-point numbers.";
     OtherWidths = "other-widths", 30, "Elements are `index`, or have a width other than 32 bits.";
     MixedTypes = "mixed-types", 10, "Buffers differ in their element types.";
+    LongLoops = "long-loops", 3, "An innermost loop has 64 trips or more.";
+    Quotients = "quotients", 20, "Values are divided, or a remainder is taken.";
+    Shifts = "shifts", 20, "Integers are shifted.";
+    Math = "math", 20, "Values go through the `math` ops whose results are exact.";
+
+    // Affine programs have none of those below.
+    Bitwise = "bitwise", 25, "Integers are combined bit by bit.";
+    Extrema = "extrema", 25, "The lesser or greater of two values is taken.";
+    Selects = "selects", 25, "Values are compared, and chosen by a condition.";
+    Conversions = "conversions", 35, "Values change their width or kind.";
+    ExtendedOps = "extended-ops", 12, "Sums and products also give their carry or high half.";
+    IndexOps = "index-ops", 15, "Indices go through the `index` dialect.";
+    IndexMaps = "index-maps", 15, "Indices go through affine maps, or are linearized and delinearized.";
+    ComplexNumbers = "complex-numbers", 10, "Floats are paired, and go through the `complex` dialect.";
+    InexactMath = "inexact-math", 8, "A result comes from a `math` op whose rounding is left open.";
+    OverflowFlags = "overflow-flags", 20, "Integer ops promise not to wrap, so some results may be undefined.";
+    OddWidths = "odd-widths", 35, "Integers have widths such as 1, 3 or 33 bits.";
+    ForLoops = "for-loops", 45, "Statements stand in an `scf.for`.";
+    PerfectNests = "perfect-nests", 30, "An `scf.for` holds nothing but another.";
+    ScaledCounters = "scaled-counters", 25, "A loop's counter is used once, in a sum or product with an invariant.";
+    WhileLoops = "while-loops", 25, "Statements stand in an `scf.while`.";
+    Conditionals = "conditionals", 35, "Statements stand in an `scf.if`.";
+    Switches = "switches", 15, "Statements stand in an `scf.index_switch`.";
+    ParallelLoops = "parallel-loops", 25, "Statements stand in an `scf.parallel`, which may reduce.";
+    ForallLoops = "forall-loops", 15, "Statements stand in an `scf.forall`, over a buffer or the tiles of a tensor.";
+    Branches = "branches", 20, "Blocks are joined by `cf` branches, forwards and in loops.";
+    Sweeps = "sweeps", 50, "A nest updates every cell of a buffer or view.";
+    Reinterpretations = "reinterpretations", 25, "A buffer is reached through `memref.reinterpret_cast`.";
+    LayoutMaps = "layout-maps", 10, "A temporary has an affine map for its layout.";
+    Metadata = "metadata", 15, "A view's sizes, strides or offset are read.";
+    Atomics = "atomics", 12, "A cell is updated by `memref.atomic_rmw`.";
+    Elements = "elements", 35, "Single elements or rows of vectors and tensors are extracted, inserted or assembled.";
+    Splats = "splats", 25, "A scalar or a smaller shape is broadcast.";
+    Sections = "sections", 35, "Slices of vectors and tensors are extracted and inserted.";
+    Reshapes = "reshapes", 30, "Vectors and tensors change their shape.";
+    Permutations = "permutations", 30, "Vectors and tensors are transposed.";
+    Folds = "folds", 25, "Vectors and tensors are reduced or scanned along dimensions.";
+    Contractions = "contractions", 25, "Vectors and tensors are multiplied, as matrices are.";
+    Shuffles = "shuffles", 25, "Lanes are shuffled, interleaved or regrouped into another width.";
+    Masks = "masks", 25, "Lanes are chosen, loaded, gathered or stored under a mask.";
+    Transfers = "transfers", 30, "Vectors are transferred to and from buffers and tensors, perhaps past their ends.";
+    Generics = "generics", 60, "A `linalg.generic` has maps and a body of its own.";
+    NamedElementwise = "named-elementwise", 25, "A named `linalg` op works element by element.";
+    Convolutions = "convolutions", 15, "A window slides over a tensor, in a convolution or pooling.";
+    Padding = "padding", 20, "Tensors are padded, concatenated or generated.";
+    Packing = "packing", 12, "Tensors are packed into tiles, and unpacked.";
+    BufferSemantics = "buffer-semantics", 12, "A `linalg.generic` works on buffers.";
 }
 
 impl fmt::Display for Feature {

@@ -2,11 +2,14 @@
 
 mod affine;
 mod choices;
+mod family;
 mod features;
+mod general;
 
 use std::fmt;
 
 use affirun_ir::Module;
+pub use family::{Family, UnknownFamily};
 pub use features::{Feature, Features, UnknownFeature};
 
 use choices::Choices;
@@ -29,17 +32,30 @@ impl Program {
     /// The most bytes that a program is made from.
     pub const BYTES: usize = Self::HEAD + affine::BODY;
 
-    /// Program number `index` of the sequence that `seed` stands for, with none but the `allowed` features.
+    /// Affine program number `index` of the sequence that `seed` stands for, with none but the `allowed` features.
     pub fn seeded(seed: u64, index: u64, allowed: Features) -> Self {
-        let mut bytes = [0; Self::BYTES];
-        let start = fastrand::Rng::with_seed(seed).u64(..) ^ index;
-        fastrand::Rng::with_seed(start).fork().fill(&mut bytes);
-        Self::from_bytes(&bytes, allowed)
+        Self::of_family(Family::Affine, seed, index, allowed, Features::NONE)
     }
 
-    /// The program that any bytes stand for, with none but the `allowed` features.
+    /// As [`Program::seeded`], for any family. The `favoured` features are enabled whatever else is drawn.
+    pub fn of_family(family: Family, seed: u64, index: u64, allowed: Features, favoured: Features) -> Self {
+        let mut bytes = [0; Self::BYTES];
+        let start = fastrand::Rng::with_seed(seed).u64(..) ^ index ^ (family as u64).rotate_right(8);
+        fastrand::Rng::with_seed(start).fork().fill(&mut bytes);
+        Self::of_bytes(family, &bytes, allowed, favoured)
+    }
+
+    /// The affine program that any bytes stand for, with none but the `allowed` features.
     pub fn from_bytes(bytes: &[u8], allowed: Features) -> Self {
-        affine::program(Choices::new(bytes, allowed))
+        Self::of_bytes(Family::Affine, bytes, allowed, Features::NONE)
+    }
+
+    /// As [`Program::from_bytes`], for any family.
+    pub fn of_bytes(family: Family, bytes: &[u8], allowed: Features, favoured: Features) -> Self {
+        match family {
+            Family::Affine => affine::program(Choices::new(bytes, affine::features(), allowed, favoured)),
+            _ => general::program(family, Choices::new(bytes, Feature::ALL, allowed, favoured)),
+        }
     }
 }
 

@@ -1,6 +1,6 @@
 //! `affirun gen`.
 
-use affirun::{Feature, Features, Program};
+use affirun::{Family, Feature, Features, Program};
 
 use super::{Status, output};
 
@@ -26,9 +26,12 @@ pub struct Args {
     list_features: bool,
 }
 
-/// Which features generated programs may have.
+/// Which families programs are drawn from, and which features they may have.
 #[derive(clap::Args)]
 pub struct FeatureFlags {
+    /// Kinds of program: affine, scalar, control, views, vector, tensor
+    #[arg(long, value_name = "NAME,...", value_delimiter = ',')]
+    family: Vec<Family>,
     /// Features that no program is to have (see `affirun gen --list-features`)
     #[arg(long, value_name = "NAME,...", value_delimiter = ',')]
     without: Vec<Feature>,
@@ -38,6 +41,11 @@ pub struct FeatureFlags {
 }
 
 impl FeatureFlags {
+    /// The families that were named, if any.
+    pub fn families(&self) -> Vec<Family> {
+        self.family.clone()
+    }
+
     pub fn features(&self) -> Features {
         let allowed = self.with.iter().copied().fold(Features::default(), Features::with);
         self.without.iter().copied().fold(allowed, Features::without)
@@ -51,9 +59,12 @@ pub fn run(args: Args) -> anyhow::Result<Status> {
         }
         return Ok(Status::Fine);
     }
-    let features = args.features.features();
+    let (families, features) = (args.features.families(), args.features.features());
     for number in 0..args.count {
-        let program = Program::seeded(args.seed, args.first.wrapping_add(number), features);
+        let index = args.first.wrapping_add(number);
+        let family =
+            index.checked_rem(families.len() as u64).map_or(Family::Affine, |turn| families[turn as usize]);
+        let program = Program::of_family(family, args.seed, index, features);
         let marker = if number > 0 { "\n// -----\n\n" } else { "" };
         output::write(None, format!("{marker}{program:?}").as_bytes())?;
     }

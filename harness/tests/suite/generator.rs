@@ -1,6 +1,7 @@
 //! Generated programs are valid, defined and varied, and they catch a wrong pass.
 
-use affirun::{Feature, Features, Program, Settings, Transform, Verdict, check, compare};
+use affirun::{Family, Feature, Features, Program, Settings, Transform, Verdict, check, compare};
+use affirun_generate::Program as Generated;
 use affirun_interp::{Argument, Datum, Distribution, Fill, Input, Run, StubKind, Stubs};
 use affirun_ir::{AffineOp, Module, Op, OpKind};
 
@@ -14,9 +15,17 @@ fn programs(count: usize, allowed: Features) -> impl Iterator<Item = (u64, Progr
     (0..samples(count) as u64).map(move |index| (index, Program::seeded(1, index, allowed)))
 }
 
+/// `count` affine programs, and a fifth as many of each other family.
+fn all_families(count: usize, allowed: Features) -> impl Iterator<Item = (Family, u64, Program)> {
+    Family::ALL.iter().flat_map(move |&family| {
+        let count = samples(if family == Family::Affine { count } else { count / 5 });
+        (0..count as u64).map(move |index| (family, index, Program::of_family(family, 1, index, allowed)))
+    })
+}
+
 #[test]
 fn programs_verify_and_read_back() {
-    for (_, program) in programs(1000, every_feature()) {
+    for (.., program) in all_families(1000, every_feature()) {
         affirun_ir::verify(&program.module).unwrap_or_else(|error| panic!("{error} in\n{program:?}"));
         let read = affirun_ir::parse(&format!("{program:?}"))
             .unwrap_or_else(|error| panic!("{error} in\n{program:?}"));
@@ -27,8 +36,10 @@ fn programs_verify_and_read_back() {
 #[test]
 fn any_bytes_give_a_valid_program() {
     for (byte, length) in (0..=255).flat_map(|byte| [0, 70, 300, 5000].map(|length| (byte, length))) {
-        let program = Program::from_bytes(&vec![byte; length], every_feature());
-        affirun_ir::verify(&program.module).unwrap_or_else(|error| panic!("{error} in\n{program:?}"));
+        for &family in Family::ALL {
+            let program = Generated::of_bytes(family, &vec![byte; length], every_feature(), Features::NONE);
+            affirun_ir::verify(&program.module).unwrap_or_else(|error| panic!("{error} in\n{program:?}"));
+        }
     }
 }
 
@@ -48,6 +59,7 @@ fn extreme_arguments(module: &Module, rng: &mut fastrand::Rng) -> Vec<Argument> 
 fn is_defined(datum: &Datum) -> bool {
     match datum {
         Datum::Scalar(_, bits) => bits.is_some(),
+        Datum::Vector(_, lanes) => lanes.iter().all(Option::is_some),
         Datum::Buffer(buffer) => buffer.cells().all(|cell| cell.is_some()),
         other => panic!("no program shows {other:?}"),
     }
@@ -75,19 +87,44 @@ fn programs_are_defined_for_any_arguments_and_stubs() {
 }
 
 #[test]
-fn under_two_in_a_hundred_are_inconclusive() {
-    let verdict = |(_, program): (u64, Program)| {
-        compare(&program.module, &program.module, &Settings::campaign()).verdict()
+fn programs_of_the_other_families_are_defined_for_random_and_edge_values() {
+    let allowed = every_feature().without(Feature::OverflowFlags);
+    for (family, index, program) in all_families(2000, allowed).filter(|made| made.0 != Family::Affine) {
+        for spec in ["random", "special", "0", "-1"] {
+            let mut settings = Settings::default();
+            let arguments = program.module.func("kernel").unwrap().ty.inputs.len();
+            settings.args = (0..arguments).map(|argument| (argument, spec.parse().unwrap())).collect();
+            let context = || format!("{family} program {index} on {spec}\n{program:?}");
+            let (_, outcome) = affirun::run(&program.module, &settings)
+                .unwrap_or_else(|error| panic!("{error}: {}", context()));
+            assert!(outcome.stop.is_none(), "{:?} in {}", outcome.stop, context());
+            assert!(
+                outcome.results.iter().chain(&outcome.arguments).all(is_defined),
+                "an undefined value in {}",
+                context()
+            );
+        }
+    }
+}
+
+#[test]
+fn few_programs_of_any_family_are_inconclusive() {
+    let judge = |(family, _, program): (Family, u64, Program)| {
+        let report = compare(&program.module, &program.module, &Settings::campaign());
+        assert!(!report.verdict().is_finding(), "{report}\n{program:?}");
+        (family, report.doubt().map(|doubt| doubt.name()))
     };
-    let verdicts: Vec<_> = programs(1500, Features::default()).map(verdict).collect();
-    assert!(verdicts.iter().all(|verdict| !verdict.is_finding()));
-    let inconclusive = verdicts.iter().filter(|&&verdict| verdict == Verdict::Inconclusive).count();
-    assert!(inconclusive * 50 < verdicts.len(), "{inconclusive} of {}", verdicts.len());
+    let doubts: Vec<_> = all_families(1500, Features::default()).map(judge).collect();
+    for own in doubts.chunk_by(|one, next| one.0 == next.0) {
+        let inconclusive: Vec<_> = own.iter().filter_map(|(_, doubt)| *doubt).collect();
+        assert!(inconclusive.len() * 50 < own.len(), "{}: {inconclusive:?} of {}", own[0].0, own.len());
+    }
 }
 
 #[test]
 fn every_feature_is_reached() {
-    let reached: Vec<_> = programs(2000, every_feature()).map(|(_, program)| program.features()).collect();
+    let reached: Vec<_> =
+        all_families(2000, every_feature()).map(|(.., program)| program.features()).collect();
     for &feature in Feature::ALL {
         let count = reached.iter().filter(|features| features.contains(feature)).count();
         assert!(count >= 10, "{count} programs have {feature}");
@@ -152,14 +189,64 @@ fn a_feature_that_is_off_never_appears() {
     }
 }
 
+/// Ops that, outside affine programs, nothing but one feature brings.
+const OPS: &[(Feature, &[&str])] = &[
+    (Feature::Floats, &["f16", "f32", "f64"]),
+    (Feature::Quotients, &["arith.div", "arith.ceildiv", "arith.floordiv", "arith.remsi", "arith.remf"]),
+    (Feature::Shifts, &["arith.sh"]),
+    (Feature::Math, &["math.abs", "math.ct", "math.ceil", "math.round", "math.sqrt"]),
+    (Feature::ExtendedOps, &["_extended"]),
+    (Feature::IndexOps, &[" index."]),
+    (Feature::IndexMaps, &["affine.apply", "affine.min", "linearize_index"]),
+    (Feature::ComplexNumbers, &["complex"]),
+    (Feature::InexactMath, &["math.exp", "math.powf", "math.sin", "math.tan"]),
+    (Feature::OverflowFlags, &["overflow<"]),
+    (Feature::WhileLoops, &["scf.while"]),
+    (Feature::Conditionals, &["scf.if"]),
+    (Feature::Switches, &["scf.index_switch"]),
+    (Feature::ParallelLoops, &["scf.parallel"]),
+    (Feature::ForallLoops, &["scf.forall"]),
+    (Feature::Branches, &[" cf."]),
+    (Feature::Helpers, &["@helper"]),
+    (Feature::Calls, &["@exchange"]),
+    (Feature::Views, &["memref.subview", "memref.expand_shape", "memref.collapse_shape"]),
+    (Feature::Reinterpretations, &["reinterpret_cast"]),
+    (Feature::Atomics, &["atomic_rmw"]),
+    (Feature::Allocas, &["memref.alloca"]),
+    (Feature::Globals, &["memref.global"]),
+    (Feature::Copies, &["memref.copy"]),
+    (Feature::Shuffles, &["vector.shuffle", "interleave", "vector.bitcast"]),
+    (Feature::Masks, &["mask", "vector.gather"]),
+    (Feature::Transfers, &["vector.transfer"]),
+    (Feature::Contractions, &["vector.contract", "matmul"]),
+    (Feature::Convolutions, &["conv_", "pooling_"]),
+    (Feature::Packing, &["linalg.pack"]),
+];
+
+#[test]
+fn an_op_whose_feature_is_off_appears_in_no_family() {
+    let texts = |allowed| -> String {
+        let others = Family::ALL[1..].iter().flat_map(|&family| (0..60).map(move |index| (family, index)));
+        others
+            .map(|(family, index)| Program::of_family(family, 1, index, allowed).module.to_string())
+            .collect()
+    };
+    let all = texts(every_feature());
+    for &(feature, ops) in OPS {
+        let without = texts(every_feature().without(feature));
+        assert!(ops.iter().any(|op| all.contains(op)), "nothing shows {feature}");
+        assert_eq!(ops.iter().find(|op| without.contains(*op)), None, "{feature}");
+    }
+}
+
 /// Most features, such as siblings, have no text of their own.
 #[test]
 fn turning_a_feature_off_changes_the_programs_that_had_it() {
-    let all: Vec<_> = programs(1000, every_feature()).collect();
+    let all: Vec<_> = all_families(1000, every_feature()).collect();
     for &feature in Feature::ALL {
-        let having: Vec<_> = all.iter().filter(|(_, it)| it.features().contains(feature)).take(12).collect();
-        let changed = having.iter().filter(|(index, program)| {
-            let without = Program::seeded(1, *index, every_feature().without(feature));
+        let having: Vec<_> = all.iter().filter(|(.., it)| it.features().contains(feature)).take(12).collect();
+        let changed = having.iter().filter(|(family, index, program)| {
+            let without = Program::of_family(*family, 1, *index, every_feature().without(feature));
             assert!(!without.features().contains(feature), "{feature} in\n{without:?}");
             without.module.to_string() != program.module.to_string()
         });
@@ -250,8 +337,11 @@ fn the_command_refuses_an_unknown_feature() {
 #[ignore = "needs mlir-opt-22 and mlir-opt-19"]
 fn mlir_takes_every_program() {
     let file = tempfile::NamedTempFile::new().unwrap();
-    std::fs::write(&file, affirun(&["gen", "--count", &samples(1000).to_string()], "").stdout).unwrap();
-    for tool in ["mlir-opt-22", "mlir-opt-19"] {
+    for (tool, families) in
+        [("mlir-opt-22", "affine,scalar,control,views,vector,tensor"), ("mlir-opt-19", "affine")]
+    {
+        let programs = affirun(&["gen", "--family", families, "--count", &samples(1000).to_string()], "");
+        std::fs::write(&file, programs.stdout).unwrap();
         let ran =
             std::process::Command::new(tool).arg("--split-input-file").arg(file.path()).output().unwrap();
         assert!(ran.status.success(), "{tool}: {}", String::from_utf8_lossy(&ran.stderr));

@@ -6,6 +6,7 @@
 use std::sync::Arc;
 
 use affirun_ir::{Compute, FloatPredicate, FloatType, IntPredicate, Type, Value, VectorOp};
+use smallvec::SmallVec;
 
 use super::Generator;
 use super::function::Place;
@@ -65,8 +66,27 @@ impl Generator<'_> {
 
     /// A function of one value that differs from itself applied twice.
     pub(super) fn stir(&mut self, value: Value) -> Value {
-        let variant = self.choices.below(3);
-        let (op, number) = match self.is_float(value) {
+        let (is_float, is_wide) = (self.is_float(value), self.function.ty(value).lane().bits() > Some(1));
+        let extras =
+            [(Feature::Quotients, is_wide), (Feature::Shifts, is_wide && !is_float), (Feature::Math, true)];
+        let extras: SmallVec<[Feature; 3]> = extras
+            .iter()
+            .filter(|&&(feature, fits)| fits && self.choices.enabled(feature))
+            .map(|row| row.0)
+            .collect();
+        let variant = self.choices.below(3 + extras.len());
+        if let Some(&feature) = variant.checked_sub(3).map(|extra| &extras[extra]) {
+            self.choices.note(feature);
+            let other = match (feature, is_float) {
+                (Feature::Quotients, true) => self.compute_with(Compute::DivF, value, -1.25),
+                (Feature::Quotients, false) => self.compute_with(Compute::DivSI, value, 7.0),
+                (Feature::Shifts, _) => self.compute_with(Compute::ShRUI, value, 3.0),
+                (_, true) => self.compute(Compute::Floor, &[value]),
+                (_, false) => self.compute(Compute::CtPop, &[value]),
+            };
+            return self.weigh(value, other, is_float && feature == Feature::Quotients);
+        }
+        let (op, number) = match is_float {
             true => [(Compute::AddF, 1.5), (Compute::MulF, 0.75), (Compute::MulF, -0.875)][variant],
             false => [(Compute::AddI, 7.0), (Compute::MulI, 3.0), (Compute::MulI, 5.0)][variant],
         };

@@ -78,7 +78,9 @@ impl Generator<'_> {
         let mut shape: SmallVec<[Linear; 3]> = SmallVec::new();
         let mut dynamic: SmallVec<[(usize, Symbol); 2]> = SmallVec::new();
         for dimension in 0..rank {
-            let size = square.unwrap_or(self.choices.within(sizes.clone()));
+            let long = dimension + 1 == rank && rank < 3 && self.choices.enabled(Feature::LongLoops);
+            let drawn = self.choices.within(if long { 64..=100 } else { sizes.clone() });
+            let size = square.filter(|_| !long).unwrap_or(drawn);
             let symbol = Symbol::ALL[dimension];
             let free = dimension < 2 && !self.function.has_symbol(symbol);
             if self.choices.wants(Feature::DynamicShapes, 70) && free {
@@ -86,6 +88,9 @@ impl Generator<'_> {
                 dynamic.push((dimension, symbol));
                 shape.push(symbol.into());
             } else {
+                if long {
+                    self.choices.note(Feature::LongLoops);
+                }
                 shape.push(size.into());
             }
         }

@@ -28,6 +28,11 @@ use function::{BufferId, Function};
 pub(crate) const HEADER: usize = 32;
 pub(crate) const BODY: usize = body::MOST_STEPS * body::STEP;
 
+/// The features that affine programs may have.
+pub(crate) fn features() -> &'static [Feature] {
+    &Feature::ALL[..=Feature::Math as usize]
+}
+
 pub(crate) fn program(choices: Choices) -> Program {
     let generator = Generator {
         choices,
