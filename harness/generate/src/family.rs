@@ -23,8 +23,7 @@ pub enum Family {
 
 impl Family {
     /// Every family.
-    pub const ALL: &[Self] =
-        &[Self::Affine, Self::Scalar, Self::Control, Self::Views, Self::Vector, Self::Tensor];
+    pub const ALL: &[Self] = &[Self::Affine, Self::Scalar, Self::Control, Self::Views];
 
     /// Its name on the command line.
     pub fn name(self) -> &'static str {
