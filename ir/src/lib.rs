@@ -34,16 +34,20 @@ mod verify;
 pub use crate::core::{
     AffineBinary, AffineExpr, AffineMap, Alias, Attribute, Attributes, BlockId, Constraint, Elements, Error,
     ErrorKind, Extent, Flags, FloatType, FunctionType, GlobalInit, IntegerSet, Layout, Limit, Literal,
-    MemRefType, Position, Text, Type, Value, ValueList, Values, VectorType, row_major_strides,
+    MemRefType, Position, ScalableType, TensorType, Text, Type, Value, ValueList, Values, VectorType,
+    row_major_strides,
 };
 pub use dialect::affine::{AffineFor, AffineOp, AffineParallel, DmaMaps};
 pub use dialect::arith::{Compute, ConstantOp, FloatPredicate, IntPredicate, Reduction, Rounding};
+pub use dialect::bufferization::BufferizationOp;
 pub use dialect::builtin::{Module, Visibility};
 pub use dialect::cf::{CfOp, Successor, Switch};
 pub use dialect::func::{Func, FuncOp};
+pub use dialect::linalg::{IteratorKind, LinalgOp, Packing, Structured, Winograd};
 pub use dialect::memref::{Global, MemRefOp, Prefetch, Reshape, Slice};
 pub use dialect::op::{Block, Effect, Op, Region};
 pub use dialect::scf::ScfOp;
+pub use dialect::tensor::{Padding, TensorOp};
 pub use dialect::vector::{Combiner, Print, Punctuation, Transfer, VectorOp};
 pub use dialect::{OpKind, UnknownOp};
 pub use file::{Chunk, parse, parse_with, split};

@@ -111,11 +111,11 @@ fn races_are_found_and_only_races() {
 #[test]
 fn an_unsupported_op_stops_only_a_run_that_reaches_it() {
     let text = "func.func @f(%go: i1) {
-                  scf.if %go { %t = \"tensor.empty\"() : () -> tensor<2xf32> }
+                  scf.if %go { %t = \"tosa.const\"() : () -> tensor<2xf32> }
                   return
                 }";
     assert_eq!(stop_reason(&run(text, &[false.into()])), "no stop");
-    assert_eq!(stop_reason(&run(text, &[true.into()])), "unsupported: the op `tensor.empty`");
+    assert_eq!(stop_reason(&run(text, &[true.into()])), "unsupported: the op `tosa.const`");
 }
 
 #[test]

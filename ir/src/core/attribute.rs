@@ -17,7 +17,7 @@ pub type Attributes = Vec<(Text, Attribute)>;
 pub enum Literal {
     /// The bits of an integer, index or float, zero-extended.
     Scalar(u64),
-    /// The lanes of a vector.
+    /// The elements of a vector or tensor.
     Dense(Arc<Elements>),
     /// A constant of a type that is only carried through.
     Opaque(Attribute),
@@ -27,7 +27,8 @@ pub enum Literal {
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct Elements {
-    /// The zero-extended bits of each element in row-major order; a single entry stands for all.
+    /// The zero-extended bits of each element in row-major order; a single element stands for all.
+    /// A complex element is two entries: its real part, then its imaginary part.
     pub bits: Vec<u64>,
     /// The name of the resource that holds them, for `dense_resource`.
     pub resource: Option<Text>,
@@ -39,10 +40,11 @@ impl Elements {
         Self { bits, resource: None }
     }
 
-    /// The bits of the element at a row-major position.
+    /// The entry at a row-major position.
     pub fn get(&self, position: usize) -> u64 {
         match self.bits[..] {
             [splat] => splat,
+            [real, imaginary] => [real, imaginary][position % 2],
             _ => self.bits[position],
         }
     }

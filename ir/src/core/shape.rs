@@ -3,7 +3,9 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use crate::{AffineBinary, AffineExpr, Extent, Layout, MemRefType, Type};
+use crate::{
+    AffineBinary, AffineExpr, Extent, Layout, MemRefType, ScalableType, TensorType, Type, VectorType,
+};
 
 /// How many `?` there are.
 pub(crate) fn dynamic(extents: &[Extent]) -> usize {
@@ -14,6 +16,11 @@ pub(crate) fn dynamic(extents: &[Extent]) -> usize {
 pub(crate) fn compatible(left: &[Extent], right: &[Extent]) -> bool {
     left.len() == right.len()
         && left.iter().zip(right).all(|(left, right)| left.zip(*right).is_none_or(|(l, r)| l == r))
+}
+
+/// Whether two memrefs or tensors, ranked or not, could have the same shape at run time.
+pub(crate) fn compatible_shapes(left: &Type, right: &Type) -> bool {
+    left.shape().zip(right.shape()).is_none_or(|(left, right)| compatible(left, right))
 }
 
 /// The items in the order of a permutation, if it is one.
@@ -29,7 +36,7 @@ pub(crate) fn element_count(shape: impl IntoIterator<Item = Extent>) -> usize {
     shape.into_iter().map(size).fold(1, usize::saturating_mul)
 }
 
-/// The ranks of a memref, vector or tensor, also of one that is only carried.
+/// The ranks of a memref, vector or tensor.
 pub(crate) struct Shaped {
     pub rank: usize,
     /// The rank of its elements, if they are vectors.
@@ -37,28 +44,12 @@ pub(crate) struct Shaped {
 }
 
 impl Shaped {
+    #[inline]
     pub fn of(ty: &Type) -> Option<Self> {
-        let (rank, element) = match ty {
-            Type::MemRef(memref) => (memref.shape.as_ref()?.len(), Self::of(&memref.element)),
-            Type::Vector(vector) => (vector.shape.len(), None),
-            Type::Opaque(text) => {
-                let (shape, element) = split_carried(text)?;
-                (
-                    shape.matches('x').count(),
-                    split_carried(element).and_then(|_| Self::of(&Type::Opaque(element.into()))),
-                )
-            }
-            _ => return None,
-        };
-        Some(Self { rank, element_rank: element.map_or(0, |element| element.rank) })
+        let vector_rank = |ty: &Type| ty.any_vector().map(|vector| vector.shape.len());
+        let rank = ty.shape().map(<[_]>::len).or_else(|| vector_rank(ty))?;
+        Some(Self { rank, element_rank: ty.element().and_then(vector_rank).unwrap_or(0) })
     }
-}
-
-/// Cuts a carried tensor or vector type after its shape: `tensor<4x` and `f32>`.
-fn split_carried(text: &str) -> Option<(&str, &str)> {
-    let rest = text.strip_prefix("tensor<").or_else(|| text.strip_prefix("vector<"))?;
-    let element = rest.trim_start_matches(|c: char| c.is_ascii_digit() || "?*[]x".contains(c));
-    Some(text.split_at(text.len() - element.len()))
 }
 
 impl Type {
@@ -73,39 +64,109 @@ impl Type {
         ((bits << spare) as i64) >> spare
     }
 
-    /// The type of a memref's cells or of a vector's lanes.
+    /// The type of the cells of a memref or tensor, or of the lanes of any vector.
+    #[doc(hidden)]
     #[inline]
-    pub(crate) fn element(&self) -> Option<&Type> {
+    pub fn element(&self) -> Option<&Type> {
         match self {
             Self::MemRef(memref) => Some(&memref.element),
-            Self::Vector(vector) => Some(&vector.element),
+            Self::Tensor(tensor) => Some(&tensor.element),
+            _ => self.any_vector().map(|vector| &vector.element),
+        }
+    }
+
+    /// What an op that works element by element computes on: the elements of a tensor or any vector, or itself.
+    #[doc(hidden)]
+    #[inline]
+    pub fn scalar(&self) -> &Type {
+        match self {
+            Self::Tensor(tensor) => tensor.element.scalar(),
+            _ => self.any_vector().map_or(self, |vector| &vector.element),
+        }
+    }
+
+    /// The shape of a ranked memref or tensor.
+    #[doc(hidden)]
+    #[inline]
+    pub fn shape(&self) -> Option<&[Extent]> {
+        match self {
+            Self::MemRef(memref) => memref.shape.as_deref(),
+            Self::Tensor(tensor) => tensor.shape.as_deref(),
             _ => None,
         }
     }
 
-    /// How many `?` a memref's shape has.
-    pub(crate) fn dynamic_sizes(&self) -> usize {
-        self.as_memref().map_or(0, MemRefType::dynamic_sizes)
+    /// The sizes of any vector, or of a memref or tensor whose shape is static.
+    pub(crate) fn static_shape(&self) -> Option<Vec<i64>> {
+        self.any_vector()
+            .map(|vector| vector.shape.clone())
+            .or_else(|| self.shape()?.iter().copied().collect())
     }
 
-    /// The type of the same shape with other lanes.
-    pub(crate) fn with_lane(&self, lane: Type) -> Type {
+    /// A vector, or what a scalable one is where `vscale` is 1.
+    #[doc(hidden)]
+    #[inline]
+    pub fn any_vector(&self) -> Option<&VectorType> {
         match self {
-            Self::Vector(vector) => Self::vector(vector.shape.clone(), lane),
-            Self::Opaque(text) => match split_carried(text) {
-                Some((shape, element)) => {
-                    let encoding = element.find(", ").map_or(">", |comma| &element[comma..]);
-                    Self::Opaque(format!("{shape}{lane}{encoding}").into())
-                }
-                None => lane,
-            },
-            _ => lane,
+            Self::Vector(vector) => Some(vector),
+            Self::Scalable(vector) => Some(&vector.base),
+            _ => None,
         }
     }
 
-    /// Whether it is, or has lanes or cells of, a type that is only carried.
+    /// Which dimensions of a scalable vector scale; nothing for any other type.
+    #[doc(hidden)]
+    pub fn scalable_dims(&self) -> &[bool] {
+        if let Self::Scalable(vector) = self { &vector.scalable } else { &[] }
+    }
+
+    /// A vector whose marked dimensions scale, which is a fixed one if none is marked.
+    #[doc(hidden)]
+    pub fn scalable(base: VectorType, mut scalable: Vec<bool>) -> Type {
+        scalable.resize(base.shape.len(), false);
+        match scalable.contains(&true) {
+            true => Self::Scalable(Arc::new(ScalableType { base, scalable })),
+            false => Self::Vector(Arc::new(base)),
+        }
+    }
+
+    /// The fixed vector that a scalable one is for this `vscale`; any other type itself.
+    #[doc(hidden)]
+    pub fn at_vscale(&self, vscale: i64) -> Type {
+        let Self::Scalable(vector) = self else { return self.clone() };
+        let size = |(&size, &scales): (&i64, &bool)| if scales { size.saturating_mul(vscale) } else { size };
+        let shape: Vec<_> = vector.base.shape.iter().zip(&vector.scalable).map(size).collect();
+        Self::vector(shape, vector.base.element.clone())
+    }
+
+    /// The type of the numbers in a constant with elements of this type, and how many make one element.
+    pub(crate) fn parts(&self) -> Option<(Type, usize)> {
+        match self {
+            Self::Complex(part) => Some((Self::Float(*part), 2)),
+            _ => self.bits().map(|_| (self.clone(), 1)),
+        }
+    }
+
+    /// How many `?` the shape of a memref or tensor has.
+    pub(crate) fn dynamic_sizes(&self) -> usize {
+        self.shape().map_or(0, dynamic)
+    }
+
+    /// The vector or tensor of the same shape with other elements; for any other type, just those.
+    pub(crate) fn with_lane(&self, element: Type) -> Type {
+        match (self, self.any_vector()) {
+            (Self::Tensor(tensor), _) => TensorType { element, ..TensorType::clone(tensor) }.into(),
+            (_, Some(vector)) => Self::scalable(
+                VectorType { shape: vector.shape.clone(), element },
+                self.scalable_dims().to_vec(),
+            ),
+            _ => element,
+        }
+    }
+
+    /// Whether it is, or has elements of, a type that is only carried or a scalable vector.
     pub(crate) fn is_carried(&self) -> bool {
-        matches!(self.as_memref().map_or(self, |memref| &memref.element).lane(), Self::Opaque(_))
+        matches!(self, Self::Opaque(_) | Self::Scalable(_)) || self.element().is_some_and(Self::is_carried)
     }
 
     /// Equality as MLIR sees it, which simplifies the maps of layouts.
@@ -129,19 +190,40 @@ impl Type {
     /// Why MLIR has no such type.
     pub(crate) fn fault(&self) -> Option<&'static str> {
         match self {
-            Self::Int(1..=64) | Self::Index | Self::Float(_) | Self::Opaque(_) => None,
+            Self::Int(1..=64) | Self::Index | Self::Float(_) | Self::Complex(_) | Self::Opaque(_) => None,
             Self::Int(_) => Some("an integer must have 1 to 64 bits"),
-            Self::Vector(vector) if vector.shape.iter().any(|&size| size < 1) => {
-                Some("a vector's sizes must be positive")
-            }
-            Self::Vector(vector) => match &vector.element {
-                Self::Vector(_) | Self::MemRef(_) | Self::Function(_) => {
-                    Some("a vector's lanes must be scalars")
-                }
-                element => element.fault(),
-            },
+            Self::Vector(vector) => vector.fault(),
+            Self::Scalable(vector) => vector.base.fault(),
+            Self::Tensor(tensor) => tensor.fault(),
             Self::MemRef(memref) => memref.fault(),
             Self::Function(function) => function.inputs.iter().chain(&function.results).find_map(Self::fault),
+        }
+    }
+}
+
+impl VectorType {
+    fn fault(&self) -> Option<&'static str> {
+        match &self.element {
+            _ if self.shape.iter().any(|&size| size < 1) => Some("a vector's sizes must be positive"),
+            Type::Index | Type::Int(_) | Type::Float(_) | Type::Opaque(_) => self.element.fault(),
+            _ => Some("a vector's lanes must be scalars"),
+        }
+    }
+}
+
+impl TensorType {
+    fn fault(&self) -> Option<&'static str> {
+        match &self.element {
+            _ if self.shape.iter().flatten().flatten().any(|&size| size < 0) => {
+                Some("a tensor's sizes must not be negative")
+            }
+            _ if self.shape.is_none() && self.encoding.is_some() => {
+                Some("an unranked tensor has no encoding")
+            }
+            Type::Tensor(_) | Type::MemRef(_) | Type::Function(_) => {
+                Some("a tensor cannot hold tensors, memrefs or functions")
+            }
+            element => element.fault(),
         }
     }
 }
@@ -164,7 +246,7 @@ impl MemRefType {
                 Some("a memref's sizes must not be negative")
             }
             Type::Function(_) => Some("a memref cannot hold functions"),
-            Type::Opaque(text) if text.starts_with("tensor<") => Some("a memref cannot hold tensors"),
+            Type::Tensor(_) => Some("a memref cannot hold tensors"),
             element => element.fault(),
         }
     }

@@ -23,8 +23,14 @@ pub enum Type {
     MemRef(Arc<MemRefType>),
     /// A function.
     Function(Arc<FunctionType>),
-    /// Any other type (`tensor<4xf32>`, `i128`, `!llvm.ptr`), as text.
+    /// Any other type (`i128`, `!llvm.ptr`), as text.
     Opaque(Text),
+    /// A ranked or unranked tensor.
+    Tensor(Arc<TensorType>),
+    /// A complex number with parts of this format.
+    Complex(FloatType),
+    /// A vector with scalable dimensions.
+    Scalable(Arc<ScalableType>),
 }
 
 /// A floating-point format.
@@ -107,6 +113,27 @@ pub struct VectorType {
     pub element: Type,
 }
 
+/// `vector<4x[8]xf32>`.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub struct ScalableType {
+    /// The vector that it is where `vscale` is 1.
+    pub base: VectorType,
+    /// For each dimension, whether its size is multiplied by `vscale`. At least one is.
+    pub scalable: Vec<bool>,
+}
+
+/// `tensor<?x8xf32, encoding>` or `tensor<*xf32>`.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct TensorType {
+    /// The sizes, outermost first; `None` for an unranked tensor.
+    pub shape: Option<Vec<Extent>>,
+    /// The type of a cell.
+    pub element: Type,
+    /// Its encoding, which is only carried through.
+    pub encoding: Option<Attribute>,
+}
+
 /// `memref<?x8xf32, layout, space>` or `memref<*xf32, space>`.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct MemRefType {
@@ -163,6 +190,20 @@ impl Type {
         Self::Vector(Arc::new(VectorType { shape: shape.into(), element }))
     }
 
+    /// A ranked tensor without an encoding.
+    pub fn tensor(shape: impl IntoIterator<Item = Extent>, element: Type) -> Self {
+        TensorType { shape: Some(shape.into_iter().collect()), element, encoding: None }.into()
+    }
+
+    /// The tensor type that this is, if it is one.
+    #[inline]
+    pub fn as_tensor(&self) -> Option<&TensorType> {
+        match self {
+            Self::Tensor(tensor) => Some(tensor),
+            _ => None,
+        }
+    }
+
     /// The memref type that this is, if it is one.
     #[inline]
     pub fn as_memref(&self) -> Option<&MemRefType> {
@@ -197,12 +238,14 @@ impl Type {
         }
     }
 
-    /// How many bytes a scalar, a vector or the cells of a memref take, saturating. Without a `guess` it
+    /// How many bytes a scalar, a vector or the cells of a memref or tensor take, saturating. Without a `guess` it
     /// is `None` where the type does not say; with one, each `?` is that and an unknown scalar has 64 bits.
     #[doc(hidden)]
     pub fn bytes(&self, guess: Option<i64>) -> Option<u64> {
         match self {
             Self::MemRef(memref) => memref.bytes(guess),
+            Self::Tensor(tensor) => array_bytes(tensor.shape.as_deref(), &tensor.element, guess),
+            Self::Complex(part) => Some((part.bits() / 4).into()),
             Self::Vector(vector) => {
                 let lane = vector.element.bytes(guess)?;
                 Some(vector.shape.iter().fold(lane, |bytes, size| bytes.saturating_mul(size.unsigned_abs())))
@@ -216,11 +259,15 @@ impl MemRefType {
     /// As [`Type::bytes`].
     #[doc(hidden)]
     pub fn bytes(&self, guess: Option<i64>) -> Option<u64> {
-        let mut sizes = self.shape.as_deref().or(guess.and(Some(&[])))?.iter();
-        sizes.try_fold(self.element.bytes(guess)?, |bytes, size| {
-            Some(bytes.saturating_mul(size.or(guess)?.unsigned_abs()))
-        })
+        array_bytes(self.shape.as_deref(), &self.element, guess)
     }
+}
+
+fn array_bytes(shape: Option<&[Extent]>, element: &Type, guess: Option<i64>) -> Option<u64> {
+    let mut sizes = shape.or(guess.and(Some(&[])))?.iter();
+    sizes.try_fold(element.bytes(guess)?, |bytes, size| {
+        Some(bytes.saturating_mul(size.or(guess)?.unsigned_abs()))
+    })
 }
 
 /// The strides of a contiguous array whose last dimension varies fastest, saturating.
@@ -232,5 +279,11 @@ pub fn row_major_strides(shape: &[i64]) -> impl Iterator<Item = i64> {
 impl From<MemRefType> for Type {
     fn from(memref: MemRefType) -> Self {
         Self::MemRef(Arc::new(memref))
+    }
+}
+
+impl From<TensorType> for Type {
+    fn from(tensor: TensorType) -> Self {
+        Self::Tensor(Arc::new(tensor))
     }
 }

@@ -7,11 +7,15 @@ pub mod op;
 
 pub mod affine;
 pub mod arith;
+pub mod bufferization;
 pub mod builtin;
 pub mod cf;
 pub mod func;
+pub mod linalg;
 pub mod memref;
 pub mod scf;
+pub mod tensor;
+pub mod transform;
 pub mod vector;
 
 use std::iter;
@@ -24,12 +28,15 @@ use crate::core::*;
 use crate::text::*;
 use affine::AffineOp;
 use arith::{Compute, ConstantOp};
+use bufferization::BufferizationOp;
 use builtin::{Module, Visibility};
 use cf::CfOp;
 use func::{Func, FuncOp};
-use memref::{Global, MemRefOp, Slice};
+use linalg::{LinalgOp, Structured};
+use memref::{Global, MemRefOp, Reshape, Slice};
 use op::*;
 use scf::ScfOp;
+use tensor::TensorOp;
 use vector::VectorOp;
 
 /// What an op is.
@@ -64,7 +71,25 @@ pub enum OpKind {
     Call(FuncOp),
     /// Any other op, read in generic form and carried through untouched.
     Unknown(Arc<UnknownOp>),
+    /// An op of the `tensor` dialect.
+    Tensor(TensorOp),
+    /// A structured op of `linalg`, generic or named: the inputs, then the outputs. Its region has one block,
+    /// with an element of each operand as its arguments, also where custom form leaves it out.
+    Structured(Arc<Structured>),
+    /// Any other op of `linalg`.
+    Linalg(LinalgOp),
+    /// An op of the `bufferization` dialect, but for `clone`.
+    Bufferization(BufferizationOp),
+    /// `builtin.unrealized_conversion_cast`: any values.
+    UnrealizedCast,
 }
+
+/// The names that ops had in earlier releases.
+const RENAMED: [(&str, &str); 3] = [
+    ("bufferization.to_memref", "bufferization.to_buffer"),
+    ("tensor.pack", "linalg.pack"),
+    ("tensor.unpack", "linalg.unpack"),
+];
 
 /// The op of this name. Those of `builtin` and `func` are also found without their dialect.
 fn definition_of(name: &str) -> Option<&'static Definition> {
@@ -73,7 +98,10 @@ fn definition_of(name: &str) -> Option<&'static Definition> {
             let name = op.name.strip_prefix("builtin.").or(op.name.strip_prefix("func."));
             Some((name.filter(|&name| name != "func")?, op))
         };
-        definitions().map(|op| (op.name, op)).chain(definitions().filter_map(short)).collect()
+        let mut all: FxHashMap<_, _> =
+            definitions().map(|op| (op.name, op)).chain(definitions().filter_map(short)).collect();
+        all.extend(RENAMED.map(|(old, new)| (old, all[new])));
+        all
     });
     BY_NAME.get(name).copied()
 }
@@ -83,14 +111,25 @@ fn definitions() -> impl Iterator<Item = &'static Definition> {
         &affine::OPS,
         &arith::OPS,
         &arith::CONSTANTS,
+        &bufferization::OPS,
         &cf::OPS,
+        &linalg::OPS,
+        &linalg::STRUCTURED,
+        &tensor::OPS,
         &func::OPS,
         &memref::OPS,
         &scf::OPS,
         &vector::OPS,
     ];
-    let others =
-        [&builtin::MODULE, &func::FUNC, &memref::GLOBAL, &arith::POISON, &arith::UNDEF, &vector::SPLAT];
+    let others = [
+        &builtin::MODULE,
+        &builtin::UNREALIZED_CAST,
+        &func::FUNC,
+        &memref::GLOBAL,
+        &arith::POISON,
+        &arith::UNDEF,
+        &vector::SPLAT,
+    ];
     tables.into_iter().flatten().chain(others)
 }
 
@@ -112,6 +151,11 @@ impl OpKind {
             Self::Cf(op) => op.definition(),
             Self::Call(op) => op.definition(),
             Self::Unknown(_) => &UNKNOWN,
+            Self::Tensor(op) => op.definition(),
+            Self::Structured(op) => op.definition(),
+            Self::Linalg(op) => op.definition(),
+            Self::Bufferization(op) => op.definition(),
+            Self::UnrealizedCast => &builtin::UNREALIZED_CAST,
         }
     }
 
@@ -152,6 +196,8 @@ pub struct UnknownOp {
     pub properties: Attributes,
     /// The blocks that it may branch to.
     pub successors: Vec<BlockId>,
+    /// For an op that is carried in custom form, the lines of its text.
+    pub(crate) lines: Vec<String>,
 }
 
 static UNKNOWN: Definition = definition! { OpKind::Unknown(unknown) => "" {
@@ -163,7 +209,7 @@ static UNKNOWN: Definition = definition! { OpKind::Unknown(unknown) => "" {
 impl UnknownOp {
     /// An op with no properties or successors.
     pub fn new(name: impl Into<Text>) -> Self {
-        Self { name: name.into(), properties: Vec::new(), successors: Vec::new() }
+        Self { name: name.into(), properties: Vec::new(), successors: Vec::new(), lines: Vec::new() }
     }
 
     /// Whether it is in one of MLIR's own dialects, where it may have traits that cannot be seen here.
@@ -187,9 +233,10 @@ fn every_row_compiles_and_is_in_a_fixture() {
         .filter_map(definition_of)
         .map(|op| op.name)
         .collect();
+    let is_older = |name: &str| name == "vector.splat" || name.contains("matmul_");
     for definition in definitions() {
         definition.compiled();
         assert!(std::ptr::eq(definition, definition_of(definition.name).unwrap()), "{}", definition.name);
-        assert!(used.contains(definition.name) || definition.name == "vector.splat", "{}", definition.name);
+        assert!(used.contains(definition.name) || is_older(definition.name), "{}", definition.name);
     }
 }

@@ -40,17 +40,26 @@ impl<'a> Chunk<'a> {
     }
 }
 
-/// Cuts a file at each `// -----` line, as `--split-input-file` does. There is always at least one chunk.
+/// Cuts a file at each `// -----`, as `--split-input-file` does. There is always at least one chunk.
 pub fn split(text: &str) -> Vec<Chunk<'_>> {
     let mut chunks = Vec::new();
-    let (mut start, mut end, mut first_line) = (0, 0, 1);
-    for (line, next_line) in text.split_inclusive('\n').zip(2..) {
-        let marker = line.trim_start_matches(['\u{feff}', ' ', '\t']).strip_prefix("// -----");
-        if marker.is_some_and(|rest| !rest.starts_with('-')) {
+    let (mut start, mut line_start, mut first_line) = (0, 0, 1);
+    for (line, number) in text.split_inclusive('\n').zip(1..) {
+        let is_in_string = |before: &str| before.matches('"').count() % 2 == 1;
+        if let Some((before, after)) = line.split_once("// -----")
+            && !after.starts_with('-')
+            && !is_in_string(before)
+        {
+            // A marker that has its line to itself may be followed by a title.
+            let starts_line = before.trim_start_matches(['\u{feff}', ' ', '\t']).is_empty();
+            let end = line_start + if starts_line { 0 } else { before.len() };
             chunks.push(Chunk { text: &text[start..end], first_line });
-            (start, first_line) = (end + line.len(), next_line);
+            (start, first_line) = match starts_line || after.trim().is_empty() {
+                true => (line_start + line.len(), number + 1),
+                false => (line_start + line.len() - after.len(), number),
+            };
         }
-        end += line.len();
+        line_start += line.len();
     }
     chunks.push(Chunk { text: &text[start..], first_line });
     chunks

@@ -138,16 +138,12 @@ impl Parser<'_> {
     /// Gives the attribute's text if it names a resource that cannot be loaded.
     fn load(&mut self, elements: &mut Arc<Elements>, ty: &Type, blobs: &Blobs) -> Parsed<Option<String>> {
         let Some(name) = elements.resource.clone() else { return Ok(None) };
-        let (count, element) = match ty {
-            Type::MemRef(memref) => (element_count(memref.shape.iter().flatten().copied()), &memref.element),
-            Type::Vector(vector) => (element_count(vector.shape.iter().copied().map(Some)), &vector.element),
-            _ => (0, ty),
-        };
+        let count = element_count(ty.static_shape().into_iter().flatten().map(Some));
         if let Some(&offset) = blobs.get(&name) {
             let bytes = self.revisit(offset, Self::hex_string)?;
             // A blob starts with its alignment, in four bytes.
-            let bits = self.unpack(bytes.get(4..).unwrap_or_default(), element)?;
-            if let Some(bits) = bits.filter(|bits| bits.len() == count) {
+            let bits = self.unpack(bytes.get(4..).unwrap_or_default(), ty.element().unwrap_or(ty))?;
+            if let Some((bits, _)) = bits.filter(|&(_, found)| found == count) {
                 Arc::make_mut(elements).bits = bits;
                 return Ok(None);
             }

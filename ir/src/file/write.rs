@@ -5,19 +5,40 @@ use std::fmt;
 use rustc_hash::FxHashSet;
 
 use crate::core::Meaning;
-use crate::text::{Printer, Word, continues_name};
+use crate::text::{Printer, Quoted, Word, continues_name};
 use crate::{Alias, Module};
 
 impl fmt::Display for Module {
     /// Prints a file that `mlir-opt` reads as this module. With `{:#}`, maps, sets and types are
     /// written in place, as under `--mlir-print-local-scope`.
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let mut printer =
-            Printer { resources: &self.resources, out: String::with_capacity(4096), ..Printer::default() };
+        self.write(f, false)
+    }
+}
+
+impl Module {
+    /// Prints the file with every op in generic form, which changes least between releases of MLIR.
+    /// Only the ops of a transform schedule that were read in custom form stay so.
+    #[doc(hidden)]
+    pub fn generic(&self) -> impl fmt::Display {
+        fmt::from_fn(|f| self.write(f, true))
+    }
+
+    fn write(&self, f: &mut fmt::Formatter<'_>, is_generic: bool) -> fmt::Result {
+        let mut printer = Printer {
+            resources: &self.resources,
+            is_generic,
+            out: String::with_capacity(4096),
+            ..Printer::default()
+        };
         if !f.alternate() {
             printer.prefer_aliases(self);
         }
-        printer.module(self, &self.attributes);
+        if is_generic {
+            printer.generic_file(self);
+        } else {
+            printer.module(self, &self.attributes);
+        }
         printer.location(self.location.as_deref());
         put!(&mut printer, "\n");
         let aliases =
@@ -65,6 +86,16 @@ impl<'a> Printer<'a> {
                 _ => {}
             }
         }
+    }
+
+    fn generic_file(&mut self, file: &'a Module) {
+        put!(self, "\"builtin.module\"()");
+        file.name.iter().for_each(|name| put!(self, " <{sym_name = ", Quoted(name), "}>"));
+        put!(self, " (");
+        self.generic_body(file);
+        put!(self, ")");
+        self.attributes(&file.attributes);
+        put!(self, " : () -> ()");
     }
 
     fn resources(&mut self, file: &Module) {

@@ -40,7 +40,7 @@ impl Walk<'_> {
             OpKind::MemRef(MemRefOp::Dim) if self.size_is_symbol(op.operands[0], op.operands[1]) => {
                 Role::Symbol
             }
-            OpKind::Unknown(unknown) if &*unknown.name == "tensor.dim" => Role::Symbol,
+            OpKind::Tensor(crate::TensorOp::Dim) => Role::Symbol,
             _ if weakest == Role::Symbol && self.is_pure(op) => Role::Symbol,
             _ => Role::None,
         }
@@ -85,6 +85,7 @@ impl Walk<'_> {
                 VectorOp::Broadcast | VectorOp::Extract(_) | VectorOp::Insert(_) | VectorOp::Reduction(..),
             ) => true,
             OpKind::Unknown(unknown) => unknown.is_in_mlir(),
+            OpKind::Tensor(_) | OpKind::Structured(_) | OpKind::Linalg(_) | OpKind::UnrealizedCast => true,
             kind => kind.is_terminator(),
         };
         is_pure_itself

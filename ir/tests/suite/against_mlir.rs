@@ -5,7 +5,7 @@ use std::path::Path;
 use std::process::{Command, Stdio};
 use std::{fs, thread};
 
-use affirun_ir::{Error, ErrorKind};
+use affirun_ir::{Error, ErrorKind, Op, OpKind};
 use fastrand::Rng;
 
 use crate::mutate::mutate;
@@ -49,9 +49,12 @@ fn accepted(texts: &[String], flags: &[&str]) -> Vec<String> {
 }
 
 fn assert_reprints_mean_the_same(texts: &[String], compared_as: &[&str]) {
-    let ours: Vec<_> = texts.iter().map(|text| reprint(text)).collect();
+    assert_same_modules(texts, &texts.iter().map(|text| reprint(text)).collect::<Vec<_>>(), compared_as);
+}
+
+fn assert_same_modules(texts: &[String], ours: &[String], compared_as: &[&str]) {
     for ((expected, found), text) in
-        accepted(texts, compared_as).iter().zip(accepted(&ours, compared_as)).zip(texts)
+        accepted(texts, compared_as).iter().zip(accepted(ours, compared_as)).zip(texts)
     {
         let difference = expected.lines().zip(found.lines()).find(|(expected, found)| expected != found);
         assert!(*expected == found, "{difference:#?}\nin\n{text}");
@@ -59,7 +62,7 @@ fn assert_reprints_mean_the_same(texts: &[String], compared_as: &[&str]) {
 }
 
 fn assert_all_forms_round_trip(texts: &[String]) {
-    // MLIR would print the generic ops of `tosa` and `linalg` in custom form.
+    // MLIR would print the generic ops of `tosa` in custom form.
     let known: Vec<_> = texts.iter().filter(|text| **text != FIXTURES[1]).cloned().collect();
     let located = accepted(&known, DEBUG_INFO);
     let both = accepted(texts, &[GENERIC[0], DEBUG_INFO[0]]);
@@ -137,6 +140,42 @@ fn the_fixtures_round_trip() {
 #[ignore = "needs mlir-opt-22 and AFFIRUN_SHARED"]
 fn the_corpus_and_the_reports_round_trip() {
     assert_all_forms_round_trip(&shared_files());
+}
+
+#[test]
+#[ignore = "needs mlir-opt-22"]
+fn our_generic_form_is_the_same_module() {
+    let texts = FIXTURES.map(String::from);
+    let ours: Vec<_> = texts.iter().map(|text| read(text).unwrap().generic().to_string()).collect();
+    assert_same_modules(&texts, &ours, GENERIC);
+}
+
+#[test]
+#[ignore = "needs mlir-opt-22"]
+fn named_ops_have_the_loops_that_mlir_gives_them() {
+    let loops = |text: &str| {
+        let ops = read(text).unwrap().funcs().next().unwrap().body.blocks[0].ops.clone();
+        let nest = |op: Op| {
+            if let OpKind::Structured(nest) = op.kind {
+                Some((nest.maps.clone(), nest.iterators.clone()))
+            } else {
+                None
+            }
+        };
+        ops.into_iter().filter_map(nest).collect::<Vec<_>>()
+    };
+    // The pass would erase an op whose result is not used.
+    let used =
+        |(number, line): (usize, &str)| match line.split_once("outs(").filter(|_| line.contains("linalg.")) {
+            Some((_, output)) => {
+                format!("%r{number} = {line}\n\"test.use\"(%r{number}) : (!{}) -> ()\n", &output[1..3])
+            }
+            None => format!("{line}\n"),
+        };
+    let text: String = FIXTURES[8].lines().enumerate().map(used).collect();
+    let theirs = loops(&accepted(std::slice::from_ref(&text), &["--linalg-generalize-named-ops"])[0]);
+    assert!(theirs.len() > 90 && theirs.len() == loops(&text).len());
+    loops(&text).iter().zip(&theirs).for_each(|(ours, theirs)| assert_eq!(ours, theirs));
 }
 
 #[test]

@@ -20,6 +20,16 @@ const NESTINGS: &[fn(usize) -> String] = &[
     |depth| in_func("%c: i1", &nest("scf.if %c {", &attribute(&nest("{a = ", "1", "}", depth)), "}", depth)),
     |depth| in_func("", &nest("memref.alloca_scope {", "", "}", depth)),
     |depth| nest("\"a.b\"() ({", &attribute(&nest("memref<", "f32", ">", depth)), "}) : () -> ()", depth),
+    |depth| {
+        in_func("%x: f32", &nest("tensor.generate {", "", "tensor.yield %x : f32 } : tensor<f32>\n", depth))
+    },
+    |depth| {
+        let map = "linalg.generic {indexing_maps = [affine_map<() -> ()>], iterator_types = []} \
+            ins(%x : f32) { ^body(%y: f32):";
+        let level = |number| map.replace("%y", &format!("%y{number}"));
+        in_func("%x: f32", &((0..depth).map(level).collect::<String>() + &"linalg.yield }".repeat(depth)))
+    },
+    |depth| nest("transform.sequence {", "", "}", depth),
     |depth| nest("module {", "", "}", depth),
     |depth| attribute(&nest("[", "", "]", depth)),
     |depth| attribute(&nest("(", "", ") -> ()", depth)),

@@ -11,13 +11,16 @@ mod verifier;
 use affirun_ir::{Error, Module};
 
 /// Between them, these hold every op that the crate knows.
-const FIXTURES: [&str; 6] = [
+const FIXTURES: [&str; 9] = [
     include_str!("../fixtures/affine.mlir"),
     include_str!("../fixtures/carried.mlir"),
     include_str!("../fixtures/compute.mlir"),
     include_str!("../fixtures/control.mlir"),
     include_str!("../fixtures/memref.mlir"),
     include_str!("../fixtures/vector.mlir"),
+    include_str!("../fixtures/tensor.mlir"),
+    include_str!("../fixtures/linalg.mlir"),
+    include_str!("../fixtures/named.mlir"),
 ];
 
 fn read(text: &str) -> Result<Module, Error> {

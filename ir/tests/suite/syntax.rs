@@ -112,12 +112,51 @@ fn chunks_keep_the_lines_of_their_file() {
 }
 
 #[test]
-fn an_unknown_custom_op_is_named_with_a_way_out() {
-    let error = parse(&in_func("", "  %t = tensor.empty() : tensor<4xf32>")).unwrap_err();
-    assert_eq!(error.kind, ErrorKind::UnknownOp("tensor.empty".into()));
+fn a_marker_splits_in_the_middle_of_a_line_but_not_of_a_string() {
+    let chunks = split("a // -----\nb // ----- c\n\"// -----\"\n// ----- a title\nd");
+    let found: Vec<_> = chunks.iter().map(|chunk| (chunk.first_line, chunk.text)).collect();
+    assert_eq!(found, [(1, "a "), (2, "b "), (2, " c\n\"// -----\"\n"), (5, "d")]);
+}
+
+#[test]
+fn generic_form_reads_back_as_the_same_module() {
+    for fixture in FIXTURES {
+        let generic = read(fixture).unwrap().generic().to_string();
+        assert!(generic.contains("\"func.func\"(") && !generic.contains("= arith."), "{generic}");
+        let again = read(&generic).unwrap_or_else(|error| panic!("{error} in\n{generic}"));
+        assert_eq!(again.generic().to_string(), generic);
+    }
+}
+
+#[test]
+fn a_named_op_has_the_loops_and_the_body_of_its_row() {
+    let ops = "linalg.conv_1d_ncw_fcw {strides = dense<2> : tensor<1xi64>, dilations = dense<3> : tensor<1xi64>} \
+        ins(%a, %a : memref<?x?x?xi8>, memref<?x?x?xi8>) outs(%b : memref<?x?x?xf32>)";
+    let op = first_op(&in_func("%a: memref<?x?x?xi8>, %b: memref<?x?x?xf32>", ops));
+    let OpKind::Structured(nest) = &op.kind else { panic!("{op:?}") };
+    assert_eq!(nest.maps[0].to_string(), "(d0, d1, d2, d3, d4) -> (d0, d3, d2 * 2 + d4 * 3)");
+    assert_eq!(nest.iterators.iter().position(|&kind| kind == IteratorKind::Reduction), Some(3));
+    let body: Vec<_> = op.body().ops.iter().map(Op::name).collect();
+    assert_eq!(body, ["arith.sitofp", "arith.sitofp", "arith.mulf", "arith.addf", "linalg.yield"]);
+}
+
+#[test]
+fn a_named_op_with_another_body_stays_generic_and_a_schedule_stays_as_it_was() {
+    assert!(reprint(FIXTURES[7]).contains("\"linalg.copy\"(%w, %w)"));
+    let printed = reprint(FIXTURES[6]);
     assert!(
-        error.to_string().starts_with("2:3: `tensor.empty`")
-            && error.message.contains("--mlir-print-op-generic")
+        printed.contains("attributes {note = \"} // {\"} {\n      %found = transform.structured.match ops{["),
+        "{printed}"
+    );
+}
+
+#[test]
+fn an_unknown_custom_op_is_named_with_a_way_out() {
+    let error = parse(&in_func("", "  %t = tosa.abs %t : (tensor<4xf32>) -> tensor<4xf32>")).unwrap_err();
+    assert_eq!(error.kind, ErrorKind::UnknownOp("tosa.abs".into()));
+    assert!(
+        error.to_string().starts_with("2:3: `tosa.abs`")
+            && ["--mlir-print-op-generic", "--against"].iter().all(|way| error.message.contains(way))
     );
 }
 

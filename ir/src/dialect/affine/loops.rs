@@ -133,7 +133,7 @@ impl AffineParallel {
     pub(super) fn write<'a>(&self, op: &'a Op, printer: &mut Printer<'a>) {
         let (lower, upper) = op.operands.split_at(self.lower.inputs());
         printer.scoped(|printer| {
-            printer.induction_variables(op);
+            printer.induction_variables(&op.body().arguments);
             put!(printer, " = ");
             write_bounds(printer, "max(", &self.lower, &self.lower_groups, lower);
             put!(printer, " to ");

@@ -160,20 +160,22 @@ fn check_literal(op: &View, literal: &Literal) -> Rule {
         (Literal::Scalar(bits), ty) if bits & !ty.mask() != 0 => {
             Err(format!("has bits beyond those of `{ty}`"))
         }
-        (Literal::Dense(elements), Type::Vector(vector)) => {
-            check_elements(elements, element_count(vector.shape.iter().copied().map(Some)), &vector.element)
+        (Literal::Dense(elements), ty @ (Type::Vector(_) | Type::Scalable(_) | Type::Tensor(_))) => {
+            check_elements(elements, ty)
         }
-        (Literal::Dense(_), _) => op.wrong_type(result, "a vector"),
+        (Literal::Dense(_), _) => op.wrong_type(result, "a vector or a tensor"),
         _ => Ok(()),
     }
 }
 
-pub(crate) fn check_elements(Elements { bits, .. }: &Elements, count: usize, element: &Type) -> Rule {
-    ensure!(bits.len() == 1 || bits.len() == count, "has {} elements, but its type has {count}", bits.len());
-    let mask = element.mask();
-    ensure!(
-        element.bits().is_some() && bits.iter().all(|bits| bits & !mask == 0),
-        "has elements that are no `{element}`"
-    );
+pub(crate) fn check_elements(Elements { bits, .. }: &Elements, ty: &Type) -> Rule {
+    let Some((shape, (part, parts))) = ty.static_shape().zip(ty.element().and_then(Type::parts)) else {
+        return Err(format!("cannot have elements of `{ty}`"));
+    };
+    let count = if ty.scalable_dims().is_empty() { element_count(shape.into_iter().map(Some)) } else { 1 };
+    let fits = bits.len() == parts || bits.len() == count.saturating_mul(parts);
+    ensure!(fits, "has {} elements, but its type has {count}", bits.len() / parts);
+    let mask = part.mask();
+    ensure!(bits.iter().all(|bits| bits & !mask == 0), "has elements that are no `{part}`");
     Ok(())
 }

@@ -159,7 +159,7 @@ spelled! {
 
 impl Reduction {
     pub(crate) fn check(self, op: &View, value: Value) -> Rule {
-        match (op.ty(value).lane(), self.name().ends_with('f')) {
+        match (op.ty(value).scalar(), self.name().ends_with('f')) {
             (Type::Float(_), true) | (Type::Int(_) | Type::Index, false) | (Type::Opaque(_), _) => Ok(()),
             _ if self == Self::Assign => Ok(()),
             _ => op.wrong_type(value, format!("of a type that `{}` can combine", self.name())),

@@ -88,8 +88,12 @@ fn check_select(op: &View) -> Rule {
 
 fn same_shape(op: &View, value: Value) -> Rule {
     let (ty, first) = (op.ty(value), op.operand(0));
-    let [shape, first_shape] = [ty, first].map(|ty| ty.as_vector().map(|vector| &vector.shape));
-    if shape == first_shape || matches!((ty, first), (Type::Opaque(_), _) | (_, Type::Opaque(_))) {
+    let fits = match (ty, first) {
+        (Type::Opaque(_), _) | (_, Type::Opaque(_)) => true,
+        (Type::Tensor(_), Type::Tensor(_)) => compatible_shapes(ty, first),
+        _ => ty.with_lane(Type::Index) == first.with_lane(Type::Index),
+    };
+    if fits {
         return Ok(());
     }
     op.wrong_type(value, format!("of the same shape as `{first}`"))
@@ -99,7 +103,9 @@ fn same_shape(op: &View, value: Value) -> Rule {
 fn casts(op: &View, is_possible: impl FnOnce(&Type, &Type) -> bool) -> Rule {
     let (from, to) = (op.operand(0), op.result());
     same_shape(op, op.results[0])?;
-    op.converts(from.is_carried() || to.is_carried() || is_possible(from.lane(), to.lane()))
+    op.converts(
+        from.scalar().is_carried() || to.scalar().is_carried() || is_possible(from.scalar(), to.scalar()),
+    )
 }
 
 fn resizes(op: &View, widths: Ordering) -> Rule {

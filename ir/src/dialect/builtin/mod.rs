@@ -1,4 +1,4 @@
-//! Modules, and what their symbols share.
+//! The `builtin` dialect, and what the symbols of a module share.
 
 use super::*;
 
@@ -64,6 +64,12 @@ pub(crate) static MODULE: Definition = definition! { OpKind::Module(module) => "
     read_generic: |p, op| p.isolated_body(op).and_then(|body| module_of(p, op, None, body)),
     write_generic: |op, printer| module.name.iter().for_each(|name| put!(printer, "sym_name = ", Quoted(name), ", ")),
 }};
+
+pub(crate) static UNREALIZED_CAST: Definition = definition! {
+    @fields [] [OpKind::UnrealizedCast] "builtin.unrealized_conversion_cast"
+    signature: "%inputs* -> %first, %others*", effects: [Escape("inputs")],
+    format: "{ %inputs : type(inputs)} to type(first){, type(others)} attr-dict",
+};
 
 fn module_of<'a>(
     p: &mut Parser<'a>,
@@ -143,9 +149,9 @@ impl<'a> Printer<'a> {
         put!(self, "}");
     }
 
-    pub(crate) fn symbol_properties(&mut self, name: &str, visibility: Visibility) {
+    pub(crate) fn symbol_properties(&mut self, op: &Op, name: &str, visibility: Visibility) {
         put!(self, "sym_name = ", Quoted(name), ", ");
-        if visibility != Visibility::Public {
+        if visibility != Visibility::Public || op.spelling.states_visibility {
             put!(self, "sym_visibility = ", Quoted(visibility.name()), ", ");
         }
     }

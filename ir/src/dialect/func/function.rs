@@ -51,7 +51,7 @@ pub(crate) static FUNC: Definition = definition! { OpKind::Func(func) => "func.f
         let mut func = Func { body, values, ..Func::new(name, p.generic_visibility(op)?, ty) };
         p.signature_attributes(&mut func, op).map(|()| func.into())
     },
-    write_generic: |op, printer| printer.func_properties(func),
+    write_generic: |op, printer| printer.func_properties(op, func),
     check: |op| check_func(op, func), check_context: builtin::check_in_module,
 }};
 
@@ -190,8 +190,8 @@ impl<'a> Printer<'a> {
         self.attributes(attributes.map_or(&[], |attributes| attributes));
     }
 
-    fn func_properties(&mut self, func: &Func) {
-        self.symbol_properties(&func.name, func.visibility);
+    fn func_properties(&mut self, op: &Op, func: &Func) {
+        self.symbol_properties(op, &func.name, func.visibility);
         put!(self, "function_type = ", Type::Function(func.ty.clone().into()), ", ");
         for (open, list) in
             [("arg_attrs = [", &func.argument_attributes), ("res_attrs = [", &func.result_attributes)]

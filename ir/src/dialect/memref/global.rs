@@ -29,7 +29,7 @@ impl Global {
 pub(crate) static GLOBAL: Definition = definition! { OpKind::Global(global) => "memref.global" {
     signature: "", effects: [Unknown],
     read: |p, op| p.global(op), write: |op, printer| printer.global(op, global),
-    read_generic: |p, op| p.generic_global(op), write_generic: |op, printer| printer.global_properties(global),
+    read_generic: |p, op| p.generic_global(op), write_generic: |op, printer| printer.global_properties(op, global),
     check: |op| check_global(global), check_context: builtin::check_in_module,
 }};
 
@@ -47,9 +47,7 @@ fn check_global(global: &Global) -> Rule {
         global.ty
     );
     match &global.init {
-        GlobalInit::Dense(elements) => {
-            check_elements(elements, element_count(memref.shape.iter().flatten().copied()), &memref.element)
-        }
+        GlobalInit::Dense(elements) => check_elements(elements, &global.ty),
         GlobalInit::Opaque(attribute) => {
             ensure!(
                 attribute.0.starts_with(['d', 's', '#']) && attribute.0.ends_with('>'),
@@ -102,8 +100,8 @@ impl Printer<'_> {
         self.attributes(&op.attributes);
     }
 
-    fn global_properties(&mut self, global: &Global) {
-        self.symbol_properties(&global.name, global.visibility);
+    fn global_properties(&mut self, op: &Op, global: &Global) {
+        self.symbol_properties(op, &global.name, global.visibility);
         put!(self, "type = ", global.ty, ", ");
         put!(self, if global.constant { "constant, " } else { "" });
         match (&global.init, global.ty.as_memref()) {
@@ -121,12 +119,9 @@ impl Printer<'_> {
 
     /// The contents of a global, without a type.
     fn global_init(&mut self, global: &Global) {
-        match (&global.init, global.ty.as_memref()) {
-            (GlobalInit::Dense(elements), Some(memref)) => {
-                let shape: Vec<_> = memref.shape.iter().flatten().map(|size| size.unwrap_or(0)).collect();
-                self.elements(elements, &shape, &memref.element);
-            }
-            (GlobalInit::Opaque(attribute), _) => put!(self, *attribute.0),
+        match &global.init {
+            GlobalInit::Dense(elements) => self.elements(elements, &global.ty),
+            GlobalInit::Opaque(attribute) => put!(self, *attribute.0),
             _ => put!(self, "uninitialized"),
         }
     }

@@ -5,6 +5,7 @@ mod view;
 
 pub(crate) use global::GLOBAL;
 pub use global::Global;
+pub(crate) use view::{COLLAPSE, EXPAND, holds_shape};
 pub use view::{Reshape, Slice};
 
 use super::arith::Reduction;

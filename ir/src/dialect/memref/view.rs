@@ -19,6 +19,22 @@ pub struct Slice {
 
 payload!(Slice { offsets, sizes, strides });
 
+impl Slice {
+    /// Whether it has an entry for each dimension of this shape and, as far as is known, stays inside it.
+    pub(crate) fn fits(&self, shape: &[Extent]) -> bool {
+        let Self { offsets, sizes, strides } = self;
+        let stays_inside = |dim: usize| match (shape[dim], offsets[dim], sizes[dim], strides[dim]) {
+            (Some(bound), Some(first), Some(size @ 1..), Some(step)) => {
+                first < bound && i128::from(first) + i128::from(size - 1) * i128::from(step) < bound.into()
+            }
+            _ => true,
+        };
+        [offsets, sizes, strides].iter().all(|part| part.len() == shape.len())
+            && offsets.iter().chain(sizes).flatten().all(|&number| number >= 0)
+            && (0..shape.len()).all(stays_inside)
+    }
+}
+
 /// How dimensions are split or joined.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Reshape {
@@ -87,28 +103,15 @@ pub(super) fn is_cast(from: &MemRefType, to: &MemRefType) -> bool {
     compatible(from_shape, to_shape) && layouts_fit
 }
 
-pub(super) fn is_subview(
-    from: &MemRefType,
-    to: &MemRefType,
-    Slice { offsets, sizes, strides }: &Slice,
-) -> bool {
+pub(super) fn is_subview(from: &MemRefType, to: &MemRefType, slice: &Slice) -> bool {
     let (Some(from_shape), Some(to_shape)) = (&from.shape, &to.shape) else { return false };
-    let rank = from_shape.len();
-    if [offsets, sizes, strides].iter().any(|part| part.len() != rank)
-        || offsets.iter().chain(sizes).flatten().any(|&n| n < 0)
-    {
+    let Slice { offsets, sizes, strides } = slice;
+    if !slice.fits(from_shape) {
         return false;
     }
     let layouts = from.strides().zip(to.strides());
     let (mut kept, mut offset) = (0, layouts.as_ref().and_then(|((_, offset), _)| *offset));
-    for dim in 0..rank {
-        if let (Some(bound), Some(first), Some(size @ 1..), Some(step)) =
-            (from_shape[dim], offsets[dim], sizes[dim], strides[dim])
-            && (first >= bound
-                || i128::from(first) + i128::from(size - 1) * i128::from(step) >= i128::from(bound))
-        {
-            return false;
-        }
+    for dim in 0..from_shape.len() {
         let stride = layouts.as_ref().and_then(|((strides, _), _)| *strides.get(dim)?);
         offset =
             offset.zip(product(offsets[dim], stride)).and_then(|(offset, more)| offset.checked_add(more));

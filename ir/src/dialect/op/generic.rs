@@ -8,7 +8,7 @@ impl<'a> Parser<'a> {
         if name.is_empty() {
             return self.op_error("an op's name must not be empty");
         }
-        op.definition = definition_of(&name).filter(|known| known.name == name).unwrap_or_default();
+        op.definition = definition_of(&name).filter(|_| name.contains('.')).unwrap_or_default();
         self.each("()", |p| p.push(op))?;
         if self.peek() == b'[' {
             op.successors = self.list("[]", Self::label)?;
@@ -34,11 +34,11 @@ impl<'a> Parser<'a> {
         self.check_types(&op.operands, &signature.inputs)?;
         op.types.extend(signature.results);
         op.spelling.generic = true;
-        if op.definition.name.is_empty() || scf::is_on_tensors(op) {
+        if op.definition.name.is_empty() {
             let (properties, attributes) = op.entries.drain(..).partition(|entry| entry.is_property);
             op.entries = attributes;
             let (properties, successors) = (self.keep(properties)?, std::mem::take(&mut op.successors));
-            return Ok(UnknownOp { name: name.into(), properties, successors }.into());
+            return Ok(UnknownOp { properties, successors, ..UnknownOp::new(name) }.into());
         }
         if op.definition.row.segments {
             let sizes: Option<Vec<u32>> = self.optional(op, "operandSegmentSizes", Self::payload)?;
@@ -78,7 +78,7 @@ impl<'a> Parser<'a> {
     /// An attribute that is a `T`.
     pub fn payload<T: Payload>(&mut self) -> Parsed<T> {
         let start = self.at;
-        T::take(&mut [self.property()?].iter_mut())
+        T::take_one(self.property()?)
             .map_or_else(|| self.revisit(start, |p| p.expected("another kind of attribute")), Ok)
     }
 
@@ -126,13 +126,19 @@ impl<'a> Printer<'a> {
         match &op.kind {
             OpKind::Func(func) => self.isolated(&func.values, |printer| region(printer, &func.body)),
             OpKind::Module(module) => {
-                put!(self, "{");
-                self.isolated(&module.values, |printer| printer.ops(&module.ops, Omit::Nothing));
-                put!(self, "}, ");
+                self.generic_body(module);
+                put!(self, ", ");
             }
             _ => {}
         }
         op.regions.iter().for_each(|each| region(self, each));
+    }
+
+    pub fn generic_body(&mut self, module: &'a Module) {
+        put!(self, if module.ops.is_empty() { "{ ^bb0:" } else { "{" });
+        self.isolated(&module.values, |printer| printer.ops(&module.ops, Omit::Nothing));
+        self.new_line();
+        put!(self, "}");
     }
 
     /// The properties at the chosen places of the signature, each followed by a comma.

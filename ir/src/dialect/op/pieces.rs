@@ -211,9 +211,9 @@ impl<'a> Printer<'a> {
         }
     }
 
-    pub fn induction_variables(&mut self, op: &Op) {
+    pub fn induction_variables(&mut self, arguments: &[Value]) {
         put!(self, " (");
-        self.separated(&op.body().arguments, |printer, &argument| printer.argument(argument));
+        self.separated(arguments, |printer, &argument| printer.argument(argument));
         put!(self, ")");
     }
 

@@ -9,7 +9,7 @@ use super::*;
 pub(crate) type Properties = SmallVec<[Property; 2]>;
 
 /// The value of a property.
-#[derive(Clone, Default)]
+#[derive(Clone, Default, PartialEq)]
 pub(crate) enum Property {
     /// One that is left out, or a `?` in a list.
     #[default]
@@ -67,6 +67,10 @@ pub(crate) trait Payload: Sized {
     }
 
     fn give(&self, _to: &mut Properties) {}
+
+    fn take_one(property: Property) -> Option<Self> {
+        Self::take(&mut [property].iter_mut())
+    }
 }
 
 /// Implements [`Payload`] for a struct by its fields, or for a type that is one property.

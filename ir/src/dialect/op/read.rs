@@ -58,19 +58,23 @@ impl<'a> Parser<'a> {
 
     #[inline]
     fn custom_op(&mut self, op: &mut Draft<'a>) -> Parsed<OpKind> {
-        let name = self.word("an op")?;
-        op.definition = definition_of(name).map_or_else(|| self.unknown_op(name), Ok)?;
+        let (has_results, name) = (self.at != self.op_start, self.word("an op")?);
+        op.definition = match definition_of(name) {
+            Some(definition) => definition,
+            None if name.starts_with("transform.") && !has_results => return self.schedule(name),
+            None => return self.unknown_op(name),
+        };
         (op.definition.row.read)(self, op)
     }
 
     #[cold]
     pub fn unknown_op<T>(&mut self, name: &str) -> Parsed<T> {
-        if !name.contains('.') && name != "unrealized_conversion_cast" && name != "yield" {
+        if !name.contains('.') && name != "yield" {
             return self.op_error(format!("expected an op, found `{name}`"));
         }
         let message = format!(
-            "`{name}` is not supported in custom form: lower it to supported ops, \
-             or print the file with `mlir-opt --mlir-print-op-generic`"
+            "`{name}` is not supported in custom form: print the file with `mlir-opt --mlir-print-op-generic`, \
+             or name a compiler that reads it with `--against`"
         );
         Err(self.refuse(ErrorKind::UnknownOp(name.into()), self.op_start, message))
     }

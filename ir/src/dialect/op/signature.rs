@@ -61,17 +61,20 @@ pub(crate) enum TypeRule {
 /// A name for some types, the words for them in a message, and the test.
 type Class = (&'static str, &'static str, fn(&Type) -> bool);
 
-/// The classes of scalars take vectors of those too. A type that is only carried may be any scalar or vector.
+/// The classes of scalars take vectors and tensors of those too. A type that is only carried may be any scalar or vector.
 const CLASSES: &[Class] = &[
-    ("float", "a float", |ty| matches!(ty.lane(), Type::Float(_) | Type::Opaque(_))),
-    ("int", "an integer of a stated width", |ty| matches!(ty.lane(), Type::Int(_) | Type::Opaque(_))),
+    ("float", "a float", |ty| matches!(ty.scalar(), Type::Float(_) | Type::Opaque(_))),
+    ("int", "an integer of a stated width", |ty| matches!(ty.scalar(), Type::Int(_) | Type::Opaque(_))),
     ("integer", "an integer or an index", |ty| {
-        matches!(ty.lane(), Type::Int(_) | Type::Index | Type::Opaque(_))
+        matches!(ty.scalar(), Type::Int(_) | Type::Index | Type::Opaque(_))
     }),
-    ("vector", "a vector", |ty| matches!(ty, Type::Vector(_) | Type::Opaque(_))),
+    ("vector", "a vector", |ty| matches!(ty, Type::Vector(_) | Type::Scalable(_) | Type::Opaque(_))),
     ("memref", "a ranked memref", |ty| ty.as_memref().is_some_and(|memref| memref.shape.is_some())),
     ("any_memref", "a memref", |ty| ty.as_memref().is_some()),
-    ("ranked", "a ranked memref or tensor", |ty| Shaped::of(ty).is_some()),
+    ("ranked", "a ranked memref or tensor", |ty| ty.shape().is_some()),
+    ("tensor", "a ranked tensor", |ty| ty.as_tensor().is_some_and(|tensor| tensor.shape.is_some())),
+    ("any_tensor", "a tensor", |ty| ty.as_tensor().is_some()),
+    ("shaped", "a memref or a tensor", |ty| matches!(ty, Type::MemRef(_) | Type::Tensor(_))),
 ];
 
 /// A property of a signature.

@@ -266,10 +266,9 @@ impl<'a> View<'a> {
         Err(format!("{does} ({}), but {whereas} ({})", Listed(&found), Listed(&types.collect::<Vec<_>>())))
     }
 
-    /// The shape of a ranked memref.
+    /// The shape of a ranked memref or tensor.
     pub fn shape(&self, value: Value) -> Rule<&'a [Extent]> {
-        let shape = self.ty(value).as_memref().and_then(|memref| memref.shape.as_deref());
-        shape.map_or_else(|| self.wrong_type(value, "a ranked memref"), Ok)
+        self.ty(value).shape().map_or_else(|| self.wrong_type(value, "a ranked memref or tensor"), Ok)
     }
 
     /// Fails unless the result can be made of the first operand.

@@ -35,7 +35,13 @@ impl<'a> Printer<'a> {
         }
         let op = View::new(op, self.names.values);
         let row = &op.definition.row;
-        if op.check().is_err()
+        if let OpKind::Unknown(unknown) = &op.kind
+            && !unknown.lines.is_empty()
+        {
+            return self.carried_lines(&unknown.lines);
+        }
+        if self.is_generic
+            || op.check().is_err()
             || (row.needs_generic)(&op)
             || (op.spelling.generic && !op.subscripts_survive_inlining())
         {

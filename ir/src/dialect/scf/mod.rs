@@ -3,8 +3,6 @@
 mod forall;
 mod syntax;
 
-pub(crate) use forall::is_on_tensors;
-
 use super::*;
 
 ops! {
@@ -87,17 +85,18 @@ ops! {
     ReduceReturn = "scf.reduce.return" {
         signature: "%value", effects: [], format: " %value attr-dict : type(value)", ends: OpKind::Scf(ScfOp::Reduce),
     }
-    /// `scf.forall` without shared outputs: the dynamic ones among lower bounds, upper bounds and steps,
-    /// which stand in the slice's offsets, sizes and strides.
+    /// `scf.forall`: the dynamic ones among lower bounds, upper bounds and steps, which stand in the slice's
+    /// offsets, sizes and strides; the shared outputs. The body's arguments are the induction variables and those.
     Forall(ranges: Arc<Slice>) = "scf.forall" {
-        signature: "staticLowerBound: mixed(), staticUpperBound: mixed(), staticStep: mixed(), %outputs*, ^body",
+        signature: "staticLowerBound: mixed(), staticUpperBound: mixed(), staticStep: mixed(), \
+            %outputs*: tensor, ^body -> %results*",
         effects: [Forward], segments: true,
         read: forall::read, write: |op, printer| printer.scoped(|printer| forall::write(printer, op, ranges)),
         check: |op| forall::check(op, ranges),
     }
-    /// `scf.forall.in_parallel`, which ends a `forall` body. Its region has one empty block.
+    /// `scf.forall.in_parallel`, which ends a `forall` body. Its one block holds the inserts, and has no terminator.
     InParallel = "scf.forall.in_parallel" {
-        signature: "^body", effects: [], ends: OpKind::Scf(ScfOp::Forall(_)) | OpKind::Unknown(_),
+        signature: "^body", effects: [], ends: OpKind::Scf(ScfOp::Forall(_)),
         read: forall::read_in_parallel,
         write: |op, printer| {
             put!(printer, " ");

@@ -82,7 +82,7 @@ pub(super) fn read_parallel<'a>(p: &mut Parser<'a>, op: &mut Draft<'a>) -> Parse
 pub(super) fn write_parallel<'a>(printer: &mut Printer<'a>, op: &'a Op) {
     let rank = op.body().arguments.len();
     let (ranges, initial) = op.operands.split_at(3 * rank);
-    printer.induction_variables(op);
+    printer.induction_variables(&op.body().arguments);
     for (separator, part) in [" = (", " to (", " step ("].into_iter().zip(ranges.chunks(rank)) {
         put!(printer, separator, part, ")");
     }

@@ -25,8 +25,8 @@ impl Parser<'_> {
                 Some(ty) if is_number && ty.bits().is_some() => {
                     Some(Literal::Scalar(p.revisit(start, |p| p.scalar(ty))?))
                 }
-                Some(Type::Vector(vector)) => {
-                    p.revisit(start, |p| p.elements(&vector.shape, &vector.element))?.map(Literal::Dense)
+                Some(ty @ (Type::Vector(_) | Type::Scalable(_) | Type::Tensor(_))) => {
+                    p.revisit(start, |p| p.elements(ty))?.map(Literal::Dense)
                 }
                 _ => None,
             };
@@ -40,14 +40,12 @@ impl Parser<'_> {
 
     /// The contents of a global of type `ty`. An opaque one is kept without its type.
     pub fn global_init(&mut self, ty: &Type) -> Parsed<GlobalInit> {
-        let shape: Option<Vec<i64>> =
-            ty.as_memref().and_then(|memref| memref.shape.clone()?.into_iter().collect());
-        let (Some(memref), Some(shape)) = (ty.as_memref(), shape) else {
+        if ty.as_memref().is_none() || ty.static_shape().is_none() {
             return self.op_error(format!("a global needs a memref type of static shape, not `{ty}`"));
-        };
+        }
         self.through_aliases(|p| {
             let start = p.at;
-            if let Some(elements) = p.elements(&shape, &memref.element)? {
+            if let Some(elements) = p.elements(ty)? {
                 return Ok(GlobalInit::Dense(elements));
             }
             p.at = start;
@@ -87,10 +85,11 @@ impl Parser<'_> {
     }
 
     /// `dense<...>` or `dense_resource<...>`; nothing if neither is next, or if the elements are only carried.
-    fn elements(&mut self, shape: &[i64], element: &Type) -> Parsed<Option<Arc<Elements>>> {
-        if element.bits().is_none() {
-            return Ok(None);
-        }
+    fn elements(&mut self, ty: &Type) -> Parsed<Option<Arc<Elements>>> {
+        let Some(element) = ty.element().filter(|element| element.parts().is_some()) else { return Ok(None) };
+        let Some(shape) = &ty.static_shape() else {
+            return self.error_at(self.at, format!("a constant needs a static shape, not `{ty}`"));
+        };
         if self.eat("dense_resource") {
             self.uses_resources = true;
             let name = self.within("<>", |p| p.word_or_string("a resource's name"))?;
@@ -104,15 +103,27 @@ impl Parser<'_> {
             b'>' if shape.contains(&0) => Ok(()),
             b'"' => p.hex_elements(shape, element).map(|read| bits = read),
             b'[' => p.listed_elements(shape, element, &mut bits),
-            _ => p.scalar(element).map(|splat| bits.push(splat)),
+            _ => p.element(element, &mut bits),
         })?;
         Ok(Some(Arc::new(Elements::new(bits))))
+    }
+
+    /// A number, or `(real, imaginary)`.
+    fn element(&mut self, element: &Type, bits: &mut Vec<u64>) -> Parsed {
+        let Type::Complex(part) = *element else {
+            return self.scalar(element).map(|scalar| bits.push(scalar));
+        };
+        for before in ["(", ","] {
+            self.expect(before)?;
+            bits.push(self.scalar(&Type::Float(part))?);
+        }
+        self.expect(")")
     }
 
     fn listed_elements(&mut self, shape: &[i64], element: &Type, bits: &mut Vec<u64>) -> Parsed {
         let Some((&size, inner)) = shape.split_first() else {
             self.charge_elements(1)?;
-            return self.scalar(element).map(|scalar| bits.push(scalar));
+            return self.element(element, bits);
         };
         let (start, mut count) = (self.at, 0);
         self.nested(|p| p.each("[]", |p| p.listed_elements(inner, element, bits).map(|()| count += 1)))?;
@@ -134,7 +145,7 @@ impl Parser<'_> {
                 .collect());
         }
         match self.unpack(&bytes, element)? {
-            Some(bits) if bits.len() == count || bits.len() == 1 => Ok(bits),
+            Some((bits, found)) if found == count || found == 1 => Ok(bits),
             _ => self.error_at(
                 start,
                 format!("{} bytes do not make {count} elements of `{element}`", bytes.len()),
@@ -151,14 +162,16 @@ impl Parser<'_> {
         bytes.map_or_else(|| self.error_at(start, "expected `0x` and pairs of hexadecimal digits"), Ok)
     }
 
-    /// Little-endian elements, unless the bytes do not divide into them.
-    pub fn unpack(&mut self, bytes: &[u8], element: &Type) -> Parsed<Option<Vec<u64>>> {
-        let width = element.bits().unwrap_or(64).div_ceil(8) as usize;
-        self.charge_elements(bytes.len() / width)?;
+    /// Little-endian elements and their number, unless the bytes do not divide into them.
+    pub fn unpack(&mut self, bytes: &[u8], element: &Type) -> Parsed<Option<(Vec<u64>, usize)>> {
+        let Some((part, parts)) = element.parts() else { return Ok(None) };
+        let width = part.bits().unwrap_or(64).div_ceil(8) as usize;
+        let count = bytes.len() / (width * parts);
+        self.charge_elements(count)?;
         let read = |chunk: &[u8]| {
-            chunk.iter().rev().fold(0, |bits, &byte| bits << 8 | u64::from(byte)) & element.mask()
+            chunk.iter().rev().fold(0, |bits, &byte| bits << 8 | u64::from(byte)) & part.mask()
         };
-        Ok(bytes.len().is_multiple_of(width).then(|| bytes.chunks(width).map(read).collect()))
+        Ok((count * width * parts == bytes.len()).then(|| (bytes.chunks(width).map(read).collect(), count)))
     }
 
     pub fn charge_elements(&mut self, count: usize) -> Parsed {

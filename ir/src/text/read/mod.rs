@@ -69,8 +69,8 @@ pub(crate) struct Parser<'a> {
     /// Types by their spelling, each with the alias bytes that it costs.
     types: FxHashMap<&'a str, (Type, usize)>,
     last_type: Option<(&'a str, Type)>,
-    /// Dialect types by their spelling without spaces.
-    dialect_types: FxHashMap<String, Text>,
+    /// Dialect types and encodings, by their text without spaces.
+    spellings: FxHashMap<String, Text>,
     aliased_maps: FxHashMap<usize, AffineMap>,
     constant_maps: FxHashMap<i64, AffineMap>,
     identity_maps: FxHashMap<usize, AffineMap>,

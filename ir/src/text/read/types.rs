@@ -4,7 +4,10 @@ use std::sync::Arc;
 
 use super::{Parsed, Parser};
 use crate::text::Listed;
-use crate::{AffineMap, Attribute, Extent, FloatType, FunctionType, Layout, MemRefType, Type};
+use crate::{
+    AffineMap, Attribute, Extent, FloatType, FunctionType, Layout, MemRefType, TensorType, Text, Type,
+    VectorType,
+};
 
 impl Parser<'_> {
     pub fn ty(&mut self) -> Parsed<Type> {
@@ -59,7 +62,7 @@ impl Parser<'_> {
         match self.peek() {
             b'(' => return Ok(Type::Function(Arc::new(self.signature()?))),
             b'!' if self.alias_here().is_some() => return self.through_aliases(Self::any_type),
-            b'!' => return self.dialect_type(),
+            b'!' => return self.spelled_once(Self::dialect_symbol).map(Type::Opaque),
             _ => {}
         }
         let opaque = |text: String| Type::Opaque(text.into());
@@ -72,7 +75,10 @@ impl Parser<'_> {
             "memref" => self.within("<>", Self::memref_type)?,
             "vector" => self.within("<>", Self::vector_type)?,
             "tensor" => self.within("<>", Self::tensor_type)?,
-            "complex" => opaque(format!("complex<{}>", self.within("<>", Self::ty)?)),
+            "complex" => match self.within("<>", Self::ty)? {
+                Type::Float(part) => Type::Complex(part),
+                part => opaque(format!("complex<{part}>")),
+            },
             "tuple" => opaque(format!("tuple<{}>", Listed(&self.list("<>", Self::ty)?))),
             word => match word.strip_prefix('i').map(str::parse) {
                 Some(Ok(bits @ 1..=64)) => Type::Int(bits),
@@ -82,15 +88,16 @@ impl Parser<'_> {
         })
     }
 
-    fn dialect_type(&mut self) -> Parsed<Type> {
-        let text = self.expanded(Self::dialect_symbol)?;
+    /// The text that `skip` passes over, or an earlier one that differs from it only in spaces.
+    fn spelled_once(&mut self, skip: impl FnOnce(&mut Self) -> Parsed) -> Parsed<Text> {
+        let text = self.expanded(skip)?;
         let mut quoted = false;
         let significant = |&c: &char| {
             quoted ^= c == '"';
             quoted || c != ' '
         };
         let key = text.chars().filter(significant).collect();
-        Ok(Type::Opaque(self.dialect_types.entry(key).or_insert(text).clone()))
+        Ok(self.spellings.entry(key).or_insert(text).clone())
     }
 
     /// `4x?x`. A size is always decimal: `0xf32` is no hexadecimal number here.
@@ -128,10 +135,7 @@ impl Parser<'_> {
         while self.eat(",") {
             self.through_aliases(|p| p.layout_or_space(&mut memref))?;
         }
-        match memref.fault() {
-            Some(fault) => self.error_at(start, fault),
-            None => Ok(memref.into()),
-        }
+        self.valid(start, memref.into())
     }
 
     fn layout_or_space(&mut self, memref: &mut MemRefType) -> Parsed {
@@ -179,30 +183,20 @@ impl Parser<'_> {
             sizes.push((if scalable { self.within("[]", Self::size)? } else { self.size()? }, scalable));
             self.times()?;
         }
-        let element = self.ty()?;
-        let ty = Type::vector(sizes.iter().map(|&(size, _)| size).collect::<Vec<_>>(), element);
-        if let Some(fault) = ty.fault() {
-            return self.error_at(start, fault);
-        }
-        if sizes.iter().all(|&(_, scalable)| !scalable) {
-            return Ok(ty);
-        }
-        let spell = |&(size, scalable): &(i64, bool)| {
-            if scalable { format!("[{size}]x") } else { format!("{size}x") }
-        };
-        Ok(Type::Opaque(
-            format!("vector<{}{}>", sizes.iter().map(spell).collect::<String>(), ty.lane()).into(),
-        ))
+        let (shape, scalable) = sizes.into_iter().unzip();
+        let ty = Type::scalable(VectorType { shape, element: self.ty()? }, scalable);
+        self.valid(start, ty)
     }
 
     fn tensor_type(&mut self) -> Parsed<Type> {
-        let spell = |size: &Extent| size.map_or("?x".into(), |size| format!("{size}x"));
-        let shape: String =
-            self.shape_or_unranked()?.map_or("*x".into(), |shape| shape.iter().map(spell).collect());
-        let element = self.ty()?;
+        let (start, shape, element) = (self.at, self.shape_or_unranked()?, self.ty()?);
         let encoding =
-            if self.eat(",") { format!(", {}", self.expanded(Self::skip_attribute)?) } else { String::new() };
-        Ok(Type::Opaque(format!("tensor<{shape}{element}{encoding}>").into()))
+            if self.eat(",") { Some(Attribute(self.spelled_once(Self::skip_attribute)?)) } else { None };
+        self.valid(start, TensorType { shape, element, encoding }.into())
+    }
+
+    fn valid(&mut self, start: usize, ty: Type) -> Parsed<Type> {
+        ty.fault().map_or(Ok(ty), |fault| self.error_at(start, fault))
     }
 
     /// `(inputs) -> results`.

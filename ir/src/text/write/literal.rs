@@ -13,9 +13,7 @@ impl Printer<'_> {
             Literal::Opaque(attribute) => return put!(self, *attribute.0),
             Literal::Scalar(bits) if *ty == Type::Int(1) => return self.scalar(*bits, ty),
             Literal::Scalar(bits) => self.scalar(*bits, ty),
-            Literal::Dense(elements) => {
-                self.elements(elements, ty.as_vector().map_or(&[], |vector| &vector.shape), ty.lane())
-            }
+            Literal::Dense(elements) => self.elements(elements, ty),
         }
         put!(self, " : ", ty);
     }
@@ -52,19 +50,26 @@ impl Printer<'_> {
         );
     }
 
-    pub fn elements(&mut self, elements: &Elements, shape: &[i64], element: &Type) {
+    pub fn elements(&mut self, elements: &Elements, ty: &Type) {
         let mut names = self.resources.iter().flat_map(|group| &group.entries).map(|entry| &entry.0);
         if let Some(name) = elements.resource.as_ref().filter(|&name| names.any(|known| known == name)) {
             return put!(self, "dense_resource<", Word(name), ">");
         }
         put!(self, "dense<");
-        match elements.bits[..] {
-            [] => {}
-            [splat] => self.scalar(splat, element),
-            ref bits if bits.len() >= LONG && *element != Type::Int(1) => self.hex(bits, element),
-            ref bits => self.lists(bits, shape, element),
+        let element = ty.element().unwrap_or(ty);
+        let (part, parts) = element.parts().unwrap_or((Type::Index, 1));
+        match &elements.bits[..] {
+            bits if bits.len() == parts => self.element(bits, &part),
+            bits if bits.len() >= LONG && part != Type::Int(1) => self.hex(bits, &part),
+            bits => self.lists(bits.chunks(parts), &ty.static_shape().unwrap_or_default(), &part),
         }
         put!(self, ">");
+    }
+
+    fn element(&mut self, parts: &[u64], part: &Type) {
+        put!(self, if parts.len() > 1 { "(" } else { "" });
+        self.separated(parts, |printer, &bits| printer.scalar(bits, part));
+        put!(self, if parts.len() > 1 { ")" } else { "" });
     }
 
     fn hex(&mut self, bits: &[u64], element: &Type) {
@@ -77,16 +82,16 @@ impl Printer<'_> {
         put!(self, "\"");
     }
 
-    fn lists(&mut self, bits: &[u64], shape: &[i64], element: &Type) {
+    fn lists(&mut self, elements: std::slice::Chunks<u64>, shape: &[i64], part: &Type) {
         // How many elements the lists of each depth hold.
         let mut runs = Vec::new();
         for &size in shape.iter().rev() {
             runs.push(runs.last().map_or(1, |&run: &usize| run).saturating_mul(size.max(1) as usize));
         }
         let brackets = |position: usize| runs.iter().take_while(|&&run| position.is_multiple_of(run)).count();
-        self.separated(bits.iter().enumerate(), |printer, (position, &bits)| {
+        self.separated(elements.enumerate(), |printer, (position, parts)| {
             printer.out.extend(std::iter::repeat_n('[', brackets(position)));
-            printer.scalar(bits, element);
+            printer.element(parts, part);
             printer.out.extend(std::iter::repeat_n(']', brackets(position + 1)));
         });
     }

@@ -32,6 +32,8 @@ pub(crate) struct Printer<'a> {
     /// Results of the current function that get no name.
     pub silent_results: FxHashSet<Value>,
     pub omits_regions: bool,
+    /// Whether every op is printed in generic form.
+    pub is_generic: bool,
     pub last_memref: (Option<std::sync::Arc<crate::MemRefType>>, String),
 }
 

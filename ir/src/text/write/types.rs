@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::Printer;
-use crate::{FloatType, FunctionType, Layout, MemRefType, Type};
+use crate::{Extent, FloatType, FunctionType, Layout, MemRefType, Type, VectorType};
 
 impl Printer<'_> {
     pub fn ty(&mut self, ty: &Type) {
@@ -19,10 +19,13 @@ impl Printer<'_> {
             Type::Float(FloatType::BF16) => put!(self, "bf16"),
             Type::Float(FloatType::F32) => put!(self, "f32"),
             Type::Float(FloatType::F64) => put!(self, "f64"),
-            Type::Vector(vector) => {
-                put!(self, "vector<");
-                vector.shape.iter().for_each(|size| put!(self, size, "x"));
-                put!(self, vector.element, ">");
+            Type::Complex(part) => put!(self, "complex<", Type::Float(*part), ">"),
+            Type::Vector(vector) => self.vector_type(vector, &[]),
+            Type::Scalable(vector) => self.vector_type(&vector.base, &vector.scalable),
+            Type::Tensor(tensor) => {
+                self.shaped("tensor<", tensor.shape.as_deref(), &tensor.element);
+                tensor.encoding.iter().for_each(|encoding| put!(self, ", ", *encoding.0));
+                put!(self, ">");
             }
             // Neighbouring ops mostly name the same memref type.
             Type::MemRef(memref) => match &self.last_memref {
@@ -39,13 +42,22 @@ impl Printer<'_> {
         }
     }
 
-    pub fn memref_type(&mut self, memref: &MemRefType) {
-        put!(self, "memref<");
-        match &memref.shape {
-            Some(shape) => shape.iter().for_each(|size| put!(self, size, "x")),
-            None => put!(self, "*x"),
+    fn vector_type(&mut self, vector: &VectorType, scalable: &[bool]) {
+        put!(self, "vector<");
+        for (dim, size) in vector.shape.iter().enumerate() {
+            if scalable.get(dim) == Some(&true) { put!(self, "[", size, "]x") } else { put!(self, size, "x") }
         }
-        put!(self, memref.element);
+        put!(self, vector.element, ">");
+    }
+
+    fn shaped(&mut self, open: &str, shape: Option<&[Extent]>, element: &Type) {
+        put!(self, open, if shape.is_none() { "*x" } else { "" });
+        shape.into_iter().flatten().for_each(|size| put!(self, size, "x"));
+        put!(self, element);
+    }
+
+    pub fn memref_type(&mut self, memref: &MemRefType) {
+        self.shaped("memref<", memref.shape.as_deref(), &memref.element);
         match &memref.layout {
             Layout::Identity => {}
             Layout::Strided { strides, offset: Some(0) } => put!(self, ", strided<", strides, ">"),
