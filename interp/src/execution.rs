@@ -38,7 +38,7 @@ pub enum Datum {
     Scalar(Type, Option<u64>),
     /// A vector, with its lanes in row-major order.
     Vector(Type, Vec<Option<u64>>),
-    /// A memref.
+    /// A memref or a tensor.
     Buffer(Buffer),
 }
 

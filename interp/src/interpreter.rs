@@ -113,6 +113,19 @@ fn step<D: Domain>(machine: &mut Machine<D>) -> Fallible {
         | Instruction::EnterLoop { .. }
         | Instruction::EnterParallel { .. } => machine.op(op)?,
         Instruction::Resume => machine.resume(op)?,
+        Instruction::Count { variable, trips, counter, exit } => {
+            machine.count(variable, trips, counter, exit)
+        }
+        Instruction::Load(number) => {
+            let element = &code.elements[number as usize];
+            let indices = machine.indices_of(element)?;
+            machine.load_value(element.value, element.shaped, &indices)?;
+        }
+        Instruction::Store(number) => {
+            let element = &code.elements[number as usize];
+            let indices = machine.indices_of(element)?;
+            machine.store_value(element.value, element.shaped, &indices)?;
+        }
         Instruction::Repeat(repeat) => {
             machine.charge(repeat.steps.into())?;
             if next_trip::<D>(machine.stack.frame_mut(), &repeat) {
@@ -128,6 +141,11 @@ fn step<D: Domain>(machine: &mut Machine<D>) -> Fallible {
             machine.charge((len / 64).into())?;
             machine.stack.frame_mut().copy_within(from as usize..(from + len) as usize, to as usize);
         }
+        Instruction::Share { from, to, len } => {
+            let [from, to] = [from, to].map(|register| machine.stack.top.base + register as usize);
+            machine.pass(true, from..from + len as usize, to);
+        }
+        Instruction::Release(register) => machine.release(machine.stack.top.base + register as usize),
         Instruction::Jump(label) => machine.jump(label),
         Instruction::Branch { condition, otherwise } => {
             if machine.known(condition, Use::Condition)? == 0 {

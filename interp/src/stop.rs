@@ -77,6 +77,9 @@ pub enum UndefinedBehaviour {
     UndefinedValue(Use),
     #[error("assertion failed: {0}")]
     Assertion(Text),
+    /// A size of a shaped operand that does not fit the op or another operand.
+    #[error("{what} is {size}, where {needed} is needed")]
+    SizeMismatch { what: String, size: i64, needed: i64 },
     /// A size, step, cast or reshape that breaks what its op requires.
     #[error("{0}")]
     BrokenPromise(String),
@@ -117,6 +120,8 @@ pub enum Provenance {
     Heap(Position),
     /// The `memref.alloca` that stands here.
     Stack(Position),
+    /// The op that stands here made it, to hold a tensor.
+    Tensor(Position),
 }
 
 impl fmt::Display for Provenance {
@@ -125,6 +130,7 @@ impl fmt::Display for Provenance {
             Self::Argument(number) => write!(f, "argument {number}"),
             Self::Global(name) => write!(f, "the global @{name}"),
             Self::Heap(position) => write!(f, "the buffer allocated{}", At(*position)),
+            Self::Tensor(position) => write!(f, "the tensor made{}", At(*position)),
             Self::Stack(position) => write!(f, "the stack buffer allocated{}", At(*position)),
         }
     }

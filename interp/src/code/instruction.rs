@@ -5,7 +5,8 @@
 
 use std::ops::Range;
 
-use affirun_ir::Value;
+use affirun_ir::{AffineMap, MemRefType, Value};
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::OpId;
 
@@ -36,6 +37,11 @@ pub(crate) struct Code {
     pub registers: Vec<Register>,
     /// How many registers a call needs.
     pub frame: u64,
+    pub elements: Vec<Element>,
+    /// For each tensor, the type of the row-major buffer that could hold it.
+    pub tensors: FxHashMap<Value, MemRefType>,
+    /// The tensors that an op may take for its own, since nothing uses them afterwards.
+    pub consumed: FxHashSet<(OpId, Value)>,
 }
 
 impl Code {
@@ -44,7 +50,7 @@ impl Code {
         self.registers[value.index()]
     }
 
-    /// One register for a scalar, one for each lane of a vector, a descriptor for a memref.
+    /// One register for a scalar, one for each lane of a vector, a descriptor for a memref or tensor.
     #[inline]
     pub fn registers_of(&self, value: Value) -> Range<usize> {
         self.registers[value.index()] as usize..self.registers[value.index() + 1] as usize
@@ -68,6 +74,12 @@ pub(crate) enum Instruction {
     EnterLoop { counter: Register, exit: Label },
     /// Executes the op, which begins a parallel loop.
     EnterParallel { exit: Label },
+    /// Begins a loop of a [`Nest`], which has as many trips as a register says.
+    Count { variable: Register, trips: Register, counter: Register, exit: Label },
+    /// Loads the one of [`Code::elements`] that has this number.
+    Load(u32),
+    /// Stores it.
+    Store(u32),
     /// Ends a trip of a sequential loop.
     Repeat(Repeat),
     /// Ends an iteration of a parallel loop, which took `steps`.
@@ -76,6 +88,10 @@ pub(crate) enum Instruction {
     Charge(u32),
     /// Copies consecutive registers.
     Copy { from: Register, to: Register, len: u32 },
+    /// Copies a tensor's descriptor, which gives the tensor one more holder.
+    Share { from: Register, to: Register, len: u32 },
+    /// Lets go of the tensor whose descriptor begins here, if there is one.
+    Release(Register),
     /// Goes to the label.
     Jump(Label),
     /// Goes on if the condition is true, and to the label if not.
@@ -99,4 +115,30 @@ pub(crate) struct Repeat {
     pub body: u32,
     /// What a trip costs.
     pub steps: u32,
+}
+
+/// The loops of an op that visits each point of a box, in row-major order.
+#[derive(Clone, Copy)]
+pub(crate) struct Nest {
+    /// The first of the loops' variables. Their trip counts follow the last.
+    pub first: Register,
+    pub rank: u32,
+}
+
+impl Nest {
+    pub fn variables(self) -> Range<Register> {
+        self.first..self.first.saturating_add(self.rank)
+    }
+
+    pub fn trips(self) -> Range<Register> {
+        self.variables().end..self.variables().end.saturating_add(self.rank)
+    }
+}
+
+/// The element of a tensor or memref that a point of a nest maps to, and the value that it is or becomes.
+pub(crate) struct Element {
+    pub value: Value,
+    pub shaped: Value,
+    pub map: AffineMap,
+    pub nest: Nest,
 }

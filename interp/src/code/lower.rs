@@ -1,8 +1,10 @@
 //! Lowering a function's regions to jumps. Each dialect says which of these shapes its ops have.
 
-use affirun_ir::{BlockId, Func, MemRefOp, Op, OpKind, Region, Type, Value};
+use affirun_ir::{Block, BlockId, Func, Layout, MemRefOp, MemRefType, Op, OpKind, Region, Type, Value};
+use rustc_hash::FxHashMap;
 
-use super::{Code, Counter, Instruction, Label, Register, Repeat, Site};
+use super::liveness::{LastUses, last_uses};
+use super::{Code, Counter, Element, Instruction, Label, Nest, Register, Repeat, Site};
 use crate::OpId;
 use crate::format::{Format, lane_count};
 use crate::memory::Descriptor;
@@ -20,6 +22,9 @@ pub(crate) struct Lowering<'a, 'm> {
     current: (OpId, bool),
     innermost_loop: Option<OpId>,
     within: Within<'m>,
+    last_uses: FxHashMap<*const Op, LastUses>,
+    /// The casts that have been met, by their first result.
+    pub casts: FxHashMap<Value, &'m Op>,
 }
 
 /// The region being lowered.
@@ -43,10 +48,24 @@ pub(super) fn lower<'m>(
 ) -> Code {
     let (code, current) = (Code::default(), (OpId(sites.len() as u32), false));
     let within = Within { region: &func.body, first: Label(0), results: &[], is_terminated: false };
-    let mut lowering =
-        Lowering { func, code, function, sites, lower_op, current, innermost_loop: None, within };
+    let (last_uses, casts) = Default::default();
+    let mut lowering = Lowering {
+        func,
+        code,
+        function,
+        sites,
+        lower_op,
+        current,
+        innermost_loop: None,
+        within,
+        last_uses,
+        casts,
+    };
     if func.has_body() {
         lowering.assign_registers();
+        if !lowering.code.tensors.is_empty() {
+            lowering.last_uses = self::last_uses(func);
+        }
         lowering.region(&func.body, &[]);
     }
     lowering.code
@@ -59,6 +78,11 @@ impl<'m> Lowering<'_, 'm> {
         let mut define = |value: &Value| {
             let size = match values.ty(*value) {
                 Type::MemRef(memref) => Descriptor::len(memref),
+                Type::Tensor(tensor) => {
+                    let (shape, element) = (tensor.shape.clone(), tensor.element.clone());
+                    let buffer = MemRefType { shape, element, layout: Layout::Identity, space: None };
+                    Descriptor::len(self.code.tensors.entry(*value).or_insert(buffer))
+                }
                 other => lane_count(other),
             };
             sizes[value.index()] = size.min(Register::MAX as usize) as Register;
@@ -92,7 +116,7 @@ impl<'m> Lowering<'_, 'm> {
         self.current.1 = false;
     }
 
-    fn here(&self) -> u32 {
+    pub fn here(&self) -> u32 {
         self.code.instructions.len() as u32
     }
 
@@ -107,22 +131,38 @@ impl<'m> Lowering<'_, 'm> {
         self.code.labels[label.0 as usize] = self.here();
     }
 
-    /// Copies values as if all at once.
+    /// Copies values as if all at once. A tensor that the op consumes is moved.
     pub fn copy(&mut self, from: &[Value], to: &[Value]) {
+        let op = self.current.0;
+        self.pass(from, to, |code, value| code.consumed.contains(&(op, value)));
+    }
+
+    /// Copies values as if all at once, and lets go of the tensors among them that `moves` picks.
+    pub fn pass(&mut self, from: &[Value], to: &[Value], moves: impl Fn(&Code, Value) -> bool) {
         let overlap = from.len() > 16
             || (from.iter().enumerate()).any(|(i, value)| to.iter().take(i).any(|v| v == value));
         let mut deferred = Vec::new();
-        for (&from, &to) in from.iter().zip(to).filter(|(from, to)| from != to) {
-            let len = self.code.registers_of(to).len() as u32;
-            let (from, mut to) = (self.code.register(from), self.code.register(to));
+        for (&value, &to) in from.iter().zip(to).filter(|(from, to)| from != to) {
+            let (len, is_tensor) =
+                (self.code.registers_of(to).len() as u32, self.code.tensors.contains_key(&to));
+            let copy = |from, to, moves: bool| match is_tensor {
+                true => {
+                    [Some(Instruction::Share { from, to, len }), moves.then_some(Instruction::Release(from))]
+                }
+                false => [Some(Instruction::Copy { from, to, len }), None],
+            };
+            let (from, mut to) = (self.code.register(value), self.code.register(to));
             if overlap {
                 let temporary = self.temporary(len);
-                deferred.push(Instruction::Copy { from: temporary, to, len });
+                deferred.extend(copy(temporary, to, true));
                 to = temporary;
             }
-            self.emit(Instruction::Copy { from, to, len });
+            copy(from, to, is_tensor && moves(&self.code, value))
+                .into_iter()
+                .flatten()
+                .for_each(|it| self.emit(it));
         }
-        deferred.into_iter().for_each(|copy| self.emit(copy));
+        deferred.into_iter().flatten().for_each(|copy| self.emit(copy));
     }
 
     /// Lowers a region whose terminators hand their values to `results`.
@@ -131,28 +171,50 @@ impl<'m> Lowering<'_, 'm> {
     }
 
     fn blocks(&mut self, region: &'m Region, results: &'m [Value], charges: bool) {
-        let (owner, outer, blocks) = (self.current.0, self.within, region.blocks.len());
+        let (outer, blocks) = (self.within, region.blocks.len());
         let first = self.labels(blocks + 1);
         let end = Label(first.0 + blocks as u32);
         for (number, block) in region.blocks.iter().enumerate() {
             self.bind(Label(first.0 + number as u32));
             self.within = Within { region, first, results, is_terminated: false };
-            for (place, op) in block.ops.iter().enumerate() {
-                self.current = (OpId(self.sites.len() as u32), true);
-                self.sites.push(Site { op, function: self.function, innermost_loop: self.innermost_loop });
-                if place == 0 && charges {
-                    self.emit(Instruction::Charge(block.ops.len() as u32));
-                }
-                (self.lower_op)(self, op);
-            }
+            let (last, owner) = (self.ops(block, charges), self.current);
             if !self.within.is_terminated {
+                self.current = last;
                 self.emit(Instruction::DeadEnd);
+                self.current = owner;
             } else if number + 1 < blocks {
                 self.emit(Instruction::Jump(end));
             }
         }
         self.bind(end);
-        (self.current, self.within) = ((owner, false), outer);
+        self.within = outer;
+    }
+
+    /// Lowers the ops of a block, and gives the last.
+    pub fn ops(&mut self, block: &'m Block, charges: bool) -> (OpId, bool) {
+        let owner = self.current.0;
+        for (place, op) in block.ops.iter().enumerate() {
+            let id = OpId(self.sites.len() as u32);
+            self.current = (id, true);
+            self.sites.push(Site {
+                op,
+                function: self.function,
+                innermost_loop: self.innermost_loop,
+                nest: None,
+            });
+            if place == 0 && charges {
+                self.emit(Instruction::Charge(block.ops.len() as u32));
+            }
+            let LastUses { dead, consumed } =
+                self.last_uses.remove(&std::ptr::from_ref(op)).unwrap_or_default();
+            self.code.consumed.extend(consumed.into_iter().map(|value| (id, value)));
+            (self.lower_op)(self, op);
+            // What a terminator has used may already hold the values of the next iteration.
+            for value in if self.within.is_terminated { Vec::new() } else { dead } {
+                self.emit(Instruction::Release(self.code.register(value)));
+            }
+        }
+        std::mem::replace(&mut self.current, (owner, false))
     }
 
     /// What the region being lowered hands its values to.
@@ -222,7 +284,7 @@ impl<'m> Lowering<'_, 'm> {
     }
 
     /// Gives the steps of one iteration.
-    fn loop_body(&mut self, op: &'m Op, results: &'m [Value]) -> u32 {
+    pub fn loop_body(&mut self, op: &'m Op, results: &'m [Value]) -> u32 {
         let ops = &op.body().ops;
         let mut has_alloca = false;
         op.walk(&mut |op| has_alloca |= matches!(op.kind, OpKind::MemRef(MemRefOp::Alloca)));
@@ -239,5 +301,50 @@ impl<'m> Lowering<'_, 'm> {
         }
         self.innermost_loop = outer;
         ops.len().max(1) as u32
+    }
+
+    /// Lowers an op that runs its region at each point of a box. Executing the op gives the box its sizes.
+    /// `before` and `after` emit what comes before and after the region at each point.
+    pub fn nest(
+        &mut self,
+        op: &'m Op,
+        rank: u32,
+        before: impl FnOnce(&mut Self, Nest),
+        after: impl FnOnce(&mut Self, Nest),
+    ) {
+        let nest = Nest { first: self.temporary(rank.saturating_mul(2)), rank };
+        self.sites[self.current.0.index()].nest = Some(nest);
+        self.emit(Instruction::Op);
+        let mut loops = Vec::new();
+        for (variable, trips) in nest.variables().zip(nest.trips()) {
+            let (counter, exit) = (self.temporary(Counter::LEN), self.labels(1));
+            self.emit(Instruction::Count { variable, trips, counter, exit });
+            loops.push((Repeat { variable, mask: u64::MAX, counter, body: self.here(), steps: 1 }, exit));
+        }
+        let elements = self.code.elements.len();
+        before(self, nest);
+        let steps = self.loop_body(op, &[]);
+        after(self, nest);
+        if let Some((innermost, _)) = loops.last_mut() {
+            innermost.steps = steps + (self.code.elements.len() - elements) as u32;
+        }
+        for (repeat, exit) in loops.into_iter().rev() {
+            self.emit(Instruction::Repeat(repeat));
+            self.bind(exit);
+        }
+        self.emit(Instruction::Resume);
+    }
+
+    /// Emits the load or store of an element.
+    pub fn access(&mut self, instruction: fn(u32) -> Instruction, element: Element) {
+        self.emit(instruction(self.code.elements.len() as u32));
+        self.code.elements.push(element);
+    }
+
+    /// The nest of the innermost op around this one that `wanted` picks.
+    pub fn nest_around(&self, wanted: impl Fn(&Op) -> bool) -> Option<Nest> {
+        let site = |id: Option<OpId>| id.map(|id| &self.sites[id.index()]);
+        let mut around = std::iter::successors(site(self.innermost_loop), |inner| site(inner.innermost_loop));
+        around.find(|site| wanted(site.op))?.nest
     }
 }

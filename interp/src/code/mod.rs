@@ -2,13 +2,14 @@
 
 mod attributes;
 mod instruction;
+mod liveness;
 mod lower;
 
 use affirun_ir::{
     AffineOp, Func, Global, GlobalInit, MemRefOp, Module, Op, OpKind, Text, Value, VectorOp, Visibility,
 };
 pub(crate) use attributes::CallAttributes;
-pub(crate) use instruction::{Code, Counter, Instruction, Label, Register, Repeat};
+pub(crate) use instruction::{Code, Counter, Element, Instruction, Label, Nest, Register, Repeat};
 pub(crate) use lower::{LowerOp, Lowering};
 use rustc_hash::FxHashMap;
 
@@ -77,6 +78,8 @@ pub(crate) struct Site<'m> {
     pub op: &'m Op,
     pub function: usize,
     pub innermost_loop: Option<OpId>,
+    /// Its own loops, if it visits the points of a box.
+    pub nest: Option<Nest>,
 }
 
 impl<'m> Executable<'m> {

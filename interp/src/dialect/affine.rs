@@ -106,7 +106,7 @@ impl<'p, D: Domain> Machine<'p, D> {
                 Some((combine, _)) => {
                     self.lanewise(Operation::plain(combine, format), &[total, value], total)?
                 }
-                None => self.stack.assign(total, value),
+                None => self.assign(total, value),
             }
             match kind {
                 _ if !self.is_last_of_several() => {}

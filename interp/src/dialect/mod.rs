@@ -7,13 +7,16 @@
 mod affine;
 mod arith;
 mod bufferization;
+mod builtin;
 mod cf;
 mod elementwise;
 mod func;
 mod index;
+mod linalg;
 mod math;
 mod memref;
 mod scf;
+mod tensor;
 mod vector;
 
 use affirun_ir::{MemRefOp, Op, OpKind, UnknownOp};
@@ -25,10 +28,12 @@ use crate::acts_as_call;
 /// What the dialects are written in.
 mod prelude {
     pub(super) use super::{Computed, unsupported};
-    pub(super) use crate::code::{Function, Instruction, Label, Lowering, Scope};
+    pub(super) use crate::code::{Element, Function, Instruction, Label, Lowering, Nest, Scope};
     pub(super) use crate::domain::{Content, Domain, Operation};
     pub(super) use crate::format::{Format, lane_count, lane_shape};
-    pub(super) use crate::machine::{Dimensions, Machine, Trips, check_sizes};
+    pub(super) use crate::machine::{
+        Dimensions, Machine, Trips, check_shape, check_size, check_sizes, map_point,
+    };
     pub(super) use crate::memory::{Cells, Dim, Dims, Geometry, Indices, Touch, View, row_major};
     pub(super) use crate::stop::{Fallible, Halt};
     pub(super) use crate::{AllocationId, Openness, Provenance, UndefinedBehaviour, Use};
@@ -41,6 +46,10 @@ pub(crate) fn lower<'m>(lowering: &mut Lowering<'_, 'm>, op: &'m Op) {
         OpKind::Call(func) => func::lower(lowering, func),
         OpKind::MemRef(memref) => memref::lower(lowering, op, memref),
         OpKind::Scf(scf) => scf::lower(lowering, op, scf),
+        OpKind::Linalg(linalg) => linalg::lower(lowering, op, linalg),
+        OpKind::Structured(structured) => linalg::lower_structured(lowering, op, structured),
+        OpKind::Tensor(tensor) => tensor::lower(lowering, op, tensor),
+        OpKind::UnrealizedCast => builtin::lower_cast(lowering, op),
         _ => lowering.emit(Instruction::Op),
     }
 }
@@ -49,8 +58,14 @@ impl<'p, D: Domain> Machine<'p, D> {
     /// Executes an op, as far as its first region if that was lowered.
     pub fn op(&mut self, op: &'p Op) -> Fallible {
         match &op.kind {
+            OpKind::Constant(_, literal) if self.stack.is_tensor(op.results[0]) => {
+                self.tensor_constant(op, literal)
+            }
             OpKind::Constant(_, literal) => self.constant(op, literal),
             OpKind::Poison | OpKind::Undef => self.set_poison(op.results[0]),
+            OpKind::Compute(compute, flags) if self.stack.is_tensor(op.results[0]) => {
+                self.compute_tensors(op, *compute, *flags)
+            }
             OpKind::Compute(compute, flags) => self.compute(op, *compute, *flags),
             OpKind::Affine(affine) => self.affine(op, affine),
             OpKind::MemRef(MemRefOp::Clone) => self.clone_buffer(op),
@@ -59,6 +74,10 @@ impl<'p, D: Domain> Machine<'p, D> {
             OpKind::MemRef(memref) => self.memref(op, memref),
             OpKind::Scf(scf) => self.scf(op, scf),
             OpKind::Vector(vector) => self.vector(op, vector),
+            OpKind::Bufferization(bufferization) => self.bufferization(op, bufferization),
+            OpKind::Linalg(linalg) => self.linalg(op, linalg),
+            OpKind::Structured(structured) => self.structured(op, structured),
+            OpKind::Tensor(tensor) => self.tensor(op, tensor),
             OpKind::Unknown(unknown) => self.unknown_op(op, unknown),
             _ => Err(unsupported(op)),
         }
@@ -68,6 +87,8 @@ impl<'p, D: Domain> Machine<'p, D> {
     pub fn resume(&mut self, op: &'p Op) -> Fallible {
         match &op.kind {
             OpKind::Affine(affine) => self.resume_affine(op, affine),
+            OpKind::Structured(structured) => self.resume_structured(op, structured),
+            OpKind::Tensor(tensor) => self.resume_tensor(op, tensor),
             OpKind::Scf(scf) => self.resume_scf(op, scf),
             _ => Err(unsupported(op)),
         }

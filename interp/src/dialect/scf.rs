@@ -1,5 +1,7 @@
 //! The `scf` dialect.
 
+mod forall;
+
 use affirun_ir::{Op, OpKind, ScfOp};
 
 use super::arith::is_order_free;
@@ -8,7 +10,9 @@ use crate::dialect::prelude::*;
 pub(super) fn lower<'m>(lowering: &mut Lowering<'_, 'm>, op: &'m Op, scf: &ScfOp) {
     match scf {
         ScfOp::For { .. } => lowering.sequential_loop(op),
-        ScfOp::Parallel | ScfOp::Forall(_) => lowering.parallel_loop(op, &op.results),
+        ScfOp::Parallel => lowering.parallel_loop(op, &op.results),
+        ScfOp::Forall(_) => forall::lower(lowering, op),
+        ScfOp::InParallel => forall::lower_in_parallel(lowering, op),
         ScfOp::While => lower_while(lowering, op),
         ScfOp::If => lowering.alternatives(op, |first| Instruction::Branch {
             condition: op.operands[0],
@@ -16,7 +20,7 @@ pub(super) fn lower<'m>(lowering: &mut Lowering<'_, 'm>, op: &'m Op, scf: &ScfOp
         }),
         ScfOp::IndexSwitch(_) => lowering.alternatives(op, |first| Instruction::Choose { first }),
         ScfOp::ExecuteRegion => lowering.region(&op.regions[0], &op.results),
-        ScfOp::Yield | ScfOp::ReduceReturn | ScfOp::InParallel => lowering.leave(&op.operands),
+        ScfOp::Yield | ScfOp::ReduceReturn => lowering.leave(&op.operands),
         ScfOp::Condition => lowering.leave(&op.operands[1..]),
         ScfOp::Reduce => {
             for ((combiner, &value), total) in op.regions.iter().zip(&op.operands).zip(lowering.results()) {
@@ -39,7 +43,7 @@ fn lower_while<'m>(lowering: &mut Lowering<'_, 'm>, op: &'m Op) {
     if let Some(&condition) = before.blocks[0].ops.last().and_then(|last| last.operands.first()) {
         lowering.emit(Instruction::Branch { condition, otherwise: exit });
     }
-    lowering.copy(&op.results, &after.blocks[0].arguments);
+    lowering.pass(&op.results, &after.blocks[0].arguments, |_, _| true);
     lowering.region(after, &before.blocks[0].arguments);
     lowering.emit(Instruction::Jump(start));
     lowering.bind(exit);
@@ -59,13 +63,9 @@ impl<D: Domain> Machine<'_, D> {
             }
             ScfOp::Parallel => {
                 let bounds = self.indices(&op.operands[..3 * op.body().arguments.len()], Use::Bound)?;
-                self.enter_box(op, &bounds)
+                self.enter_parallel(op, dimensions(&bounds)?)
             }
-            ScfOp::Forall(ranges) => {
-                let bounds = [&ranges.offsets[..], &ranges.sizes, &ranges.strides].concat();
-                let bounds = self.mixed(&bounds, &mut op.operands.iter(), Use::Bound)?;
-                self.enter_box(op, &bounds)
-            }
+            ScfOp::Forall(ranges) => self.enter_forall(op, ranges),
             ScfOp::IndexSwitch(cases) => {
                 let selector = self.index(op.operands[0], Use::Condition)?;
                 self.choose(cases.iter().position(|&case| case == selector).map_or(0, |case| case + 1))
@@ -74,14 +74,10 @@ impl<D: Domain> Machine<'_, D> {
         }
     }
 
-    /// `bounds` are all the lower bounds, then the upper ones, then the steps.
-    fn enter_box(&mut self, op: &Op, bounds: &[i64]) -> Fallible {
-        let rank = bounds.len() / 3;
-        let trips = |dim| Trips::between(&[bounds[dim]], &[bounds[rank + dim]], bounds[2 * rank + dim]);
-        self.enter_parallel(op, (0..rank).map(trips).collect::<Fallible<_>>()?)
-    }
-
     pub(super) fn resume_scf(&mut self, op: &Op, scf: &ScfOp) -> Fallible {
+        if let ScfOp::Forall(_) = scf {
+            return self.leave_forall(op);
+        }
         let (ScfOp::Parallel, Some(reduce)) = (scf, op.body().ops.last()) else {
             return Err(unsupported(op));
         };
@@ -97,4 +93,12 @@ impl<D: Domain> Machine<'_, D> {
         }
         Ok(())
     }
+}
+
+/// `bounds` are all the lower bounds, then the upper ones, then the steps.
+fn dimensions(bounds: &[i64]) -> Fallible<Dimensions> {
+    let rank = bounds.len() / 3;
+    (0..rank)
+        .map(|dim| Trips::between(&[bounds[dim]], &[bounds[rank + dim]], bounds[2 * rank + dim]))
+        .collect()
 }

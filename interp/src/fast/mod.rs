@@ -9,14 +9,14 @@ mod vectorize;
 
 use affirun_ir::{Compute, Position};
 use quicken::{
-    Access, Binary, Computation, F32, F64, Formula, LEAST_TRIPS, Offset, Quick, Quickener, Subscript,
+    Access, Binary, Computation, Counted, F32, F64, Formula, LEAST_TRIPS, Offset, Quick, Quickener, Subscript,
 };
 
 use crate::code::{Counter, Executable, Register, Repeat};
 use crate::dialect::Computed;
 use crate::domain::{Domain, Operation, affine};
 use crate::format::Format;
-use crate::machine::{Machine, next_trip};
+use crate::machine::{Machine, Trips, first_trip, next_trip};
 use crate::memory::{Allocation, Descriptor};
 use crate::{AllocationId, Openness};
 
@@ -115,9 +115,12 @@ fn dispatch<D: Domain>(machine: &mut Machine<D>, code: &[Quick], next_try: &mut 
                 next = *otherwise
             }
             Quick::Branch { .. } | Quick::Guard { .. } => {}
-            Quick::EnterLoop => {
+            Quick::EnterLoop(counted) => {
                 *next_try = u64::MAX;
-                return None;
+                let &Counted { variable, counter, trips, more } = counted.as_deref()?;
+                let count = Some(trips.count + get::<D>(registers, more)?)
+                    .filter(|count| (1..=fuel as u64).contains(count))?;
+                first_trip::<D>(registers, variable, counter, Trips { count, ..trips });
             }
             Quick::RepeatLong(plan) if is_due::<D>(registers, &plan.repeat, *next_try) => return None,
             Quick::RepeatLong(plan) => (fuel, next) = repeat::<D>(registers, &plan.repeat, fuel, next)?,

@@ -2,14 +2,15 @@
 
 use affirun_ir::{
     AffineBinary, AffineExpr, AffineMap, AffineOp, Compute, Flags, FloatType, IntegerSet, Literal, MemRefOp,
-    Op, OpKind, Value,
+    Op, OpKind, TensorOp, Value,
 };
 use smallvec::SmallVec;
 
 use super::plan::{MOST_OPS, Plan};
-use crate::code::{Executable, Function, Instruction, Label, Register, Repeat};
+use crate::code::{Element, Executable, Function, Instruction, Label, Register, Repeat};
 use crate::domain::Operation;
 use crate::format::{Format, Width};
+use crate::machine::Trips;
 
 /// The fewest trips that repay the checks which come before vectorizing.
 pub(super) const LEAST_TRIPS: u64 = 32;
@@ -39,7 +40,7 @@ pub(super) enum Quick {
     Jump(usize),
     Branch { condition: Register, otherwise: usize },
     Guard { set: Box<(IntegerSet, Registers)>, otherwise: usize },
-    EnterLoop,
+    EnterLoop(Option<Box<Counted>>),
     Repeat(Repeat),
     RepeatLong(Box<Plan>),
 
@@ -58,6 +59,15 @@ pub(super) enum Quick {
     Load2(Register, Access<[Offset; 2]>),
     Store1(Register, Access<[Offset; 1]>),
     Store2(Register, Access<[Offset; 2]>),
+}
+
+/// A loop whose trips need no working out.
+pub(super) struct Counted {
+    pub variable: Register,
+    pub counter: Register,
+    /// The count is what `more` holds, added to that of `trips`.
+    pub trips: Trips,
+    pub more: Register,
 }
 
 /// The two operands and the result.
@@ -139,11 +149,7 @@ impl Quickener<'_> {
     }
 
     fn plan(&self, repeat: Repeat, at: usize) -> Option<Plan> {
-        if let OpKind::Affine(AffineOp::For(range)) = &self.op(at).kind
-            && let ([AffineExpr::Const(lower)], [AffineExpr::Const(upper)]) =
-                (&*range.lower.results, &*range.upper.results)
-            && upper.saturating_sub(*lower) < range.step.saturating_mul(LEAST_TRIPS as i64)
-        {
+        if constant_trips(self.op(at)).is_some_and(|trips| trips.count < LEAST_TRIPS) {
             return None;
         }
         let body = Some(repeat.body as usize..at)
@@ -169,7 +175,17 @@ impl Quickener<'_> {
                 set: (set.clone(), self.registers(&op.operands)).into(),
                 otherwise: code.target(Label(first.0 + 1)),
             },
-            (Instruction::EnterLoop { .. }, _) => Quick::EnterLoop,
+            (Instruction::EnterLoop { counter, .. }, _) => {
+                Quick::EnterLoop(constant_trips(op).map(|trips| {
+                    Counted { variable: code.register(op.body().arguments[0]), counter, trips, more: ZERO }
+                        .into()
+                }))
+            }
+            (Instruction::Count { variable, trips: more, counter, .. }, _) => Quick::EnterLoop(Some(
+                Counted { variable, counter, trips: Trips { first: 0, step: 1, count: 0 }, more }.into(),
+            )),
+            (Instruction::Load(number), _) => self.element(&code.elements[number as usize], Quick::Load),
+            (Instruction::Store(number), _) => self.element(&code.elements[number as usize], Quick::Store),
             (Instruction::Repeat(repeat), _) => Quick::Repeat(repeat),
             _ => Quick::Slow,
         }
@@ -204,7 +220,9 @@ impl Quickener<'_> {
                 Some(Quick::Apply(formula.into(), register(result)))
             }
             (OpKind::Affine(AffineOp::Load(map)), &[result]) => load(result, Some(map)),
-            (OpKind::MemRef(MemRefOp::Load), &[result]) => load(result, None),
+            (OpKind::MemRef(MemRefOp::Load) | OpKind::Tensor(TensorOp::Extract), &[result]) => {
+                load(result, None)
+            }
             (OpKind::Affine(AffineOp::Store(map)), _) => store(Some(map)),
             (OpKind::MemRef(MemRefOp::Store), _) => store(None),
             _ => None,
@@ -227,6 +245,32 @@ impl Quickener<'_> {
             None => inputs.iter().map(|&register| Subscript::Offset(Offset { register, plus: 0 })).collect(),
         };
         Some(Access { memref: self.function.code.register(operands[0]), width, subscripts }.into())
+    }
+
+    fn element(
+        &self,
+        Element { value, shaped, map, nest }: &Element,
+        kind: fn(Register, Box<Access>) -> Quick,
+    ) -> Quick {
+        let (code, inputs) = (&self.function.code, nest.variables().collect::<Registers>());
+        let Some(format) = self.scalar(*value).filter(|_| map.inputs() == inputs.len()) else {
+            return Quick::Slow;
+        };
+        let subscripts = map.results.iter().map(|expr| subscript(expr, map.dims, &inputs)).collect();
+        kind(
+            code.register(*value),
+            Access { memref: code.register(*shaped), width: format.width(), subscripts }.into(),
+        )
+    }
+}
+
+fn constant_trips(op: &Op) -> Option<Trips> {
+    let OpKind::Affine(AffineOp::For(range)) = &op.kind else { return None };
+    match (&*range.lower.results, &*range.upper.results) {
+        (&[AffineExpr::Const(lower)], &[AffineExpr::Const(upper)]) => {
+            Trips::between(&[lower], &[upper], range.step).ok()
+        }
+        _ => None,
     }
 }
 

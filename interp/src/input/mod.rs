@@ -19,7 +19,7 @@ pub enum Argument {
     Scalar(u64),
     /// The bits of a vector's lanes, in row-major order.
     Vector(Vec<u64>),
-    /// A memref.
+    /// A memref or a tensor.
     Buffer(Input),
 }
 

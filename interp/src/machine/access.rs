@@ -8,7 +8,7 @@ use crate::Access;
 impl<'p, D: Domain> Machine<'p, D> {
     pub fn memref_type(&self, value: Value) -> Fallible<&'p MemRefType> {
         let ty = self.stack.ty(value);
-        ty.as_memref().ok_or_else(|| Halt::unsupported(format!("`{ty}` in place of a memref")))
+        self.stack.shaped(value).ok_or_else(|| Halt::unsupported(format!("`{ty}` in place of a memref")))
     }
 
     pub fn view(&mut self, memref: Value) -> Fallible<View<'p>> {
@@ -22,6 +22,10 @@ impl<'p, D: Domain> Machine<'p, D> {
     }
 
     pub fn set_view(&mut self, memref: Value, view: &View) -> Fallible {
+        if self.stack.is_tensor(memref) {
+            self.hold(view.allocation);
+            self.release(self.stack.top.registers_of(memref).start);
+        }
         view.write::<D>(self.stack.lanes_mut(memref))
     }
 
@@ -101,7 +105,7 @@ impl<'p, D: Domain> Machine<'p, D> {
         if allocation.constant && touch != Touch::Read {
             return Err(UndefinedBehaviour::StoreToConstant { buffer: buffer() }.into());
         }
-        if self.races.in_parallel() {
+        if self.races.in_parallel() && allocation.holders.is_none() {
             let allocation = &self.memory.allocations[cells.allocation.place()];
             let (cell, by) = ((address as u64, width), (touch, self.stack.top.op()));
             if let Some(conflict) = self.races.touch(allocation, cell, by, &mut self.memory.budget)? {

@@ -20,9 +20,11 @@ impl<'p, D: Domain> Machine<'p, D> {
         }
         let (caller, callee) = (self.stack.top, self.activate(function)?);
         for (&argument, &parameter) in arguments.iter().zip(&function.func.body.blocks[0].arguments) {
-            self.stack
-                .registers
-                .copy_within(caller.registers_of(argument), callee.registers_of(parameter).start);
+            let from = caller.registers_of(argument);
+            self.pass(self.stack.is_tensor(argument), from.clone(), callee.registers_of(parameter).start);
+            if self.consumes(argument) {
+                self.release(from.start);
+            }
         }
         self.stack.callers.push(caller);
         self.stack.top = callee;
@@ -51,8 +53,18 @@ impl<'p, D: Domain> Machine<'p, D> {
         };
         let callee = std::mem::replace(&mut self.stack.top, caller);
         for (&value, &result) in op.operands.iter().zip(&self.program.op(caller.op()).results) {
-            self.stack.registers.copy_within(callee.registers_of(value), caller.registers_of(result).start);
+            self.pass(
+                self.stack.is_tensor(result),
+                callee.registers_of(value),
+                caller.registers_of(result).start,
+            );
         }
+        callee
+            .function
+            .code
+            .tensors
+            .keys()
+            .for_each(|&tensor| self.release(callee.registers_of(tensor).start));
         self.stack.registers.truncate(callee.base);
         self.memory.budget.refund(frame_bytes::<D>(callee.function));
         Ok(())

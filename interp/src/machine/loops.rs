@@ -1,16 +1,17 @@
 //! Loops, jumps and scopes.
 
-use affirun_ir::{Op, Value};
+use affirun_ir::{AffineMap, Op, Value};
 use smallvec::SmallVec;
 
 use super::*;
+use crate::domain::affine::{AffineFault, evaluate};
 
 /// The values that an induction variable takes.
 #[derive(Clone, Copy)]
 pub(crate) struct Trips {
-    first: i64,
-    step: i64,
-    count: u64,
+    pub first: i64,
+    pub step: i64,
+    pub count: u64,
 }
 
 impl Trips {
@@ -38,6 +39,20 @@ pub(crate) struct Parallel {
     dimensions: Dimensions,
     /// Which trip each dimension is at.
     point: Indices,
+    may_race: bool,
+}
+
+/// Sets the counter and the variable of a sequential loop that has at least one trip.
+#[inline(always)]
+pub(crate) fn first_trip<D: Domain>(
+    registers: &mut [D::Scalar],
+    variable: Register,
+    counter: Register,
+    trips: Trips,
+) {
+    registers[variable as usize] = D::known(trips.first as u64);
+    registers[counter as usize + Counter::LEFT] = D::known(trips.count);
+    registers[counter as usize + Counter::STEP] = D::known(trips.step as u64);
 }
 
 /// Counts a trip of a sequential loop as done, and steps its variable if there is another.
@@ -67,7 +82,10 @@ impl<'p, D: Domain> Machine<'p, D> {
 
     pub fn begin_iteration(&mut self, body: usize) {
         self.stack.top.next = body;
-        if let Some(observer) = &mut self.observer {
+        // All the loops of a nest make one iteration.
+        if let Some(observer) = &mut self.observer
+            && !matches!(self.stack.code().instructions[body], Instruction::Count { .. })
+        {
             observer.iteration(&self.stack.in_body());
         }
     }
@@ -83,16 +101,50 @@ impl<'p, D: Domain> Machine<'p, D> {
             return Ok(());
         }
         self.cannot_finish |= trips.count > self.steps_left();
-        self.stack.set(variable, D::known(trips.first as u64 & format.mask()));
-        let registers = &mut self.stack.frame_mut()[counter as usize..];
-        registers[Counter::LEFT] = D::known(trips.count);
-        registers[Counter::STEP] = D::known(trips.step as u64);
+        let (variable, first) = (self.stack.code().register(variable), trips.first & format.mask() as i64);
+        first_trip::<D>(self.stack.frame_mut(), variable, counter, Trips { first, ..trips });
         self.begin_iteration(self.stack.top.next);
         Ok(())
     }
 
+    /// Gives the loops of the op's nest their trip counts.
+    pub fn size_nest(&mut self, sizes: &[i64]) -> Fallible {
+        let nest = self.program.site(self.stack.top.op()).nest.expect("the op was lowered as a nest");
+        let points = sizes.iter().fold(1u64, |count, &size| count.saturating_mul(size as u64));
+        for (register, &size) in nest.trips().zip(sizes) {
+            self.stack.frame_mut()[register as usize] = D::known(if points == 0 { 0 } else { size as u64 });
+        }
+        self.afford(points)
+    }
+
+    /// The trip counts of the op's nest; all 0 if it has no points.
+    pub fn nest_sizes(&mut self) -> Indices {
+        let nest = self.program.site(self.stack.top.op()).nest.expect("the op was lowered as a nest");
+        nest.trips().map(|register| D::index(self.stack.frame_mut()[register as usize])).collect()
+    }
+
+    pub fn count(&mut self, variable: Register, trips: Register, counter: Register, exit: Label) {
+        let count = D::index(self.stack.frame_mut()[trips as usize]) as u64;
+        if count == 0 {
+            return self.jump(exit);
+        }
+        first_trip::<D>(self.stack.frame_mut(), variable, counter, Trips { first: 0, step: 1, count });
+        self.begin_iteration(self.stack.top.next);
+    }
+
+    /// The indices that the present point of a nest maps to.
+    pub fn indices_of(&mut self, Element { map, nest, .. }: &Element) -> Fallible<Indices> {
+        let point = &self.stack.frame_mut()[nest.first as usize..][..nest.rank as usize];
+        map_point(map, &|dim| Some(D::index(*point.get(dim)?)))
+    }
+
     /// Begins an op that was lowered as a parallel loop.
     pub fn enter_parallel(&mut self, op: &Op, dimensions: Dimensions) -> Fallible {
+        self.enter_iterations(op, dimensions, true)
+    }
+
+    /// As [`Machine::enter_parallel`]. Accesses are recorded only if the iterations `may_race`.
+    pub fn enter_iterations(&mut self, op: &Op, dimensions: Dimensions, may_race: bool) -> Fallible {
         let Instruction::EnterParallel { exit } = self.stack.instruction() else {
             unreachable!("not a loop")
         };
@@ -102,14 +154,20 @@ impl<'p, D: Domain> Machine<'p, D> {
         }
         let iterations = dimensions.iter().fold(1, |count: u64, trips| count.saturating_mul(trips.count));
         self.cannot_finish |= iterations > self.steps_left();
-        self.races.enter_loop(self.stack.top.op())?;
-        self.parallels.push(Parallel { point: Indices::from_elem(0, dimensions.len()), dimensions });
+        if may_race {
+            self.races.enter_loop(self.stack.top.op())?;
+        }
+        self.parallels.push(Parallel {
+            point: Indices::from_elem(0, dimensions.len()),
+            dimensions,
+            may_race,
+        });
         self.begin_parallel_iteration(op, self.stack.top.next);
         Ok(())
     }
 
     fn begin_parallel_iteration(&mut self, op: &Op, body: usize) {
-        let Parallel { dimensions, point } = self.parallels.last().expect("a parallel loop is running");
+        let Parallel { dimensions, point, .. } = self.parallels.last().expect("a parallel loop is running");
         for ((&variable, trips), trip) in op.body().arguments.iter().zip(dimensions).zip(point) {
             self.stack
                 .set(variable, D::known(trips.first.wrapping_add(trips.step.wrapping_mul(*trip)) as u64));
@@ -119,18 +177,20 @@ impl<'p, D: Domain> Machine<'p, D> {
 
     /// Whether the innermost parallel loop is in the last of two or more iterations.
     pub fn is_last_of_several(&self) -> bool {
-        let Parallel { dimensions, point } = self.parallels.last().expect("a parallel loop is running");
+        let Parallel { dimensions, point, .. } = self.parallels.last().expect("a parallel loop is running");
         point.iter().any(|&trip| trip > 0)
             && dimensions.iter().zip(point).all(|(trips, &trip)| trip as u64 + 1 == trips.count)
     }
 
     pub fn repeat_parallel(&mut self, op: &Op, body: usize) -> Fallible {
-        let Parallel { dimensions, point } = self.parallels.last_mut().expect("a parallel loop is running");
+        let Parallel { dimensions, point, may_race } =
+            self.parallels.last_mut().expect("a parallel loop is running");
         if advance(point, |dim| dimensions[dim].count.min(i64::MAX as u64) as i64) {
-            self.races.next_iteration()?;
+            if *may_race {
+                self.races.next_iteration()?;
+            }
             self.begin_parallel_iteration(op, body);
-        } else {
-            self.parallels.pop();
+        } else if self.parallels.pop().is_some_and(|ended| ended.may_race) {
             self.races.leave_loop(&mut self.memory.budget);
         }
         Ok(())
@@ -148,4 +208,14 @@ impl<'p, D: Domain> Machine<'p, D> {
             self.memory.release(id, op.position);
         }
     }
+}
+
+/// The results of a map that has no symbols.
+pub(crate) fn map_point(map: &AffineMap, point: &impl Fn(usize) -> Option<i64>) -> Fallible<Indices> {
+    let fault = |fault| match fault {
+        AffineFault::Input(_) => Halt::unsupported("an indexing map with symbols"),
+        AffineFault::Divisor(divisor) => UndefinedBehaviour::AffineDivisor(divisor).into(),
+        AffineFault::Overflow => UndefinedBehaviour::AffineOverflow.into(),
+    };
+    map.results.iter().map(|expr| evaluate(expr, map.dims, point).map_err(fault)).collect()
 }

@@ -8,15 +8,20 @@ mod print;
 mod stack;
 mod start;
 mod stub;
+mod tensor;
 
 pub(crate) use access::check_sizes;
 use affirun_ir::Value;
 use loops::Parallel;
-pub(crate) use loops::{Dimensions, Trips, next_trip};
+pub(crate) use loops::{Dimensions, Trips, first_trip, map_point, next_trip};
 pub(crate) use origin::Tracer;
+use rustc_hash::FxHashMap;
 use stack::{Activation, Stack};
+pub(crate) use tensor::{check_shape, check_size};
 
-use crate::code::{Code, Counter, Executable, Function, Instruction, Label, Repeat, Scope};
+use crate::code::{
+    Code, Counter, Element, Executable, Function, Instruction, Label, Register, Repeat, Scope, Site,
+};
 use crate::domain::{Concrete, Content, Domain, Supply};
 use crate::execution::{Observations, Seen, SeenEvent};
 use crate::format::{Format, lane_shape};
@@ -42,6 +47,8 @@ pub(crate) struct Machine<'p, D: Domain> {
     /// The allocation of the first global. The others follow it.
     first_global: u64,
     retained: Vec<Cells>,
+    /// The buffer that each tensor of a `bufferization.to_tensor` was read from, and whether that is writable.
+    pub backings: FxHashMap<AllocationId, (View<'p>, bool)>,
     stub_calls: u64,
     /// The steps allowed so far, and how many of those are left.
     granted: u64,

@@ -70,6 +70,19 @@ impl<D: Domain> Machine<'_, D> {
     }
 
     pub fn set_poison(&mut self, value: Value) -> Fallible {
+        if self.stack.is_tensor(value) {
+            let sizes = self
+                .memref_type(value)?
+                .shape
+                .as_ref()
+                .and_then(|it| it.iter().copied().collect::<Option<Indices>>());
+            return self
+                .new_tensor(
+                    value,
+                    &sizes.ok_or_else(|| Halt::unsupported("a poison tensor of unknown shape"))?,
+                )
+                .map(drop);
+        }
         let poison = self.poison();
         self.set_lanes(value, |_| poison)
     }
@@ -89,6 +102,17 @@ impl<D: Domain> Machine<'_, D> {
         for lane in 0..self.stack.lanes(value).len() {
             self.stack.lanes_mut(value)[lane] = self.leave_open(self.stack.lanes(value)[lane], why);
         }
+    }
+
+    pub fn leave_cells_open(&mut self, cells: &Cells, why: Openness) -> Fallible {
+        self.leave_open(D::known(0), why);
+        let (id, width, is_traced) = (cells.allocation, cells.format.width(), self.tracer.is_some());
+        for address in cells.geometry.addresses().take_while(|_| is_traced) {
+            let value = self.memory.load(id, address as u64, width)?;
+            let value = self.leave_open(value, why);
+            self.memory.store(id, address as u64, width, value)?;
+        }
+        Ok(())
     }
 
     /// Notes that a value steers the run.

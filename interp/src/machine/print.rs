@@ -15,7 +15,7 @@ impl<D: Domain> Machine<'_, D> {
 
     /// Whether a call has the operands and results of the runner's function, and not only its name.
     pub fn suits(&self, builtin: Builtin, arguments: &[Value], results: &[Value]) -> bool {
-        let is_memref = |value: &Value| self.stack.ty(*value).as_memref().is_some();
+        let is_memref = |value: &Value| self.stack.shaped(*value).is_some();
         let is_number = |value: &Value| self.stack.ty(*value).bits().is_some();
         match (builtin, arguments, results) {
             (Builtin::Punctuation(_), [], []) => true,

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use affirun_ir::{AffineOp, Func, Op, OpKind, ScfOp, Type, Value};
+use affirun_ir::{AffineOp, Func, MemRefType, Op, OpKind, ScfOp, Type, Value};
 
 use super::*;
 use crate::observe::Whereabouts;
@@ -56,6 +56,17 @@ impl<'p, D: Domain> Stack<'p, D> {
     }
 
     #[inline]
+    pub fn is_tensor(&self, value: Value) -> bool {
+        self.ty(value).as_tensor().is_some()
+    }
+
+    /// The type of a memref, or of the row-major buffer that could hold a tensor.
+    #[inline]
+    pub fn shaped(&self, value: Value) -> Option<&'p MemRefType> {
+        self.ty(value).as_memref().or_else(|| self.code().tensors.get(&value))
+    }
+
+    #[inline]
     pub fn frame_mut(&mut self) -> &mut [D::Scalar] {
         &mut self.registers[self.top.base..]
     }
@@ -82,8 +93,9 @@ impl<'p, D: Domain> Stack<'p, D> {
         &mut self.registers[self.top.registers_of(value)]
     }
 
-    /// Gives `to` the value of `from`.
+    /// Gives `to` the value of `from`, which is no tensor.
     pub fn assign(&mut self, to: Value, from: Value) {
+        assert!(!self.is_tensor(from), "the holders of a tensor are counted");
         self.registers.copy_within(self.top.registers_of(from), self.top.registers_of(to).start);
     }
 
@@ -98,21 +110,30 @@ impl<'p, D: Domain> Stack<'p, D> {
     }
 
     /// Each induction variable around an activation's op with its loop and value, outermost first.
-    fn loops(&self, activation: &Activation<'p>, in_body: bool) -> Vec<(&'p Op, Value, i64)> {
+    /// Those of a nest are no values of the function.
+    fn loops(&self, activation: &Activation<'p>, in_body: bool) -> Vec<(&'p Op, Option<Value>, i64)> {
         let around = |id: &OpId| self.program.site(*id).innermost_loop;
+        let instruction = activation.function.code.instructions[activation.at];
+        let in_body = in_body || matches!(instruction, Instruction::Load(_) | Instruction::Store(_));
         let innermost = if in_body { Some(activation.op()) } else { around(&activation.op()) };
-        let mut loops = Vec::new();
-        for op in std::iter::successors(innermost, around).map(|id| self.program.op(id)) {
+        let (types, mut loops) = (&activation.function.func.values, Vec::new());
+        for &Site { op, nest, .. } in std::iter::successors(innermost, around).map(|id| self.program.site(id))
+        {
+            let bits = |register: u32| D::index(self.registers[activation.base + register as usize]);
             let arguments = &op.body().arguments[..];
-            let (variables, unsigned) = match op.kind {
-                OpKind::Affine(AffineOp::For(_)) => (&arguments[..1], false),
-                OpKind::Scf(ScfOp::For { unsigned }) => (&arguments[..1], unsigned),
+            let (variables, unsigned) = match (&op.kind, nest) {
+                (_, Some(nest)) => {
+                    loops.extend(nest.variables().rev().map(|variable| (op, None, bits(variable))));
+                    continue;
+                }
+                (OpKind::Affine(AffineOp::For(_)), _) => (&arguments[..1], false),
+                (OpKind::Scf(ScfOp::For { unsigned }), _) => (&arguments[..1], *unsigned),
                 _ => (arguments, false),
             };
             for &variable in variables.iter().rev() {
-                let bits = D::index(self.registers[activation.registers_of(variable).start]);
-                let format = Format::of(activation.function.func.values.ty(variable)).filter(|_| !unsigned);
-                loops.push((op, variable, format.map_or(bits, |format| format.signed(bits as u64))));
+                let Some(format) = Format::of(types.ty(variable)) else { continue };
+                let bits = bits(activation.function.code.register(variable));
+                loops.push((op, Some(variable), if unsigned { bits } else { format.signed(bits as u64) }));
             }
         }
         loops.reverse();
@@ -121,8 +142,10 @@ impl<'p, D: Domain> Stack<'p, D> {
 
     fn describe(&self, activation: &Activation<'p>, in_body: bool) -> Frame {
         let function = activation.function;
-        let named = |(depth, (op, variable, value)): (usize, (&Op, Value, i64))| LoopValue {
-            name: function.func.values.name(variable).map_or_else(|| format!("iv{depth}"), String::from),
+        let named = |(depth, (op, variable, value)): (usize, (&Op, Option<Value>, i64))| LoopValue {
+            name: variable
+                .and_then(|it| function.func.values.name(it))
+                .map_or_else(|| format!("iv{depth}"), String::from),
             position: op.position,
             value,
         };

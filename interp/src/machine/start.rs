@@ -40,6 +40,7 @@ impl<'p, D: Domain> Machine<'p, D> {
             scopes: Vec::new(),
             first_global: 0,
             retained: Vec::new(),
+            backings: FxHashMap::default(),
             stub_calls: 0,
             granted,
             fuel: granted as i64,
@@ -81,6 +82,13 @@ impl<'p, D: Domain> Machine<'p, D> {
         self.activate(function)?;
         for (number, (&parameter, argument)) in parameters.iter().zip(arguments).enumerate() {
             self.bind(parameter, argument, Provenance::Argument(number), &format_args!("argument {number}"))?;
+            let mut attributes = function.func.argument_attributes.get(number).into_iter().flatten();
+            if self.stack.is_tensor(parameter)
+                && attributes.any(|(name, it)| (&**name, &*it.0) == ("bufferization.writable", "false"))
+            {
+                let id = self.view(parameter)?.allocation;
+                self.memory.allocations[id.place()].constant = true;
+            }
         }
         self.first_global = self.memory.allocations.len() as u64;
         (0..self.program.globals.len()).try_for_each(|number| self.make_global(number))?;
@@ -99,8 +107,11 @@ impl<'p, D: Domain> Machine<'p, D> {
         let misfit =
             |given: &str| Halt::bad_input(format!("{what} has the type `{ty}`, but is given {given}"));
         let mask = Format::of(ty).map_or(u64::MAX, Format::mask);
-        match (ty, argument) {
-            (Type::MemRef(memref), Argument::Buffer(input)) => {
+        match (self.stack.shaped(value), argument) {
+            (_, Argument::Buffer(input)) if ty.as_tensor().is_some() && input.aliases.is_some() => {
+                Err(misfit("an alias"))
+            }
+            (Some(memref), Argument::Buffer(input)) => {
                 let view = input_view(memref, input)?.map_err(|given| misfit(&given))?;
                 let view = self
                     .place_input(view, input, source)?
@@ -108,7 +119,7 @@ impl<'p, D: Domain> Machine<'p, D> {
                 self.set_view(value, &view)
             }
             (_, Argument::Buffer(_)) => Err(misfit("a buffer")),
-            (Type::MemRef(_), _) => Err(misfit("no buffer")),
+            (Some(_), _) => Err(misfit("no buffer")),
             (_, Argument::Scalar(bits)) => self.set_lanes(value, |_| D::known(bits & mask)),
             (_, Argument::Vector(lanes)) if lanes.len() == self.stack.lanes(value).len() => {
                 self.set_lanes(value, |lane| D::known(lanes[lane] & mask))
@@ -185,8 +196,14 @@ impl<'p, D: Domain> Machine<'p, D> {
     }
 
     fn settle(&mut self, value: Value) -> Fallible<Final<D>> {
-        Ok(match self.stack.ty(value) {
-            Type::MemRef(_) if D::bits(self.stack.get(value)).is_some() => Final::Cells(self.cells(value)?),
+        Ok(match self.stack.shaped(value) {
+            Some(_) if D::bits(self.stack.get(value)).is_some() => {
+                let cells = self.cells(value)?;
+                if self.stack.is_tensor(value) {
+                    self.hold(cells.allocation);
+                }
+                Final::Cells(cells)
+            }
             _ => Final::Seen(self.see_lanes(value)),
         })
     }

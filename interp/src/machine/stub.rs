@@ -51,8 +51,8 @@ impl<'p, D: Domain> Machine<'p, D> {
         }
         let mut operands = Vec::new();
         for &argument in arguments {
-            match self.stack.ty(argument) {
-                Type::MemRef(_) => {
+            match self.stack.shaped(argument) {
+                Some(_) => {
                     let cells = self.cells(argument)?;
                     operands.extend(self.hand_over(cells)?);
                 }
@@ -158,7 +158,7 @@ impl<'p, D: Domain> Machine<'p, D> {
 
     fn make_up(&mut self, op: &Op, result: Value, stream: (Havoc, u64)) -> Fallible {
         let ty = self.stack.ty(result);
-        let Some(memref) = ty.as_memref() else {
+        let Some(memref) = self.stack.shaped(result) else {
             let fresh = self.fresh(Format::of(ty).unwrap_or(Format::Int(64)), stream);
             return self.set_lanes(result, |lane| fresh(lane as u64));
         };
@@ -173,8 +173,8 @@ impl<'p, D: Domain> Machine<'p, D> {
         let calls = self.record_call(op, name, arguments)?;
         let mut operands = Vec::new();
         for &argument in arguments {
-            let seen = match self.stack.ty(argument) {
-                Type::MemRef(_) => Seen::Buffer(self.cells(argument).map(|cells| self.copy_of(cells))?),
+            let seen = match self.stack.shaped(argument) {
+                Some(_) => Seen::Buffer(self.cells(argument).map(|cells| self.copy_of(cells))?),
                 _ => self.see_lanes(argument),
             };
             let concrete = (Box::new(seen) as Box<dyn std::any::Any>).downcast::<Seen<Concrete>>();
@@ -186,6 +186,11 @@ impl<'p, D: Domain> Machine<'p, D> {
         closure(&mut call)
             .map_err(|error| Halt::bad_input(format!("the stub for @{name} failed: {error}")))?;
         for (operand, position, bits) in call.writes {
+            if self.stack.is_tensor(arguments[operand]) {
+                return Err(Halt::bad_input(format!(
+                    "the stub for @{name} changed operand {operand}, which is a tensor"
+                )));
+            }
             let cells = self.cells(arguments[operand])?;
             let value = bits.map_or(D::UNDEFINED, |bits| D::known(bits & cells.format.mask()));
             self.write(&cells, &cells.geometry.indices_at(position), value)?;

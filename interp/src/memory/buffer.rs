@@ -1,4 +1,4 @@
-//! The contents of a memref at one moment of a run.
+//! The contents of a memref or tensor at one moment of a run.
 
 use std::fmt;
 
@@ -9,7 +9,7 @@ use super::Snapshot;
 use crate::domain::{Concrete, Domain};
 use crate::{AllocationId, Element, Provenance};
 
-/// A memref's contents at one moment. Cloning it is cheap.
+/// A memref's contents at one moment, or a tensor. Cloning it is cheap.
 ///
 /// A cell is named by its row-major *position*, and its bits are `None` where it is undefined.
 /// In a memref of vectors, the lanes are further dimensions.
@@ -52,6 +52,11 @@ impl Buffer {
     /// Whether it had been freed. All its cells are then undefined.
     pub fn is_freed(&self) -> bool {
         self.0.freed
+    }
+
+    /// Whether it is a tensor. A tensor is a value: it is never freed, and lies in no argument.
+    pub fn is_tensor(&self) -> bool {
+        self.0.is_tensor
     }
 
     /// Where its allocation came from.

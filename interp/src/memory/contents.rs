@@ -63,6 +63,11 @@ impl<D: Domain> Contents<D> {
         std::mem::replace(self, Self::new(0, self.format, None))
     }
 
+    /// Whether it is plain that all its cells are undefined.
+    pub fn is_blank(&self) -> bool {
+        self.seeds.is_none() && self.footprint == 0
+    }
+
     /// Whether a cell lies inside the allocation. It is aligned, so its last byte is found by setting bits.
     #[inline(always)]
     pub fn holds(&self, address: i64, width: Width) -> bool {

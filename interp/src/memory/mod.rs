@@ -34,6 +34,8 @@ pub(crate) struct Allocation<D: Domain> {
     pub source: Provenance,
     pub constant: bool,
     pub freed: Option<Position>,
+    /// For the cells of a tensor, how many descriptors refer to them.
+    pub holders: Option<u32>,
 }
 
 pub(crate) struct Memory<D: Domain> {
@@ -74,7 +76,8 @@ impl<D: Domain> Memory<D> {
     }
 
     pub fn allocate(&mut self, contents: Contents<D>, source: Provenance) -> Fallible<AllocationId> {
-        let allocation = |id| Allocation { id, contents, source, constant: false, freed: None };
+        let allocation =
+            |id| Allocation { id, contents, source, constant: false, freed: None, holders: None };
         if self.freed.len() > REMEMBERED_FREES
             && let Some(old) = self.freed.pop_front()
         {
@@ -151,6 +154,17 @@ impl<D: Domain> Memory<D> {
     pub fn snapshot(&self, cells: Cells, contents: Arc<Contents<D>>) -> Snapshot<D> {
         let Cells { allocation, geometry, format } = cells;
         let (source, freed) = self.history(allocation);
-        Snapshot { contents, geometry, format, allocation, source, freed: freed.is_some() }
+        let (is_tensor, is_constant) =
+            self.live(allocation).map_or((false, false), |it| (it.holders.is_some(), it.constant));
+        Snapshot {
+            is_tensor,
+            is_constant,
+            contents,
+            geometry,
+            format,
+            allocation,
+            source,
+            freed: freed.is_some(),
+        }
     }
 }

@@ -16,6 +16,8 @@ pub(crate) struct Snapshot<D: Domain> {
     pub allocation: AllocationId,
     pub source: Provenance,
     pub freed: bool,
+    pub is_tensor: bool,
+    pub is_constant: bool,
 }
 
 impl<D: Domain> Snapshot<D> {
@@ -32,7 +34,7 @@ impl<D: Domain> Snapshot<D> {
     }
 
     pub fn alias(&self) -> Option<Alias> {
-        let Provenance::Argument(argument) = self.source else { return None };
+        let (&Provenance::Argument(argument), false) = (&self.source, self.is_tensor) else { return None };
         let in_cells = |bytes: i64| match self.geometry.len() {
             0 => 0,
             _ => bytes / i64::from(self.format.width().bytes),

@@ -118,6 +118,16 @@ impl<'t> View<'t> {
         self.dims.iter().map(|dim| dim.size).collect()
     }
 
+    /// The box of these sizes that begins at these indices.
+    pub fn window(&self, start: &[i64], sizes: &[i64]) -> Self {
+        let offset = Geometry { offset: self.offset, dims: self.dims.clone() }.address(start);
+        Self {
+            offset,
+            dims: self.dims.iter().zip(sizes).map(|(dim, &size)| Dim { size, ..*dim }).collect(),
+            ..*self
+        }
+    }
+
     /// How many bytes an allocation needs to hold it; `None` if it begins before 0 or is absurdly large.
     pub fn extent(&self) -> Option<u64> {
         let elements = Geometry { offset: self.offset, dims: self.dims.clone() };

@@ -14,7 +14,7 @@ use crate::domain::{Concrete, Content, Domain};
 use crate::execution::{Observations, Seen, SeenEvent};
 use crate::format::lane_shape;
 use crate::memory::{Indices, Snapshot};
-use crate::{Execution, Observed};
+use crate::{Execution, Observed, Provenance};
 
 /// One way in which a target's observations fail to refine its source's. `S` is a scalar.
 #[allow(missing_docs, reason = "`source` and `target` say what each side has")]
@@ -166,6 +166,10 @@ impl<D: Domain, S, B> Comparison<'_, D, S, B> {
 
     fn buffer(&mut self, subject: Observed, ours: &Snapshot<D>, theirs: &Snapshot<D>) -> ControlFlow<B> {
         let (both, shape) = ([ours, theirs], ours.geometry.shape().collect::<Indices>());
+        if ours.is_tensor && !ours.is_constant && matches!(subject, Observed::Argument { .. }) {
+            // A buffer that takes a tensor's place may be overwritten.
+            return Continue(());
+        }
         if ours.freed && (theirs.freed || !matches!(subject, Observed::Argument { .. })) {
             // Nothing can be done with a dangling result, so anything refines it.
             return Continue(());
@@ -177,7 +181,11 @@ impl<D: Domain, S, B> Comparison<'_, D, S, B> {
         if ours.format != theirs.format || !theirs.geometry.shape().eq(shape.iter().copied()) {
             return self.unlike(subject, both.map(describe));
         }
-        if let Observed::Result { result, .. } = subject {
+        // A tensor may come to lie anywhere, and so may the buffer that is made of one.
+        if let Observed::Result { result, .. } = subject
+            && !ours.is_tensor
+            && !matches!(ours.source, Provenance::Tensor(_))
+        {
             let [source, target] = self.runs;
             let places = [Place::of(result, ours, source, target), Place::of(result, theirs, target, source)];
             if !places[0].admits(&places[1]) {

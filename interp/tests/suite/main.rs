@@ -11,4 +11,5 @@ mod scalar_ops;
 mod stops;
 mod stubs;
 mod support;
+mod tensors;
 mod values;

@@ -57,11 +57,22 @@ const LOWERING: &str = "builtin.module(convert-math-to-funcs,math-expand-ops{ops
     finalize-memref-to-llvm,convert-func-to-llvm,convert-arith-to-llvm,convert-index-to-llvm,convert-cf-to-llvm,\
     convert-ub-to-llvm,reconcile-unrealized-casts)";
 
+const BUFFERIZATION: &str = concat!(
+    "builtin.module(transform-preload-library{transform-library-paths=",
+    env!("CARGO_MANIFEST_DIR"),
+    "/tests/decompose.mlir},transform-interpreter,reconcile-unrealized-casts,convert-elementwise-to-linalg,\
+     one-shot-bufferize{bufferize-function-boundaries allow-return-allocs-from-loops},convert-linalg-to-loops,\
+     scf-forall-to-for,bufferization-lower-deallocations)"
+);
+
 /// What `@main` prints when MLIR compiles and runs it.
 pub fn mlir_runner(text: &str) -> String {
     let libraries = pipe(Command::new("sh").args(["-c", "realpath \"$(command -v mlir-runner-22)\""]), "");
     let libraries = std::path::Path::new(libraries.trim()).ancestors().nth(2).unwrap().join("lib");
-    let lowered = pipe(Command::new("mlir-opt-22").arg(format!("--pass-pipeline={LOWERING}")), text);
+    let opt =
+        |pipeline, text| pipe(Command::new("mlir-opt-22").arg(format!("--pass-pipeline={pipeline}")), text);
+    let bufferized = text.contains("tensor<").then(|| opt(BUFFERIZATION, text));
+    let lowered = opt(LOWERING, bufferized.as_deref().unwrap_or(text));
     let mut runner = Command::new("mlir-runner-22");
     for library in ["libmlir_c_runner_utils.so.22.1", "libmlir_runner_utils.so.22.1"] {
         runner.arg(format!("--shared-libs={}", libraries.join(library).display()));

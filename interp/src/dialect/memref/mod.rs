@@ -95,7 +95,7 @@ impl<'p, D: Domain> Machine<'p, D> {
     }
 
     /// Loads a scalar, or a vector that runs along the last dimensions.
-    pub(super) fn load_value(&mut self, result: Value, memref: Value, indices: &[i64]) -> Fallible {
+    pub fn load_value(&mut self, result: Value, memref: Value, indices: &[i64]) -> Fallible {
         let cells = self.cells(memref)?;
         if self.stack.ty(result).as_vector().is_some() {
             return self.load_lanes(result, &cells, indices, None);
@@ -105,7 +105,7 @@ impl<'p, D: Domain> Machine<'p, D> {
         Ok(())
     }
 
-    pub(super) fn store_value(&mut self, value: Value, memref: Value, indices: &[i64]) -> Fallible {
+    pub fn store_value(&mut self, value: Value, memref: Value, indices: &[i64]) -> Fallible {
         let cells = self.cells(memref)?;
         match self.stack.ty(value).as_vector() {
             Some(_) => self.store_lanes(value, &cells, indices, None),

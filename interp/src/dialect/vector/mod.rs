@@ -48,10 +48,7 @@ impl<'p, D: Domain> Machine<'p, D> {
                 if masked.is_empty() && operands.len() > 1 {
                     return Err(Halt::unsupported("an empty `vector.mask` with a pass-through"));
                 }
-                op.results
-                    .iter()
-                    .zip(&end.operands)
-                    .for_each(|(&result, &value)| self.stack.assign(result, value));
+                op.results.iter().zip(&end.operands).for_each(|(&result, &value)| self.assign(result, value));
                 Ok(())
             }
             VectorOp::Fma => self.compute(op, Compute::Fma, Flags::NONE),

@@ -86,7 +86,10 @@ impl<D: Domain> Machine<'_, D> {
     }
 
     pub(super) fn transfer_write(&mut self, op: &Op, transfer: &Transfer, mask: Option<Value>) -> Fallible {
-        let (value, cells) = (op.operands[0], self.cells(op.operands[1])?);
+        let (value, cells) = match op.results.first() {
+            Some(&tensor) => (op.operands[0], self.update(tensor, op.operands[1], true)?.cells()),
+            None => (op.operands[0], self.cells(op.operands[1])?),
+        };
         let (indices, rest) = op.operands[2..].split_at(transfer.permutation.dims as usize);
         let (indices, shape) = (self.indices(indices, Use::Address)?, lane_shape(self.stack.ty(value)));
         let placement =

@@ -1,0 +1,192 @@
+//! The `linalg` dialect. A structured op, named or not, is its indexing maps and its body.
+
+mod pack;
+
+use affirun_ir::{AffineExpr, Compute, IteratorKind, LinalgOp, Op, OpKind, Structured, Value};
+
+use super::arith::is_order_free;
+use crate::dialect::prelude::*;
+
+pub(super) fn lower<'m>(lowering: &mut Lowering<'_, 'm>, op: &'m Op, linalg: &LinalgOp) {
+    match linalg {
+        LinalgOp::Index(dim) => {
+            let nest = lowering.nest_around(|op| matches!(op.kind, OpKind::Structured(_)));
+            let (from, to) = (
+                nest.and_then(|nest| nest.variables().nth(*dim as usize)),
+                lowering.code.register(op.results[0]),
+            );
+            lowering.emit(from.map_or(Instruction::Op, |from| Instruction::Copy { from, to, len: 1 }));
+        }
+        LinalgOp::Yield => lowering.leave(&[]),
+        _ => lowering.emit(Instruction::Op),
+    }
+}
+
+pub(super) fn lower_structured<'m>(lowering: &mut Lowering<'_, 'm>, op: &'m Op, structured: &'m Structured) {
+    let types = &lowering.func.values;
+    let operands = accessed(op, structured, |value| types.ty(value).as_tensor().is_some());
+    let element = |number: usize, value, nest| Element {
+        value,
+        shaped: operands[number],
+        map: structured.maps[number].clone(),
+        nest,
+    };
+    let before = |lowering: &mut Lowering, nest| {
+        for (number, &argument) in op.body().arguments.iter().enumerate().filter(|(_, it)| is_used(op, **it))
+        {
+            match types.ty(argument) == types.ty(operands[number]) {
+                true => lowering.pass(&[operands[number]], &[argument], |_, _| false),
+                false => lowering.access(Instruction::Load, element(number, argument, nest)),
+            }
+        }
+    };
+    lowering.nest(op, structured.iterators.len() as u32, before, |lowering, nest| {
+        for (number, &value) in (structured.inputs..operands.len()).zip(yielded(op)) {
+            lowering.access(Instruction::Store, element(number, value, nest));
+        }
+    });
+}
+
+/// The operands, with its result in the place of each output that is a tensor.
+fn accessed(op: &Op, structured: &Structured, is_tensor: impl Fn(Value) -> bool) -> Vec<Value> {
+    let (mut operands, mut results) = (op.operands.to_vec(), op.results.iter());
+    for output in operands[structured.inputs..].iter_mut().filter(|output| is_tensor(**output)) {
+        *output = results.next().copied().unwrap_or(*output);
+    }
+    operands
+}
+
+fn yielded(op: &Op) -> &[Value] {
+    op.body().ops.last().map_or(&[], |end| &end.operands)
+}
+
+fn is_used(op: &Op, argument: Value) -> bool {
+    let mut is_used = false;
+    op.regions[0].walk(&mut |op| is_used |= op.operands.contains(&argument));
+    is_used
+}
+
+fn mentions(expr: &AffineExpr, dim: usize) -> bool {
+    match expr {
+        AffineExpr::Binary(_, operands) => operands.iter().any(|operand| mentions(operand, dim)),
+        _ => *expr == AffineExpr::Dim(dim as u32),
+    }
+}
+
+impl<D: Domain> Machine<'_, D> {
+    pub(super) fn linalg(&mut self, op: &Op, linalg: &LinalgOp) -> Fallible {
+        match linalg {
+            LinalgOp::Pack(packing) => self.pack(op, packing),
+            LinalgOp::Unpack(packing) => self.unpack(op, packing),
+            LinalgOp::Softmax(dim) => self.softmax(op, *dim as usize),
+            _ => Err(unsupported(op)),
+        }
+    }
+
+    /// Each loop has the size of every dimension that it indexes alone. Other dimensions need only be large enough.
+    pub(super) fn structured(&mut self, op: &Op, structured: &Structured) -> Fallible {
+        let (mut shapes, mut sizes) = (Vec::new(), vec![None; structured.iterators.len()]);
+        let name = |operand: usize, dim: usize| move || format!("dimension {dim} of operand {operand}");
+        for (number, (&operand, map)) in op.operands.iter().zip(&structured.maps).enumerate() {
+            let view = self.stack.shaped(operand).map(|_| self.view(operand)).transpose()?;
+            shapes.push(view.map(|view| view.shape()).unwrap_or_default());
+            for (dim, (expr, &size)) in map.results.iter().zip(&shapes[number]).enumerate() {
+                if let AffineExpr::Dim(at) = expr {
+                    check_size(name(number, dim), size, *sizes[*at as usize].get_or_insert(size))?;
+                }
+            }
+        }
+        let sizes: Indices = sizes.into_iter().collect::<Option<_>>().ok_or_else(|| unsupported(op))?;
+        let has_points = !sizes.contains(&0);
+        for (number, (map, shape)) in structured.maps.iter().zip(&shapes).enumerate().filter(|_| has_points) {
+            let (first, last) = (
+                map_point(map, &|dim| sizes.get(dim).and(Some(0)))?,
+                map_point(map, &|dim| Some(sizes.get(dim)? - 1))?,
+            );
+            for (dim, &size) in shape.iter().enumerate() {
+                check_size(name(number, dim), size, size.max(first[dim].max(last[dim]).saturating_add(1)))?;
+            }
+        }
+        let accessed = accessed(op, structured, |value| self.stack.is_tensor(value));
+        for (number, (&result, &output)) in
+            accessed.iter().zip(&op.operands).enumerate().filter(|(_, it)| it.0 != it.1)
+        {
+            let exprs = &structured.maps[number].results;
+            let is_covered = (0..exprs.len())
+                .all(|dim| matches!(exprs[dim], AffineExpr::Dim(_)) && !exprs[..dim].contains(&exprs[dim]));
+            let is_read = op.body().arguments.get(number).is_some_and(|&argument| is_used(op, argument));
+            self.update(result, output, is_read || !is_covered || !has_points)?;
+        }
+        self.size_nest(&sizes)
+    }
+
+    /// Notes the outputs whose cells were written at several points, in an order that MLIR does not fix.
+    pub(super) fn resume_structured(&mut self, op: &Op, structured: &Structured) -> Fallible {
+        let (sizes, accessed) =
+            (self.nest_sizes(), accessed(op, structured, |value| self.stack.is_tensor(value)));
+        for (number, &value) in (structured.inputs..accessed.len()).zip(yielded(op)) {
+            let is_left_out =
+                |dim: usize| !structured.maps[number].results.iter().any(|expr| mentions(expr, dim));
+            let repeats = |kind| {
+                (0..sizes.len())
+                    .any(|dim| sizes[dim] > 1 && structured.iterators[dim] == kind && is_left_out(dim))
+            };
+            let total = op.body().arguments.get(number).filter(|&&total| is_used(op, total));
+            let combiner = op.body().ops.iter().find(|inner| inner.results.contains(&value));
+            let is_exact = combiner.zip(total).is_some_and(|(combiner, total)| {
+                matches!(combiner.kind, OpKind::Compute(compute, _) if is_order_free(compute))
+                    && combiner.operands.contains(total)
+            });
+            let cells = self.cells(accessed[number])?;
+            if !is_exact && repeats(IteratorKind::Parallel) {
+                self.leave_cells_open(&cells, Openness::ParallelOrder)?;
+            } else if !is_exact
+                && repeats(IteratorKind::Reduction)
+                && total.is_some()
+                && matches!(cells.format, Format::Float(_))
+            {
+                self.leave_cells_open(&cells, Openness::ReductionOrder)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Along `dim`: `exp(x - max)`, divided by its sum.
+    fn softmax(&mut self, op: &Op, dim: usize) -> Fallible {
+        let (input, output) = (self.view(op.operands[0])?, self.view(op.operands[1])?);
+        check_shape("the output", &output.shape(), &input.shape())?;
+        let (format, mut rows) = (input.format, input.shape());
+        let output =
+            op.results.first().map_or(Ok(output), |&result| self.update(result, op.operands[1], false))?;
+        let (input, output, len) = (input.cells(), output.cells(), std::mem::replace(&mut rows[dim], 1));
+        let apply =
+            |this: &mut Self, op, operands: &[D::Scalar]| this.apply(Operation::plain(op, format), operands);
+        let least_finite = D::known(format.encode(f64::NEG_INFINITY).wrapping_sub(1) & format.mask());
+        self.afford(input.geometry.len())?;
+        self.for_each_point(&rows, |this, _, start| {
+            let (mut at, mut row, mut max, mut sum) =
+                (Indices::from_slice(start), Vec::new(), least_finite, D::known(0));
+            for index in 0..len {
+                this.charge(SOFTMAX_STEPS)?;
+                at[dim] = index;
+                row.push(this.read(&input, &at)?);
+                max = apply(this, Compute::MaxNumF, &[row[index as usize], max])?;
+            }
+            for cell in &mut row {
+                let shifted = apply(this, Compute::SubF, &[*cell, max])?;
+                *cell = apply(this, Compute::Exp, &[shifted])?;
+                sum = apply(this, Compute::AddF, &[*cell, sum])?;
+            }
+            if len > 1 {
+                sum = this.leave_open(sum, Openness::ReductionOrder);
+            }
+            row.into_iter().zip(0..).try_for_each(|(cell, index)| {
+                at[dim] = index;
+                apply(this, Compute::DivF, &[cell, sum]).and_then(|share| this.write(&output, &at, share))
+            })
+        })
+    }
+}
+
+/// The ops that a softmax does for each cell.
+const SOFTMAX_STEPS: u64 = 7;
