@@ -3,12 +3,17 @@
 //! The passes run one by one, and the IR between them is kept in generic form, which can be read whatever
 //! its dialects. Each stage that the interpreter can run is compared with the last such stage before it.
 
-use affirun_driver::{Command, Pass, Pipeline, read_valid, without_files};
-use affirun_ir::{Module, Visibility};
+use affirun_campaign::Judged;
+use affirun_driver::{
+    Command, GENERIC, Parsed, Pass, Pipeline, Unread, read_valid, without_chatter, without_files,
+};
+use affirun_ir::Module;
 
-use crate::{CommandError, Outcome, Report, Settings, Source, Verdict, compare, judge};
+use crate::{CommandError, Doubt, Outcome, Report, Settings, Side, Source, Verdict, compare};
 
-const GENERIC: &str = "--mlir-print-op-generic";
+/// The names of the culprit's input and output.
+const BEFORE: &str = "before.mlir";
+const AFTER: &str = "after.mlir";
 
 /// Why a bisection cannot start.
 #[derive(Debug, thiserror::Error)]
@@ -33,8 +38,8 @@ pub enum Stage {
     Unchanged,
     /// Its output does what the last stage that could be run did.
     Agrees,
-    /// Its output can be run, but there is nothing earlier to compare it with.
-    FirstRunnable,
+    /// Its output can be run, but not compared with its input, for this reason.
+    FirstRunnable(String),
     /// Its output cannot be judged, for this reason.
     NotJudged(String),
     /// It goes wrong.
@@ -53,8 +58,8 @@ pub struct Culprit {
     pub before: String,
     /// Their output, if they gave one.
     pub after: Option<String>,
-    /// What is wrong, in terms of those two texts.
-    pub report: Report,
+    /// What is wrong, with the texts that were run. They have the names `before.mlir` and `after.mlir` if they are those two.
+    pub judged: Judged,
 }
 
 /// What [`bisect`] found.
@@ -70,52 +75,51 @@ pub struct Bisection {
 }
 
 impl Bisection {
-    /// The culprit's verdict. Without one, it agrees if all passes ran and some of them could be judged.
+    /// The culprit's verdict. Without one, it agrees if all passes ran and were judged.
     pub fn verdict(&self) -> Verdict {
         match (&self.culprit, &self.doubt) {
-            (Some(culprit), _) => culprit.report.verdict(),
+            (Some(culprit), _) => culprit.judged.report.verdict(),
             (None, Some(_)) => Verdict::Inconclusive,
             (None, None) => Verdict::Agree,
         }
     }
 }
 
-/// A stage that the interpreter can run, and how many passes came before it.
+/// A stage that we can read, and how many passes came before it.
 struct Baseline {
-    module: Module,
-    text: String,
+    parsed: Parsed,
+    generic: String,
     passes: usize,
 }
 
 struct Bisector<'a> {
     pipeline: Pipeline,
+    lowering: Option<&'a Command>,
     settings: &'a Settings,
     text: String,
     baseline: Option<Baseline>,
 }
 
 /// Runs the passes of an `mlir-opt` command line on a file in any dialect, until one goes wrong.
-/// `on_stage` hears of each as it is judged.
+/// Each stage is put through `lowering`, if there is one, before it is run. `on_stage` hears of each as it is judged.
 pub fn bisect(
     source: &Source,
-    command: &str,
-    timeout: std::time::Duration,
+    command: &Command,
+    lowering: Option<&Command>,
     settings: &Settings,
     mut on_stage: impl FnMut(&Pass, &Stage),
 ) -> Result<Bisection, BisectError> {
-    let mut command = Command::unchecked(command)?;
-    command.timeout = timeout;
-    let pipeline = Pipeline::of(&command).ok_or_else(|| {
-        match Command::new(&command.with_words(without_files(command.words())).to_string()) {
+    let pipeline = Pipeline::of(command).ok_or_else(|| {
+        match command.with_words(without_files(command.words())).probed() {
             Ok(_) => BisectError::NoPipeline(command.to_string()),
             Err(error) => error.into(),
         }
     })?;
-    let start = pipeline.tool.print(&[GENERIC], source.text()).map_err(|_| {
+    let text = generic(&pipeline.tool, source.text()).map_err(|_| {
         BisectError::Rejected(pipeline.tool.log(&[], source.text()).trim().replace("<stdin>", source.name()))
     })?;
-    let mut bisector = Bisector { pipeline, settings, text: start, baseline: None };
-    bisector.judge(0);
+    let mut bisector = Bisector { pipeline, lowering, settings, text, baseline: None };
+    bisector.baseline = bisector.present(0).ok();
     let mut bisection = Bisection { stages: Vec::new(), culprit: None, doubt: None };
     for (index, pass) in bisector.pipeline.passes.clone().into_iter().enumerate() {
         let stage = bisector.step(index, &mut bisection);
@@ -129,10 +133,15 @@ pub fn bisect(
     Ok(bisection)
 }
 
+fn generic(command: &Command, text: &str) -> Result<String, Box<Outcome>> {
+    command.print(&[GENERIC], text).map(|printed| without_chatter(&printed).into())
+}
+
 impl Bisector<'_> {
     fn step(&mut self, index: usize, bisection: &mut Bisection) -> Stage {
         let pass = &self.pipeline.passes[index];
-        match self.pipeline.tool.running(pass).print(&[GENERIC], &self.text).map_err(|outcome| *outcome) {
+        let command = self.pipeline.tool.running(pass);
+        match generic(&command, &self.text).map_err(|outcome| *outcome) {
             Ok(printed) if printed == self.text => {
                 self.baseline
                     .iter_mut()
@@ -142,95 +151,109 @@ impl Bisector<'_> {
             }
             Ok(printed) => {
                 self.text = printed;
-                let (stage, report) = self.judge(index + 1);
-                bisection.culprit = report.and_then(|report| self.miscompile(index, report));
-                stage
+                self.judge(index, &mut bisection.culprit)
             }
             Err(Outcome::Refused(reason)) => {
                 bisection.doubt = Some(format!("the pipeline stops at {}: {reason}", pass.name()));
                 Stage::NotJudged(reason)
             }
             Err(outcome) => {
-                bisection.culprit = Some(Culprit {
-                    passes: vec![pass.clone()],
-                    command: self.pipeline.tool.running(pass).to_string(),
-                    before: self.custom_form(&self.text).unwrap_or_else(|| self.text.clone()),
-                    after: outcome.text(),
-                    report: judge(&Module::default(), &outcome, self.settings),
-                });
+                let before = self.custom_form(&self.text);
+                let source = Source::new(BEFORE, &before);
+                let judged = Judged::of(&source, &Module::default(), &outcome, AFTER, self.settings);
+                let (passes, command) = (vec![pass.clone()], command.to_string());
+                bisection.culprit = Some(Culprit { passes, command, before, after: outcome.text(), judged });
                 Stage::Guilty
             }
         }
     }
 
-    /// Judges the present text, which `passes` passes have made. A report comes with a guilty stage.
-    fn judge(&mut self, passes: usize) -> (Stage, Option<Report>) {
-        let module = match read_valid(&self.text) {
-            Ok(module) => module,
-            Err(error) => return (Stage::NotJudged(format!("affirun cannot read it: {error}")), None),
-        };
-        let baseline = self.baseline.as_ref().filter(|baseline| keeps_signatures(&baseline.module, &module));
-        let report = match baseline {
-            Some(baseline) => judge(
-                &baseline.module,
-                &Outcome::of_valid(&baseline.module, module.clone(), self.text.clone()),
-                self.settings,
-            ),
-            None => compare(&module, &module, self.settings),
-        };
-        let stage = match (report.verdict(), baseline) {
-            (Verdict::Agree, Some(_)) => Stage::Agrees,
-            (Verdict::Agree, None) => Stage::FirstRunnable,
-            (verdict, Some(_)) if verdict.is_finding() => return (Stage::Guilty, Some(report)),
-            _ => return (Stage::NotJudged(report.headline()), None),
-        };
-        self.baseline = Some(Baseline { module, text: self.text.clone(), passes });
-        (stage, None)
+    fn read(&self, generic: &str) -> Result<Parsed, Unread> {
+        match self.lowering {
+            Some(lowering) => lowering.parse(generic),
+            None => Parsed::from_generic(generic).map_err(Unread::Unreadable),
+        }
     }
 
-    /// The culprit for a difference between the baseline and the present text, in custom form if we can read that.
-    fn miscompile(&self, index: usize, report: Report) -> Option<Culprit> {
-        let baseline = self.baseline.as_ref()?;
-        let in_custom_form = || {
-            let (before, after) = (self.custom_form(&baseline.text)?, self.custom_form(&self.text)?);
-            let again = compare(&read_valid(&before).ok()?, &read_valid(&after).ok()?, self.settings);
-            (again.verdict() == report.verdict()).then_some((before, after, again))
+    /// The present text, which `passes` passes have made.
+    fn present(&self, passes: usize) -> Result<Baseline, Unread> {
+        Ok(Baseline { parsed: self.read(&self.text)?, generic: self.text.clone(), passes })
+    }
+
+    /// Judges the present text, which pass number `index` has made.
+    fn judge(&mut self, index: usize, culprit: &mut Option<Culprit>) -> Stage {
+        let present = match self.present(index + 1) {
+            Ok(present) => present,
+            Err(error) => return Stage::NotJudged(error.to_string()),
         };
-        let (before, after, report) =
-            in_custom_form().unwrap_or((baseline.text.clone(), self.text.clone(), report.clone()));
-        let passes = self.pipeline.passes[baseline.passes..=index].to_vec();
+        let module = &present.parsed.module;
+        let report =
+            self.baseline.as_ref().map(|baseline| compare(&baseline.parsed.module, module, self.settings));
+        let stage = match report {
+            Some(report) if report.verdict() == Verdict::Agree => Stage::Agrees,
+            Some(report) if report.verdict().is_finding() => {
+                *culprit = self.miscompile(&present, report);
+                return Stage::Guilty;
+            }
+            Some(report) if matches!(report.doubt(), Some(Doubt::Stopped { side: Side::Target, .. })) => {
+                return Stage::NotJudged(report.headline());
+            }
+            // The earlier stage may be the one that cannot be run.
+            report => match compare(module, module, self.settings) {
+                alone if alone.verdict() != Verdict::Agree => return Stage::NotJudged(alone.headline()),
+                _ => {
+                    Stage::FirstRunnable(report.map_or("its input cannot be read".into(), |it| it.headline()))
+                }
+            },
+        };
+        self.baseline = Some(present);
+        stage
+    }
+
+    /// The culprit for a difference between the baseline and the present stage.
+    fn miscompile(&self, present: &Baseline, report: Report) -> Option<Culprit> {
+        let baseline = self.baseline.as_ref()?;
+        let (before, after) = (self.custom_form(&baseline.generic), self.custom_form(&present.generic));
+        let in_the_files = || {
+            let again = compare(&read_valid(&before).ok()?, &read_valid(&after).ok()?, self.settings);
+            let (source, target) = (Source::new(BEFORE, &before), Some(Source::new(AFTER, &after)));
+            (again.verdict() == report.verdict()).then_some(Judged { report: again, source, target })
+        };
+        let how = if self.lowering.is_some() { "lowered" } else { "respelt" };
+        let shown = |name, stage: &Baseline| Source::new(format!("{name}, {how}"), &stage.parsed.text);
+        let judged = self.lowering.is_none().then(in_the_files).flatten().unwrap_or_else(|| Judged {
+            report,
+            source: shown(BEFORE, baseline),
+            target: Some(shown(AFTER, present)),
+        });
+        let passes = self.pipeline.passes[baseline.passes..present.passes].to_vec();
         let command = self.pipeline.tool.running(Pass::join(&passes)).to_string();
-        Some(Culprit { passes, command, before, after: Some(after), report })
+        Some(Culprit { passes, command, before, after: Some(after), judged })
     }
 
     /// The text as people write it, if the tool reads that back.
-    fn custom_form(&self, generic: &str) -> Option<String> {
-        let custom = self.pipeline.tool.print(&[], generic).ok()?;
-        self.pipeline.tool.print(&[], &custom).is_ok().then_some(custom)
+    fn custom_form(&self, generic: &str) -> String {
+        let custom = self.pipeline.tool.print(&[], generic).ok();
+        custom
+            .filter(|custom| self.pipeline.tool.print(&[], custom).is_ok())
+            .unwrap_or_else(|| generic.into())
     }
 
     fn doubt(&self, source: &Source, stages: &[(Pass, Stage)]) -> Option<String> {
         // A pass may trip over state that an earlier one left in memory, and that printing the IR loses.
-        match self.pipeline.whole.print(&[GENERIC], source.text()) {
-            Ok(whole) => {
-                let at_once = read_valid(&whole).ok().filter(|_| whole != self.text);
-                let report = at_once
-                    .zip(self.baseline.as_ref())
-                    .map(|(module, last)| compare(&last.module, &module, self.settings));
-                if report.is_some_and(|report| report.verdict() == Verdict::Miscompile) {
-                    return Some("the passes are right one by one, but not when run together".into());
-                }
-            }
-            Err(_) => return Some("the passes run one by one, but fail when run together".into()),
+        let Ok(whole) = generic(&self.pipeline.whole, source.text()) else {
+            return Some("the passes run one by one, but fail when run together".into());
+        };
+        let at_once =
+            (whole != self.text).then(|| self.read(&whole).ok()).flatten().zip(self.baseline.as_ref());
+        let report = at_once.map(|(whole, last)| compare(&last.parsed.module, &whole.module, self.settings));
+        if report.is_some_and(|report| report.verdict() == Verdict::Miscompile) {
+            return Some("the passes are right one by one, but not when run together".into());
         }
-        let is_judged = stages.iter().any(|(_, stage)| *stage == Stage::Agrees)
-            || self.baseline.is_some() && stages.iter().all(|(_, stage)| *stage == Stage::Unchanged);
-        (!is_judged).then(|| "no pass has an input and an output that the interpreter can both run".into())
+        let unjudged = stages.iter().filter(|(_, stage)| !matches!(stage, Stage::Unchanged | Stage::Agrees));
+        let names: Vec<_> = unjudged.map(|(pass, _)| pass.name()).collect();
+        (!names.is_empty()).then(|| {
+            format!("no pass was found to go wrong, but these were not judged: {}", names.join(", "))
+        })
     }
-}
-
-/// A pass may change how functions are called, as one that turns results into arguments does.
-fn keeps_signatures(before: &Module, after: &Module) -> bool {
-    let mut public = before.funcs().filter(|func| func.visibility == Visibility::Public);
-    public.all(|old| after.func(&old.name).is_none_or(|new| new.ty == old.ty))
 }

@@ -32,6 +32,8 @@ pub mod fuzzing;
 #[doc(hidden)]
 pub mod html;
 #[doc(hidden)]
+pub mod lit;
+#[doc(hidden)]
 pub mod measure;
 mod program;
 mod transform;

@@ -13,5 +13,5 @@ pub use campaign::{
 };
 pub use files::mlir_files;
 pub use finding::{Finding, explanation_in};
-pub use judge::{Report, compare, judge};
+pub use judge::{Judged, Report, compare, judge};
 pub use runner::{Runner, RunnerError};

@@ -6,6 +6,12 @@ use serde::{Deserialize, Serialize};
 
 /// How many frames are kept, below those of the crash handler.
 const FRAMES: usize = 8;
+/// The most frames that a crash handler takes, and how many at the bottom of a stack start the program.
+const HANDLER_DEPTH: usize = 8;
+const MAINS_CALLERS: usize = 3;
+/// How many bytes are kept of one of a compiler's messages, and of all that it wrote.
+pub(crate) const MESSAGE: usize = 600;
+pub(crate) const LOG: usize = 16 << 10;
 
 /// Frames of the machinery that reports a crash, which are the same whatever went wrong.
 const HANDLER_FRAMES: &[&str] = &[
@@ -37,7 +43,7 @@ const VICTIM_FRAMES: &[&str] = &[
 const LIBRARY_FRAMES: [&str; 2] = ["mlir::presburger::", "llvm::"];
 
 /// How a transform died.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Crash {
     /// The signal's name, such as `SIGSEGV`, or `panic`.
@@ -47,20 +53,26 @@ pub struct Crash {
     /// The top of the stack, innermost first and without the crash handler. A frame with no symbol is
     /// its library's name and its place in a page.
     pub stack: Vec<String>,
+    /// What a command wrote on its standard error, less the middle if that is long. It holds addresses, so
+    /// it has no part in equality.
+    #[serde(skip)]
+    pub log: String,
+}
+
+impl PartialEq for Crash {
+    fn eq(&self, other: &Self) -> bool {
+        (&self.signal, &self.assertion, &self.stack) == (&other.signal, &other.assertion, &other.stack)
+    }
 }
 
 impl Crash {
     #[doc(hidden)]
     pub fn new(signal: String, assertion: Option<String>, stack: Vec<String>) -> Self {
-        Self { signal, assertion, stack }
+        Self { signal, assertion, stack, log: String::new() }
     }
 
     pub(crate) fn panic(message: Option<&str>, place: Option<String>) -> Self {
-        Self {
-            signal: "panic".into(),
-            assertion: message.map(Into::into),
-            stack: place.into_iter().collect(),
-        }
+        Self::new("panic".into(), message.map(|text| clipped(text, MESSAGE)), place.into_iter().collect())
     }
 
     /// Reads the assertion and the stack from what LLVM's tools print as they die.
@@ -80,12 +92,20 @@ impl Crash {
         let frames: Vec<&str> = lines[dump..].iter().copied().filter(|line| frame(line).is_some()).collect();
         // The handler's frames come first, with nameless ones among them; `main`'s callers are in libc too.
         let is_handler = |line: &&str| HANDLER_FRAMES.iter().any(|name| line.contains(name));
-        let mut start = 0;
+        // Where the handler has no symbols, the first frame that tells is libc's way into it.
+        let above_main = &frames[..frames.len().saturating_sub(MAINS_CALLERS)];
+        let mut start = above_main.iter().take(HANDLER_DEPTH).position(is_handler).unwrap_or(0);
         while let Some(next) = frames[start..].iter().take(3).position(is_handler) {
             start += next + 1;
         }
-        let stack = frames[start..].iter().filter_map(|line| frame(line)).take(FRAMES).collect();
-        Self { signal, assertion, stack }
+        let stack = frames[start..].iter().filter_map(|line| frame(line)).take(FRAMES);
+        let stack = stack.map(|frame| clipped(&frame, MESSAGE)).collect();
+        Self {
+            signal,
+            assertion: assertion.map(|text| clipped(&text, MESSAGE)),
+            stack,
+            log: clipped(log, LOG),
+        }
     }
 
     /// Whether `log` shows a crash, for wrappers that hide the signal behind an exit status.
@@ -150,6 +170,15 @@ pub fn without_numbers(text: &str) -> String {
         }
     }
     plain
+}
+
+/// `text`, less its middle if it has more than `most` bytes.
+pub(crate) fn clipped(text: &str, most: usize) -> String {
+    if text.len() <= most {
+        return text.into();
+    }
+    let (head, tail) = (text.floor_char_boundary(most / 2), text.ceil_char_boundary(text.len() - most / 2));
+    format!("{} [...] {}", &text[..head], &text[tail..])
 }
 
 fn is_fatal(line: &str) -> bool {
@@ -220,10 +249,22 @@ mod tests {
     }
 
     #[test]
+    fn a_handler_without_symbols_is_not_the_crash_site() {
+        let stack = |libraries: &[&str]| {
+            let frame = |(depth, library)| format!("{depth}  {library} 0x00007f5b086b8{depth:03}\n");
+            let frames: String = libraries.iter().enumerate().map(frame).collect();
+            Crash::from_log("SIGSEGV".into(), &format!("Stack dump without symbol names\n{frames}")).stack
+        };
+        let (own, libc) = ("opt", "libc.so.6");
+        assert_eq!(stack(&[own, own, own, own, libc, own, own, own, own, libc, libc, own])[0], "<opt+..005>");
+        assert_eq!(stack(&[own, own, own, own, libc, libc, own])[0], "<opt+..000>");
+    }
+
+    #[test]
     fn a_fault_in_a_library_is_its_callers() {
         let signature = |signal: &str, top: &str| {
             let stack = [top, "<libMLIR.so+..830>", "mlir::presburger::subtract", "mlir::affine::isMaximal"];
-            Crash { signal: signal.into(), assertion: None, stack: stack.map(Into::into).into() }.signature()
+            Crash::new(signal.into(), None, stack.map(Into::into).into()).signature()
         };
         assert_eq!(signature("SIGSEGV", "mlir::presburger::setRow"), "a fault below mlir::affine::isMaximal");
         assert_eq!(signature("SIGABRT", "llvm::grow"), signature("SIGSEGV", "mlir::presburger::setRow"));

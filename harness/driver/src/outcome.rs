@@ -57,6 +57,18 @@ impl Outcome {
         }
     }
 
+    /// Why there is no output, in one line.
+    #[doc(hidden)]
+    pub fn complaint(&self) -> Option<String> {
+        match self {
+            Self::Output(_) => None,
+            Self::Crash(crash) => Some(format!("crash: {}", crash.signal)),
+            Self::InvalidOutput(invalid) => Some(format!("invalid output: {invalid}")),
+            Self::Timeout(limit) => Some(format!("no end after {limit:?}")),
+            Self::Refused(why) => Some(why.clone()),
+        }
+    }
+
     /// The outcome for a verified module that was parsed from `text`.
     #[doc(hidden)]
     pub fn of_valid(source: &Module, module: Module, text: String) -> Self {
@@ -86,14 +98,18 @@ pub(crate) fn lost_function(source: &Module, is_kept: impl Fn(&str) -> bool) -> 
     Some(format!("the output has no public function @{}", lost.name))
 }
 
-/// Whether a function of this name has a body, perhaps as another dialect's op such as `llvm.func`.
+/// Whether a function of this name has a body, perhaps as another dialect's op.
 fn is_defined(module: &Module, name: &str) -> bool {
-    let lowered = |op: &Op| match &op.kind {
+    module.func(name).is_some_and(Func::has_body) || lowered_symbol(module, name).is_some()
+}
+
+/// The op of a dialect that we do not know, such as `llvm.func`, that defines the symbol of this name.
+pub fn lowered_symbol<'m>(module: &'m Module, name: &str) -> Option<&'m Op> {
+    module.ops.iter().find(|op| match &op.kind {
         OpKind::Unknown(unknown) => (unknown.properties.iter().chain(&op.attributes))
             .any(|(key, value)| &**key == "sym_name" && value.0.trim_matches('"') == name),
         _ => false,
-    };
-    module.func(name).is_some_and(Func::has_body) || module.ops.iter().any(lowered)
+    })
 }
 
 /// Parses and verifies.

@@ -58,8 +58,13 @@ pub(crate) enum End {
 #[derive(Debug)]
 pub(crate) struct Finished {
     pub end: End,
-    pub output: String,
+    pub output: Vec<u8>,
     pub log: String,
+}
+
+/// Text as tools write it, perhaps with a byte order mark.
+pub(crate) fn decode(bytes: &[u8]) -> String {
+    encoding_rs::UTF_8.decode(bytes).0.into_owned()
 }
 
 /// How long a process may take.
@@ -76,9 +81,9 @@ enum Data {
 }
 
 /// Runs `command` on `input`. When this returns, it and all that it started are dead.
-pub(crate) fn run(command: &mut Command, input: &str, patience: &Patience) -> io::Result<Finished> {
+pub(crate) fn run(command: &mut Command, input: &[u8], patience: &Patience) -> io::Result<Finished> {
     if patience.stop.is_reached() {
-        return Ok(Finished { end: End::Stopped, output: String::new(), log: String::new() });
+        return Ok(Finished { end: End::Stopped, output: Vec::new(), log: String::new() });
     }
     let mut group = Group::around(command)?;
     let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()?;
@@ -118,8 +123,7 @@ pub(crate) fn run(command: &mut Command, input: &str, patience: &Patience) -> io
     drop(group);
     child.kill()?;
     child.wait()?;
-    let text = |bytes: &[u8]| encoding_rs::UTF_8.decode(bytes).0.into_owned();
-    Ok(Finished { end, output: text(&output), log: text(&log) })
+    Ok(Finished { end, output, log: decode(&log) })
 }
 
 /// The output of a command that succeeds, or else why it did not.
@@ -127,9 +131,9 @@ pub fn pipe(words: &[String], input: &str, timeout: Duration) -> Result<String, 
     let mut command = Command::new(&words[0]);
     command.args(&words[1..]).env("LLVM_DISABLE_SYMBOLIZATION", "1");
     let patience = Patience { silence: timeout, total: timeout, stop: &Stop::default() };
-    let finished = run(&mut command, input, &patience).map_err(|error| error.to_string())?;
+    let finished = run(&mut command, input.as_bytes(), &patience).map_err(|error| error.to_string())?;
     match finished.end {
-        End::Exited(status) if status.success() => Ok(finished.output),
+        End::Exited(status) if status.success() => Ok(decode(&finished.output)),
         End::Exited(status) => {
             let error = finished.log.lines().find(|line| line.to_lowercase().contains("error"));
             Err(error.map_or_else(|| status.to_string(), String::from))
@@ -139,7 +143,7 @@ pub fn pipe(words: &[String], input: &str, timeout: Duration) -> Result<String, 
 }
 
 /// Feeds and drains the child on threads of their own, so that no full pipe can block it or us.
-fn connect(child: &mut Child, input: String) -> mpsc::Receiver<Data> {
+fn connect(child: &mut Child, input: Vec<u8>) -> mpsc::Receiver<Data> {
     fn drain(pipe: Option<impl Read + Send + 'static>, sender: SyncSender<Data>, wrap: fn(Vec<u8>) -> Data) {
         let Some(mut pipe) = pipe else { return };
         thread::spawn(move || {
@@ -154,7 +158,7 @@ fn connect(child: &mut Child, input: String) -> mpsc::Receiver<Data> {
     let (sender, receiver) = mpsc::sync_channel(64);
     if let Some(mut stdin) = child.stdin.take() {
         // A command need not read its input: what it writes is judged all the same.
-        thread::spawn(move || stdin.write_all(input.as_bytes()).ok());
+        thread::spawn(move || stdin.write_all(&input).ok());
     }
     drain(child.stdout.take(), sender.clone(), Data::Output);
     drain(child.stderr.take(), sender, Data::Log);
@@ -218,12 +222,17 @@ impl Group {
     fn kill(&mut self) {}
 }
 
-/// The name of the signal that ended a process, or that a shell around it reports as 128 and its number.
+/// The name of the signal that ended a process, also where a wrapper reports it: a shell as 128 plus its
+/// number, Python as 256 less it.
 #[cfg(unix)]
 pub(crate) fn fatal_signal(status: ExitStatus) -> Option<String> {
+    use nix::sys::signal::Signal::{self, SIGABRT, SIGBUS, SIGFPE, SIGILL, SIGKILL, SIGSEGV, SIGTRAP};
     use std::os::unix::process::ExitStatusExt;
-    let number = status.signal().or_else(|| status.code().map(|code| code - 128))?;
-    nix::sys::signal::Signal::try_from(number).ok().map(|signal| signal.as_str().to_owned())
+    let signal = Signal::try_from(status.signal().or_else(|| Some(status.code()? - 128))?).ok();
+    // Other statuses near 256, such as that of `exit(-1)`, are plain errors.
+    let mut faults = [SIGILL, SIGTRAP, SIGABRT, SIGBUS, SIGFPE, SIGKILL, SIGSEGV].into_iter();
+    let signal = signal.or_else(|| faults.find(|&fault| status.code() == Some(256 - fault as i32)))?;
+    Some(signal.as_str().to_owned())
 }
 
 /// The exception that ended a process.

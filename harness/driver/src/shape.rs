@@ -3,6 +3,7 @@
 //! MLIR renames values, folds affine expressions and reorders their operands as it parses. So values count
 //! by order of definition, and an affine expression by what it gives at a few points.
 
+use std::fmt::{self, Write};
 use std::hash::{Hash, Hasher};
 
 use affirun_ir::{
@@ -23,6 +24,14 @@ struct Shape<'a> {
     numbers: Vec<u64>,
     defined: u64,
     hasher: FxHasher,
+}
+
+/// So that any op's data can be hashed, by its `Debug` form.
+impl Write for Shape<'_> {
+    fn write_str(&mut self, text: &str) -> fmt::Result {
+        self.add(text);
+        Ok(())
+    }
 }
 
 impl<'a> Shape<'a> {
@@ -66,7 +75,8 @@ impl<'a> Shape<'a> {
             OpKind::Constant(_, literal @ affirun_ir::Literal::Scalar(_)) => self.add(literal),
             OpKind::Compute(compute, flags) => self.add((compute, flags)),
             OpKind::Call(FuncOp::Call(name)) | OpKind::MemRef(MemRefOp::GetGlobal(name)) => self.add(name),
-            _ => {}
+            OpKind::Affine(_) | OpKind::Global(_) | OpKind::Constant(..) => {}
+            kind => _ = write!(self, "{kind:?}"),
         }
         match &op.kind {
             OpKind::Affine(affine) => self.affine(affine, &op.operands),

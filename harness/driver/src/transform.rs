@@ -11,7 +11,10 @@ use crate::{Command, CommandError, Outcome, Stop, in_process};
 
 /// A function from modules to modules that ought to keep their behaviour. Cloning one is cheap.
 #[derive(Clone)]
-pub struct Transform(Kind);
+pub struct Transform {
+    kind: Kind,
+    lowering: Option<Command>,
+}
 
 #[derive(Clone)]
 enum Kind {
@@ -52,7 +55,7 @@ impl Transform {
 
     /// How long a command may take over one module. The default is a minute.
     pub fn with_timeout(mut self, timeout: Duration) -> Self {
-        if let Kind::Command(command) = &mut self.0 {
+        if let Kind::Command(command) = &mut self.kind {
             command.timeout = timeout;
         }
         self
@@ -60,15 +63,34 @@ impl Transform {
 
     /// Has a command killed when `stop` is reached. What it had not finished is [`Outcome::Refused`].
     pub fn with_stop(mut self, stop: Stop) -> Self {
-        if let Kind::Command(command) = &mut self.0 {
-            command.stop = stop;
-        }
+        self.commands().for_each(|command| command.stop = stop.clone());
         self
+    }
+
+    /// Has both sides put through a command before they are compared, for dialects that are not run.
+    pub fn with_lowering(self, lowering: Option<Command>) -> Self {
+        Self { lowering, ..self }
+    }
+
+    /// The command of [`Transform::with_lowering`].
+    pub fn lowering(&self) -> Option<&Command> {
+        self.lowering.as_ref()
+    }
+
+    /// Has commands handed modules in generic form, which does not change with their custom syntax.
+    pub fn with_generic_form(mut self) -> Self {
+        self.commands().for_each(|command| command.is_handed_generic_form = true);
+        self
+    }
+
+    fn commands(&mut self) -> impl Iterator<Item = &mut Command> {
+        let own = if let Kind::Command(command) = &mut self.kind { Some(command) } else { None };
+        own.into_iter().chain(&mut self.lowering)
     }
 
     /// The pass, if it runs in this process.
     pub fn as_function(&self) -> Option<&Function> {
-        match &self.0 {
+        match &self.kind {
             Kind::Function(function) => Some(function),
             _ => None,
         }
@@ -76,7 +98,7 @@ impl Transform {
 
     /// The command, if it is one.
     pub fn as_command(&self) -> Option<&Command> {
-        match &self.0 {
+        match &self.kind {
             Kind::Command(command) => Some(command),
             _ => None,
         }
@@ -84,16 +106,16 @@ impl Transform {
 
     /// Transforms a verified module.
     pub fn apply(&self, source: &Module) -> Outcome {
-        match &self.0 {
+        match &self.kind {
             Kind::Function(function) => in_process::apply(source, &*function.pass),
-            Kind::Command(command) => command.apply(source, &source.to_string()),
+            Kind::Command(command) => command.apply(source, &command.spelling(source)),
         }
     }
 
     /// As [`Transform::apply`], but a command is handed `text`, which `source` was parsed from, so that its
     /// diagnostics name the user's own lines.
     pub fn apply_text(&self, source: &Module, text: &str) -> Outcome {
-        match &self.0 {
+        match &self.kind {
             Kind::Command(command) => command.apply(source, text),
             _ => self.apply(source),
         }
@@ -102,7 +124,7 @@ impl Transform {
     /// Transforms each of the modules. A command that knows `--split-input-file` gets many in one process,
     /// and a crash or a hang costs only the module that caused it.
     pub fn apply_batch(&self, sources: &[Module]) -> Vec<Outcome> {
-        match &self.0 {
+        match &self.kind {
             Kind::Command(command) => batch::apply(command, sources, Extent::All),
             _ => sources.iter().map(|source| self.apply(source)).collect(),
         }
@@ -110,7 +132,7 @@ impl Transform {
 
     /// The outcomes of at least the first module, and of as many more as come cheaply: up to a crash or hang.
     pub fn apply_while_alive(&self, sources: &[Module]) -> Vec<Outcome> {
-        match &self.0 {
+        match &self.kind {
             Kind::Command(command) => batch::apply(command, sources, Extent::ToFirstDeath),
             _ => self.apply_batch(sources),
         }
@@ -119,20 +141,20 @@ impl Transform {
 
 impl From<Function> for Transform {
     fn from(function: Function) -> Self {
-        Self(Kind::Function(function))
+        Self { kind: Kind::Function(function), lowering: None }
     }
 }
 
 impl From<Command> for Transform {
     fn from(command: Command) -> Self {
-        Self(Kind::Command(command))
+        Self { kind: Kind::Command(command), lowering: None }
     }
 }
 
 /// The command line that does the same in a shell, or a Rust pass's name.
 impl fmt::Display for Transform {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match &self.0 {
+        match &self.kind {
             Kind::Function(function) => f.write_str(&function.name),
             Kind::Command(command) => command.fmt(f),
         }

@@ -7,10 +7,15 @@ use affirun_ir::{
 use crate::edit::Edit;
 use crate::ops::StandIn;
 use crate::tree::{self, OpId};
-use crate::{buffers, maps, ops};
+use crate::{buffers, maps, numbers, ops};
+
+/// The largest size that is quick to run at any rank.
+const SMALL: i64 = 24;
 
 #[derive(Default)]
 struct Tiers {
+    /// Real sizes, which make every other edit slow to judge.
+    scale: Vec<Edit>,
     /// Whole functions, and the nests and other ops at their top.
     nests: Vec<Edit>,
     /// Loops, branches and statements.
@@ -23,7 +28,7 @@ struct Tiers {
     sizes: Vec<Edit>,
 }
 
-pub(crate) fn by_tier(module: &Module) -> [Vec<Edit>; 5] {
+pub(crate) fn by_tier(module: &Module) -> [Vec<Edit>; 6] {
     let mut tiers = Tiers::default();
     tiers.nests.push(Edit::RemoveAttributes);
     tiers.nests.extend(module.ops.iter().map(|op| Edit::RemoveItem(OpId::of(op))));
@@ -43,7 +48,18 @@ pub(crate) fn by_tier(module: &Module) -> [Vec<Edit>; 5] {
             buffers::defined_values(func).into_iter().for_each(|value| tiers.buffer(func.values.ty(value)));
         }
     }
-    [tiers.nests, tiers.structure, tiers.values, tiers.indices, tiers.sizes]
+    let sizes = numbers::sizes(module);
+    if sizes.first().is_some_and(|&largest| largest > SMALL) {
+        tiers.scale.extend(
+            [2, 4, 8, SMALL].into_iter().flat_map(|most| [Edit::ClampSizes(most), Edit::ClampTrips(most)]),
+        );
+    }
+    for &size in &sizes {
+        let tier = if size > SMALL { &mut tiers.scale } else { &mut tiers.sizes };
+        let smaller = [2, 4, size / 2, size - 1].into_iter().filter(|small| (1..size).contains(small));
+        tier.extend(smaller.map(|small| Edit::Resize(size, small)));
+    }
+    [tiers.scale, tiers.nests, tiers.structure, tiers.values, tiers.indices, tiers.sizes]
 }
 
 impl Tiers {

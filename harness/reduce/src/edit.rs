@@ -2,11 +2,13 @@
 
 use std::sync::Arc;
 
-use affirun_ir::{AffineExpr, AffineOp, Flags, Func, Module, OpKind, Region, Text, Type, Visibility};
+use affirun_ir::{
+    AffineBinary, AffineExpr, AffineOp, Flags, Func, Module, OpKind, Region, Text, Type, Visibility,
+};
 
 use crate::ops::StandIn;
 use crate::tree::{self, OpId};
-use crate::{buffers, maps, ops, signatures, tidy};
+use crate::{buffers, maps, numbers, ops, signatures, tidy};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Edit {
@@ -40,6 +42,12 @@ pub(crate) enum Edit {
     SetBounds(i64, i64),
     /// Cuts every constant upper bound down to this.
     ClampBounds(i64),
+    /// Cuts every loop down to this many trips, also one whose bounds are an offset from a tile's start.
+    ClampTrips(i64),
+    /// Writes another number for a size wherever it stands.
+    Resize(i64, i64),
+    /// Cuts every number that is one of the module's sizes down to this.
+    ClampSizes(i64),
     /// Gives every buffer of one type another.
     Retype(Type, Type),
     /// Removes one dimension from every buffer of a rank, or only from those of one type.
@@ -57,7 +65,9 @@ impl Edit {
     pub fn apply(&self, original: &Module) -> Option<Module> {
         let mut module = original.clone();
         self.change(&mut module)?;
-        tidy::remove_orphans(&mut module, original);
+        if !matches!(self, Self::Resize(..) | Self::ClampSizes(_)) {
+            tidy::remove_orphans(&mut module, original);
+        }
         let has_entry = |module: &Module| module.funcs().any(is_entry);
         let keeps_entry = has_entry(&module) || !has_entry(original);
         (keeps_entry && degenerate_loops(&module) <= degenerate_loops(original)).then_some(module)
@@ -91,6 +101,18 @@ impl Edit {
                 change_bounds(module, |bound| if bound == *old { *new } else { bound })
             }
             Self::ClampBounds(most) => change_bounds(module, |bound| bound.min(*most)),
+            Self::ClampTrips(most) => clamp_trips(module, *most),
+            Self::Resize(old, new) => {
+                *module = numbers::change(module, |size| if size == *old { *new } else { size })?
+            }
+            Self::ClampSizes(most) => {
+                let sizes = numbers::sizes(module);
+                *module =
+                    numbers::change(
+                        module,
+                        |size| if sizes.contains(&size) { size.min(*most) } else { size },
+                    )?;
+            }
             Self::Retype(old, new) => buffers::retype(module, &|ty| (ty == old).then(|| new.clone())),
             Self::DropDimension { rank, dimension, only } => {
                 buffers::drop_dimension(module, *rank, *dimension, only.as_ref());
@@ -149,6 +171,27 @@ fn change_bounds(module: &mut Module, change: impl Fn(i64) -> i64) {
             for expr in &mut maps.get_mut(1)?.exprs {
                 if let AffineExpr::Const(bound) = expr {
                     *bound = change(*bound);
+                }
+            }
+            Some(())
+        });
+    });
+}
+
+fn clamp_trips(module: &mut Module, most: i64) {
+    tree::each_op_mut(module, &mut |op| {
+        let OpKind::Affine(AffineOp::For(range)) = &op.kind else { return };
+        let most = most.saturating_mul(range.step);
+        maps::edit(op, |maps| {
+            for bound in &mut maps[1].exprs {
+                match bound {
+                    AffineExpr::Const(end) => *end = most.min(*end),
+                    AffineExpr::Binary(AffineBinary::Add, sum) => {
+                        if let [_, AffineExpr::Const(length)] = Arc::make_mut(sum) {
+                            *length = most.min(*length);
+                        }
+                    }
+                    _ => {}
                 }
             }
             Some(())

@@ -6,6 +6,7 @@ mod buffers;
 mod candidates;
 mod edit;
 mod maps;
+mod numbers;
 mod ops;
 mod search;
 mod signatures;

@@ -29,11 +29,7 @@ pub struct Timing {
 pub fn time(transform: &Transform, module: &Module, text: &str) -> Result<Timing, String> {
     let output = match transform.apply_text(module, text) {
         Outcome::Output(output) => output.module,
-        Outcome::Crash(crash) => return Err(format!("crash: {}", crash.signal)),
-        Outcome::InvalidOutput(invalid) => return Err(format!("invalid output: {invalid}")),
-        Outcome::Timeout(limit) => return Err(format!("no end after {}", humantime::format_duration(limit))),
-        Outcome::Refused(why) => return Err(why),
-        other => return Err(format!("{other:?}")),
+        failure => return Err(failure.complaint().unwrap_or_default()),
     };
     let run = || match (transform.as_command(), transform.fusion_options()) {
         (Some(command), _) => match Clock::Children.time(|| command.print(&[], text)) {

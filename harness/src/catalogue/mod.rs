@@ -1,4 +1,4 @@
-//! The known bugs of MLIR's affine passes, built in from the files in `cases/`.
+//! The known bugs of MLIR's passes, built in from the files in `cases/`.
 
 mod live;
 mod recording;
@@ -50,6 +50,15 @@ impl Case {
         Source::new(format!("{}.mlir", self.name), self.text)
     }
 
+    /// The program as it is run: lowered or respelt by MLIR, and recorded so, if the case needs that.
+    pub fn program(&self) -> Source {
+        let recorded = self.recording().and_then(|recording| recording.program());
+        recorded.map_or_else(
+            || self.source(),
+            |text| Source::new(format!("{}.mlir, as it is run", self.name), text),
+        )
+    }
+
     /// What MLIR does wrong, in a sentence.
     pub fn cause(&self) -> &'static str {
         self.field("cause").unwrap_or_default()
@@ -65,14 +74,15 @@ impl Case {
         self.field("pipeline").unwrap_or_default()
     }
 
-    /// What each release of MLIR is known to do with it: `correct`, `missed`, `miscompile`, `crash` or `invalid-ir`.
+    /// What each release of MLIR is known to do with it: `correct`, `missed`, `miscompile`, `crash`, `invalid-ir` or `n/a`.
     pub fn releases(&self) -> impl Iterator<Item = (u32, &'static str)> {
         header(self.text).filter_map(|(key, value)| Some((key.strip_prefix("mlir-")?.parse().ok()?, value)))
     }
 
     /// The release to record: the newest that gets it wrong, or else the newest that misses the fusion, or the newest.
     pub fn release(&self) -> Option<u32> {
-        let fault = |known| (!matches!(known, "correct" | "missed"), known == "missed");
+        let fault =
+            |known| (!matches!(known, "correct" | "missed" | "n/a"), known == "missed", known != "n/a");
         self.releases().max_by_key(|&(release, known)| (fault(known), release)).map(|(release, _)| release)
     }
 

@@ -9,6 +9,9 @@ use affirun_ir::Module;
 use super::header;
 use crate::{Crash, Outcome};
 
+/// The line after which the program stands, if it is not run as it is written.
+const PROGRAM: &str = "// The input, as it is run:\n";
+
 /// An [`Outcome`] that needs no MLIR to be had again. It prints as the file that holds it.
 #[derive(Clone, Debug)]
 pub struct Recording(Cow<'static, str>);
@@ -19,7 +22,7 @@ impl Recording {
     }
 
     /// Records an output, a crash or an invalid output of the build that calls itself `version`.
-    pub fn of(outcome: &Outcome, version: &str) -> Option<Self> {
+    pub fn of(outcome: &Outcome, version: &str, program: Option<&str>) -> Option<Self> {
         let mut fields = vec![("version", version)];
         match outcome {
             Outcome::Output(_) => {}
@@ -33,12 +36,19 @@ impl Recording {
         }
         let header: String = fields.iter().map(|(key, value)| format!("// {key}: {value}\n")).collect();
         let body = outcome.text().map(|text| format!("{}\n", text.trim_end())).unwrap_or_default();
-        Some(Self::new(header + &body))
+        Some(Self::new(
+            header + &body + &program.map(|text| format!("\n{PROGRAM}{text}")).unwrap_or_default(),
+        ))
     }
 
     /// What the build called itself.
     pub fn version(&self) -> Option<String> {
         self.fields("version").next()
+    }
+
+    /// The program as it was run, if that is not the case's own text.
+    pub fn program(&self) -> Option<String> {
+        Some(self.0.split_once(PROGRAM)?.1.into())
     }
 
     /// The outcome, for the module that was transformed.
@@ -47,7 +57,9 @@ impl Recording {
             let (assertion, stack) = (self.fields("assertion").next(), self.fields("frame").collect());
             return Outcome::Crash(Crash::new(signal, assertion, stack));
         }
-        let body: String = self.0.split_inclusive('\n').skip_while(|line| line.starts_with("// ")).collect();
+        let recorded = self.0.split_once(&format!("\n{PROGRAM}")).map_or(&*self.0, |(recorded, _)| recorded);
+        let body: String =
+            recorded.split_inclusive('\n').skip_while(|line| line.starts_with("// ")).collect();
         if let Some(reason) = self.fields("invalid").next() {
             return Outcome::invalid(reason, Some(body).filter(|body| !body.is_empty()));
         }

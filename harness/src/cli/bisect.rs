@@ -4,11 +4,14 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use affirun::{Bisection, Culprit, Pass, Source, Stage, bisect};
+use affirun::{Bisection, Culprit, Pass, Source, Stage, Stop, bisect};
+use affirun_campaign::Judged;
+use affirun_driver::Command;
 use anyhow::Context;
 use serde_json::json;
 
 use super::flags::{CheckFlags, JsonFlag};
+use super::reader::{Reader, lowering_note};
 use super::{Status, output};
 
 /// Name the first pass of a pipeline that changes what a program does, or crashes
@@ -36,10 +39,14 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> anyhow::Result<Status> {
-    let source = args.check.run.files.read(&args.file)?;
+    output::check_folder(&args.out)?;
+    let mut command = Command::unchecked(&args.against)?;
+    command.timeout = args.timeout;
+    let lowering = args.check.run.lowering.command(Some(args.timeout), &Stop::default())?;
+    let source = Reader { files: &args.check.run.files, front_ends: vec![&command] }.read(&args.file)?;
     let mut settings = args.check.settings()?;
     settings.prove = false;
-    let bisection = bisect(&source, &args.against, args.timeout, &settings, |pass, stage| {
+    let bisection = bisect(&source, &command, lowering.as_ref(), &settings, |pass, stage| {
         let (word, reason) = describe(stage);
         let line =
             format!("{:44} {word}{}", pass.name(), reason.map(|it| format!(": {it}")).unwrap_or_default());
@@ -47,10 +54,11 @@ pub fn run(args: Args) -> anyhow::Result<Status> {
     })?;
     let saved = bisection.culprit.as_ref().map(|culprit| save(culprit, &args.out)).transpose()?;
     match (&bisection.culprit, &saved) {
-        _ if args.json.json => output::json(&to_json(&bisection, saved.as_ref()))?,
-        (Some(culprit), Some(saved)) => output::say(accusation(culprit, saved))?,
+        _ if args.json.json => output::json(&to_json(&bisection, saved.as_ref(), lowering.as_ref()))?,
+        (Some(culprit), Some(saved)) => output::say(accusation(culprit, saved, lowering.as_ref()))?,
         _ => output::say(acquittal(&bisection))?,
     }
+    lowering.iter().for_each(|it| output::tell(format_args!("note: each stage was {}", lowering_note(it))));
     Ok(bisection.verdict().into())
 }
 
@@ -73,15 +81,13 @@ fn describe(stage: &Stage) -> (&'static str, Option<&str>) {
     match stage {
         Stage::Unchanged => ("unchanged", None),
         Stage::Agrees => ("agrees", None),
-        Stage::FirstRunnable => {
-            ("baseline", Some("its output can be run, with nothing earlier to compare it to"))
-        }
+        Stage::FirstRunnable(reason) => ("baseline", Some(reason)),
         Stage::NotJudged(reason) => ("not judged", Some(reason)),
         _ => ("goes wrong", None),
     }
 }
 
-fn accusation(culprit: &Culprit, (before, after): &Saved) -> String {
+fn accusation(culprit: &Culprit, (before, after): &Saved, lowering: Option<&Command>) -> String {
     let names: Vec<_> = culprit.passes.iter().map(Pass::name).collect();
     let blame = match &names[..] {
         [earlier @ .., last] if !earlier.is_empty() => {
@@ -93,9 +99,15 @@ fn accusation(culprit: &Culprit, (before, after): &Saved) -> String {
         _ => format!("The first pass that goes wrong is {}.", names.concat()),
     };
     let files = after.as_ref().map(|after| format!(" and its output {}", after.name())).unwrap_or_default();
+    let Judged { report, source, target } = &culprit.judged;
+    let in_folder = |text: &Source| {
+        Source::new(Path::new(before.name()).with_file_name(text.name()).display().to_string(), text.text())
+    };
+    let lowering =
+        lowering.map(|it| format!(" --lower-with {}", affirun::quoted(&it.to_string()))).unwrap_or_default();
     format!(
-        "\n{}\n\n{blame}\nIts input is {}{files}. To shrink it:\n\n  affirun reduce {} --against {}",
-        culprit.report.render(before, after.as_ref()).trim_end(),
+        "\n{}\n\n{blame}\nIts input is {}{files}. To shrink it:\n\n  affirun reduce {} --against {}{lowering}",
+        report.render(&in_folder(source), target.as_ref().map(in_folder).as_ref()).trim_end(),
         before.name(),
         shell_words::quote(before.name()),
         affirun::quoted(&culprit.command),
@@ -103,16 +115,13 @@ fn accusation(culprit: &Culprit, (before, after): &Saved) -> String {
 }
 
 fn acquittal(bisection: &Bisection) -> String {
-    let unjudged =
-        bisection.stages.iter().filter(|(_, stage)| !matches!(stage, Stage::Unchanged | Stage::Agrees));
-    match (&bisection.doubt, unjudged.count()) {
-        (Some(doubt), _) => format!("\ninconclusive: {doubt}"),
-        (None, 0) => "\nagree: no pass goes wrong".into(),
-        (None, count) => format!("\nagree: no pass that could be judged goes wrong; {count} could not be"),
-    }
+    bisection
+        .doubt
+        .as_ref()
+        .map_or("\nagree: no pass goes wrong".into(), |doubt| format!("\ninconclusive: {doubt}"))
 }
 
-fn to_json(bisection: &Bisection, saved: Option<&Saved>) -> serde_json::Value {
+fn to_json(bisection: &Bisection, saved: Option<&Saved>, lowering: Option<&Command>) -> serde_json::Value {
     let stage = |(pass, stage): &(Pass, Stage)| {
         let (word, reason) = describe(stage);
         json!({ "pass": pass.name(), "pipeline": pass.to_string(), "result": word.replace(' ', "-"), "reason": reason })
@@ -125,6 +134,7 @@ fn to_json(bisection: &Bisection, saved: Option<&Saved>) -> serde_json::Value {
         "before": saved.map(|(before, _)| before.name()),
         "after": saved.and_then(|(_, after)| after.as_ref()).map(Source::name),
         "reason": bisection.doubt,
+        "lowered_with": lowering.map(Command::to_string),
         "stages": bisection.stages.iter().map(stage).collect::<Vec<_>>(),
     })
 }

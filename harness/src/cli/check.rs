@@ -1,18 +1,22 @@
 //! `affirun check`.
 
-use std::collections::BTreeMap;
-use std::io;
 use std::path::{Path, PathBuf};
 
-use affirun::html::{Comparison, Suite};
-use affirun::{Doubt, Outcome, Report, Settings, Source, Transform, Verdict};
+use affirun::html::Comparison;
+use affirun::{Doubt, Outcome, Settings, Source, Stop, Transform, Verdict, lit};
+use affirun_campaign::Judged;
+use affirun_driver::{Command, Unread};
 use affirun_ir::Module;
 use anyhow::{Context, bail, ensure};
 use serde_json::json;
 
-use super::flags::{CheckFlags, FileFlags, HtmlFlag, JsonFlag, TransformFlags};
+use super::flags::{CheckFlags, HtmlFlag, JsonFlag, TransformFlags};
 use super::progress::Activity;
+use super::reader::{Loaded, Reader, lowering_note};
+use super::suite::{Entry, Expected, RunLines, Summary};
 use super::{Status, output};
+
+const TARGET: &str = "<target>";
 
 /// Say whether a transformed program does what its source does, and if not, why
 #[derive(clap::Args)]
@@ -21,8 +25,11 @@ Examples:
   affirun check kernel.mlir --against 'mlir-opt --affine-loop-fusion'
   affirun check before.mlir after.mlir
   affirun check test/ --split-input-file --fusion 'mode=producer maximal'
+  affirun check mlir/test/Dialect/SCF --run-lines --mlir-opt build/bin/mlir-opt
 
 With no TARGET and no --against, the transform is the built-in fusion pass.")]
+// A suite holds programs at real sizes, which must not hold up the thousands of others.
+#[command(mut_arg("max_steps", |arg| arg.default_value_if("run_lines", "true", "30M")))]
 pub struct Args {
     /// The program, or a folder of .mlir files; - is standard input
     source: PathBuf,
@@ -32,6 +39,21 @@ pub struct Args {
     /// Take each part between `// -----` lines as a program of its own
     #[arg(long)]
     split_input_file: bool,
+    /// Transform each lit test as its own RUN lines say, or a crash reproducer by its pipeline
+    #[arg(long, conflicts_with_all = ["target", "against", "fusion"])]
+    run_lines: bool,
+    /// The compiler that stands for mlir-opt in RUN lines; nothing else in them is run [default: mlir-opt]
+    #[arg(long, value_name = "PROGRAM", requires = "run_lines")]
+    mlir_opt: Option<String>,
+    /// A list of the suite's known findings; the status is then 1 only for another one, and else 0
+    #[arg(long, value_name = "FILE", requires = "run_lines")]
+    expected: Option<PathBuf>,
+    /// Write the findings of this run into that list
+    #[arg(long, requires = "expected")]
+    update_expected: bool,
+    /// How many threads judge a suite's parts [default: one for each core]
+    #[arg(long, short, value_name = "J", requires = "run_lines", value_parser = clap::value_parser!(u16).range(1..=4096))]
+    jobs: Option<u16>,
     #[command(flatten)]
     transform: TransformFlags,
     #[command(flatten)]
@@ -44,17 +66,11 @@ pub struct Args {
 
 /// What checks one program after another.
 struct Checker<'a> {
-    files: &'a FileFlags,
-    transform: Transform,
-    settings: Settings,
-    /// Whether the target is shown whatever the verdict.
-    shows_target: bool,
-}
-
-/// A report, with the target's text if its positions are in one.
-struct Checked {
-    report: Report,
-    target: Option<Source>,
+    args: &'a Args,
+    reader: Reader<'a>,
+    transform: &'a Transform,
+    lowering: Option<&'a Command>,
+    settings: &'a Settings,
 }
 
 pub fn run(args: Args) -> anyhow::Result<Status> {
@@ -63,132 +79,240 @@ pub fn run(args: Args) -> anyhow::Result<Status> {
         !(is_piped(&args.source) && args.target.as_deref().is_some_and(is_piped)),
         "only one file can be -"
     );
+    args.html.check(None)?;
     let (mut settings, activity) = (args.check.settings()?, Activity::new());
+    let lowering = args.check.run.lowering.command(args.transform.timeout, &Stop::default())?;
+    let lowering = lowering.as_ref();
+    if args.run_lines {
+        return run_lines(&args, &settings, lowering, &activity);
+    }
     settings.progress = Some(activity.progress());
-    let mut transform = args.transform.transform()?;
+    let mut transform = args.transform.transform(&Stop::default())?;
     // The flag drops an assumption, which the built-in pass must then not make either.
     if let Some(mut options) = transform.fusion_options().filter(|_| args.transform.fusion.is_none()).cloned()
     {
         options.args_may_alias = settings.alias_args;
         transform = Transform::fusion(options);
     }
-    let checker =
-        Checker { files: &args.check.run.files, transform, settings, shows_target: args.html.is_given() };
+    let front_ends = transform.as_command().into_iter().chain(lowering).collect();
+    let reader = Reader { files: &args.check.run.files, front_ends };
+    let checker = Checker { args: &args, reader, transform: &transform, lowering, settings: &settings };
     if args.split_input_file || args.source.is_dir() {
-        return checker.suite(&args, &activity);
+        return checker.suite(&activity);
     }
-    let (source, module) = checker.files.load(&args.source)?;
-    args.check.run.check_stub_names(&module)?;
-    let target = args.target.as_deref().map(|path| checker.files.read(path)).transpose()?;
-    let Checked { report, target } = checker.check(&source, &module, target)?;
+    let source = checker.reader.read(&args.source)?;
+    checker.mention_run_lines(&source);
+    let target = args.target.as_deref().map(|path| checker.reader.read(path)).transpose()?;
+    let Judged { report, source, target } = checker.check(&source, target, true)?;
     drop(activity);
     if args.json.json {
-        output::json(&json!(report))?;
+        let mut object = json!(report);
+        object["lowered_with"] = json!(lowering.map(Command::to_string));
+        output::json(&object)?;
     } else {
         output::say(report.render_styled(&source, target.as_ref()))?;
+        lowering
+            .map(|it| output::say(format_args!("note: both sides were {}", lowering_note(it))))
+            .transpose()?;
     }
     let comparison =
-        Comparison { report: &report, source: &source, target: target.as_ref(), settings: &checker.settings };
-    args.html.write(|| comparison.page(checker.command(&args)))?;
+        Comparison { report: &report, source: &source, target: target.as_ref(), settings: &settings };
+    args.html.write(|| comparison.page(checker.command()))?;
     Ok(report.verdict().into())
 }
 
-impl Checker<'_> {
-    /// The transform's command line, unless the target was given.
-    fn command(&self, args: &Args) -> Option<String> {
-        args.target.is_none().then(|| self.transform.to_string())
+impl Args {
+    fn files(&self) -> anyhow::Result<Vec<PathBuf>> {
+        let paths = affirun::mlir_files(&self.source);
+        let paths = paths.with_context(|| format!("cannot read {}", self.source.display()))?;
+        ensure!(!paths.is_empty(), "{} has no .mlir file", self.source.display());
+        Ok(paths)
     }
 
-    fn check(&self, source: &Source, module: &Module, target: Option<Source>) -> anyhow::Result<Checked> {
-        let checked = match target {
-            Some(target) => {
-                let report = affirun::compare(module, &self.files.parse(&target)?, &self.settings);
-                Checked { report, target: Some(target) }
-            }
-            None => self.transform_and_check(source, module),
+    fn summary<'a>(&self, settings: &'a Settings, lowering: Option<&'a Command>) -> Summary<'a> {
+        Summary::new(settings, lowering, self.json.json, self.html.is_given())
+    }
+
+    fn finish(
+        &self,
+        summary: Summary,
+        command: Option<String>,
+        activity: &Activity,
+    ) -> anyhow::Result<Status> {
+        let status = activity.suspend(|| summary.print())?;
+        self.html.write(|| summary.page(&self.source.display().to_string(), command))?;
+        Ok(status)
+    }
+}
+
+fn run_lines(
+    args: &Args,
+    settings: &Settings,
+    lowering: Option<&Command>,
+    activity: &Activity,
+) -> anyhow::Result<Status> {
+    let mut summary = args.summary(settings, lowering);
+    let expected =
+        args.expected.as_deref().map(|list| Expected::open(list, &args.source, args.update_expected));
+    summary.expected = expected.transpose()?;
+    let mut compiler = Command::of_program(args.mlir_opt.as_deref().unwrap_or("mlir-opt"))?;
+    compiler.timeout = args.transform.timeout.unwrap_or(compiler.timeout);
+    let compiler = compiler.probed().context("--mlir-opt names the compiler that is to run the tests")?;
+    ensure!(compiler.takes_flags(), "`{compiler}` does not take the flags of mlir-opt");
+    let reader = Reader { files: &args.check.run.files, front_ends: vec![&compiler] };
+    let suite =
+        RunLines { compiler: &compiler, reader, lowering, settings, splits_all: args.split_input_file };
+    suite.check(&args.files()?, args.jobs.map_or(0, Into::into), |entry| {
+        activity.suspend(|| summary.add(entry))
+    })?;
+    summary.expected.as_ref().filter(|_| args.update_expected).map(Expected::write).transpose()?;
+    let command = format!("the RUN lines, with {compiler}");
+    args.finish(summary, described(Some(command), lowering), activity)
+}
+
+fn described(transform: Option<String>, lowering: Option<&Command>) -> Option<String> {
+    let parts: Vec<_> = transform.into_iter().chain(lowering.map(lowering_note)).collect();
+    (!parts.is_empty()).then(|| parts.join("; "))
+}
+
+impl Checker<'_> {
+    /// The transform's command line, unless the target was given, and the lowering's.
+    fn command(&self) -> Option<String> {
+        described(self.args.target.is_none().then(|| self.transform.to_string()), self.lowering)
+    }
+
+    /// Says so, and returns true, if the user may think that the file's own passes are being checked.
+    fn mention_run_lines(&self, file: &Source) -> bool {
+        let is_ours = self.args.target.is_none() && self.transform.as_command().is_none();
+        let is_due = is_ours && lit::has_run_lines(file.text());
+        if is_due {
+            output::tell(format_args!(
+                "note: {} has RUN lines, but the built-in fusion pass is the one being checked; --run-lines checks them",
+                file.name()
+            ));
+        }
+        is_due
+    }
+
+    fn check(&self, source: &Source, target: Option<Source>, is_alone: bool) -> anyhow::Result<Judged> {
+        let parse = |source| {
+            let loaded = self.reader.parse(source)?;
+            is_alone.then(|| self.args.check.run.check_stub_names(&loaded.module)).transpose()?;
+            anyhow::Ok(loaded)
         };
-        let functions = checked.report.functions().iter().map(|function| &function.conclusion);
+        let judged = match (self.lowering, target) {
+            (Some(lowering), target) => self.check_lowered(lowering, source, target)?,
+            (None, Some(target)) => {
+                let (before, after) = (parse(source)?, self.reader.parse(&target)?);
+                let report = affirun::compare(&before.module, &after.module, self.settings);
+                Judged { report, source: before.source, target: Some(after.source) }
+            }
+            (None, None) => match parse(source) {
+                Ok(loaded) => self.transform_and_check(source, &loaded),
+                // What we cannot read may still crash the command.
+                Err(error) if error.is::<Unread>() => {
+                    match self.transform.apply_text(&Module::default(), source.text()) {
+                        Outcome::Output(_) | Outcome::Refused(_) => {
+                            self.failed(source, &Outcome::Refused(format!("{error:#}")))
+                        }
+                        outcome => self.failed(source, &outcome),
+                    }
+                }
+                Err(error) => return Err(error),
+            },
+        };
+        let functions = judged.report.functions().iter().map(|function| &function.conclusion);
         let doubts = functions.filter_map(|it| {
             if let affirun::Conclusion::Inconclusive(doubt) = it { Some(doubt) } else { None }
         });
-        match doubts.chain(checked.report.doubt()).find(|doubt| doubt.name() == "bad-input") {
+        match doubts.chain(judged.report.doubt()).find(|doubt| doubt.name() == "bad-input") {
             Some(Doubt::Stopped { stop, .. }) => bail!("{}", stop.reason),
             Some(doubt) => bail!("{doubt}"),
-            None => Ok(checked),
+            None => Ok(judged),
         }
     }
 
-    fn transform_and_check(&self, source: &Source, module: &Module) -> Checked {
-        let outcome = self.transform.apply_text(module, source.text());
-        let text = |outcome: &Outcome| outcome.text().map(|text| Source::new("<target>", text));
-        let report = affirun::judge(module, &outcome, &self.settings);
+    fn failed(&self, source: &Source, outcome: &Outcome) -> Judged {
+        Judged::of(source, &Module::default(), outcome, TARGET, self.settings)
+    }
+
+    /// Neither side need be text that we read.
+    fn check_lowered(
+        &self,
+        lowering: &Command,
+        source: &Source,
+        target: Option<Source>,
+    ) -> anyhow::Result<Judged> {
+        let printed = match (target, self.transform.as_command()) {
+            (Some(target), _) => Ok(target),
+            (None, Some(command)) => command.print(&[], source.text()).map(|text| Source::new(TARGET, text)),
+            (None, None) => match self.transform.apply(&self.reader.parse(source)?.module) {
+                Outcome::Output(output) => Ok(Source::new(TARGET, output.module.generic().to_string())),
+                outcome => Err(outcome.into()),
+            },
+        };
+        let judged = match printed {
+            Ok(target) => Judged::lowered(lowering, source, &target, self.settings),
+            Err(outcome) => self.failed(source, &outcome),
+        };
+        // A text that neither we nor a front end can read is bad input.
+        match matches!(judged.report.doubt(), Some(Doubt::Refused(_))).then(|| self.reader.parse(source)) {
+            Some(Err(error)) if !error.is::<Unread>() => Err(error),
+            _ => Ok(judged),
+        }
+    }
+
+    fn transform_and_check(&self, written: &Source, Loaded { source, module }: &Loaded) -> Judged {
+        let outcome = self.transform.apply_text(module, written.text());
         if !matches!(&outcome, Outcome::Output(output) if output.text.is_none()) {
-            return Checked { report, target: text(&outcome) };
+            return Judged::of(source, module, &outcome, TARGET, self.settings);
         }
         // The built-in pass gives no text. One is made only if there is something to show in it.
+        let report = affirun::judge(module, &outcome, self.settings);
         let verdict = report.verdict();
-        let shown = text(&outcome).filter(|_| self.shows_target || verdict == Verdict::Miscompile).and_then(
-            |target| {
-                let report = affirun::compare(module, &self.files.parse(&target).ok()?, &self.settings);
-                (report.verdict() == verdict).then_some(Checked { report, target: Some(target) })
-            },
-        );
-        shown.unwrap_or(Checked { report, target: None })
+        let is_shown = self.args.html.is_given() || verdict == Verdict::Miscompile;
+        let shown = is_shown.then(|| outcome.text()).flatten().and_then(|text| {
+            let target = Source::new(TARGET, text);
+            let report = affirun::compare(module, &self.reader.files.parse(&target).ok()?, self.settings);
+            (report.verdict() == verdict).then_some((report, Some(target)))
+        });
+        let (report, target) = shown.unwrap_or((report, None));
+        Judged { report, source: source.clone(), target }
     }
 
     /// Checks every program of a folder or a split file, and ends with a summary.
-    fn suite(&self, args: &Args, activity: &Activity) -> anyhow::Result<Status> {
-        let paths = affirun::mlir_files(&args.source)
-            .with_context(|| format!("cannot read {}", args.source.display()))?;
-        ensure!(!paths.is_empty(), "{} has no .mlir file", args.source.display());
-        let mut summary = Summary { is_json: args.json.json, ..Summary::default() };
-        let mut page = args.html.is_given().then(Suite::default);
-        let mut add = |name: &str, checked: anyhow::Result<(&Source, Checked)>| {
-            match (&mut page, &checked) {
-                (Some(page), Ok((source, Checked { report, target }))) => {
-                    page.add(
-                        name,
-                        Comparison { report, source, target: target.as_ref(), settings: &self.settings },
-                    );
-                }
-                (Some(page), Err(error)) => page.add_error(name, &format!("{error:#}")),
-                (None, _) => {}
-            }
-            activity.suspend(|| summary.add(name, checked))
-        };
-        for path in paths {
-            match self.programs(args, &path) {
+    fn suite(&self, activity: &Activity) -> anyhow::Result<Status> {
+        let (mut summary, mut is_mentioned) = (self.args.summary(self.settings, self.lowering), false);
+        let mut add = |name, checked| activity.suspend(|| summary.add(Entry::new(name, checked)));
+        for path in self.args.files()? {
+            match self.programs(&path) {
                 Ok(programs) => {
                     for (source, target) in programs {
-                        let name = if args.split_input_file {
+                        is_mentioned = is_mentioned || self.mention_run_lines(&source);
+                        let name = if self.args.split_input_file {
                             format!("{}:{}", source.name(), source.first_line())
                         } else {
                             source.name().into()
                         };
-                        let checked =
-                            self.files.parse(&source).and_then(|module| self.check(&source, &module, target));
-                        add(&name, checked.map(|checked| (&source, checked)))?;
+                        add(name, self.check(&source, target, false))?;
                     }
                 }
-                Err(error) => add(&path.display().to_string(), Err(error))?,
+                Err(error) => add(path.display().to_string(), Err(error))?,
             }
         }
-        let status = activity.suspend(|| summary.finish())?;
-        let title = args.source.display().to_string();
-        args.html.write(|| page.unwrap_or_default().page(&title, self.command(args)))?;
-        Ok(status)
+        self.args.finish(summary, self.command(), activity)
     }
 
     /// The programs of one file, each with its target if that is given.
-    fn programs(&self, args: &Args, path: &Path) -> anyhow::Result<Vec<(Source, Option<Source>)>> {
-        let parts =
-            |file: Source| if args.split_input_file { file.split(Source::MARKER) } else { vec![file] };
-        let sources = parts(self.files.read(path)?);
-        let Some(root) = &args.target else {
+    fn programs(&self, path: &Path) -> anyhow::Result<Vec<(Source, Option<Source>)>> {
+        let Args { source, target, split_input_file, .. } = self.args;
+        let parts = |file: Source| if *split_input_file { file.split(Source::MARKER) } else { vec![file] };
+        let sources = parts(self.reader.read(path)?);
+        let Some(root) = target else {
             return Ok(sources.into_iter().map(|source| (source, None)).collect());
         };
-        let below = path.strip_prefix(&args.source).ok().filter(|_| args.source.is_dir());
-        let targets = parts(self.files.read(&below.map_or(root.clone(), |below| root.join(below)))?);
+        let below = path.strip_prefix(source).ok().filter(|_| source.is_dir());
+        let targets = parts(self.reader.read(&below.map_or(root.clone(), |below| root.join(below)))?);
         ensure!(
             sources.len() == targets.len(),
             "it has {} parts and its target {}",
@@ -196,81 +320,5 @@ impl Checker<'_> {
             targets.len()
         );
         Ok(sources.into_iter().zip(targets.into_iter().map(Some)).collect())
-    }
-}
-
-/// The counts of a suite so far.
-#[derive(Default)]
-struct Summary {
-    is_json: bool,
-    programs: Vec<serde_json::Value>,
-    verdicts: BTreeMap<Verdict, u64>,
-    reasons: BTreeMap<&'static str, u64>,
-    proved: u64,
-    errors: u64,
-}
-
-impl Summary {
-    fn add(&mut self, name: &str, checked: anyhow::Result<(&Source, Checked)>) -> io::Result<()> {
-        let (source, Checked { report, target }) = match checked {
-            Ok(checked) => checked,
-            Err(error) => {
-                self.errors += 1;
-                self.programs.push(json!({ "name": name, "error": format!("{error:#}") }));
-                super::fail(&error);
-                return if self.is_json { Ok(()) } else { output::say(format_args!("{name}: not checked")) };
-            }
-        };
-        let verdict = report.verdict();
-        *self.verdicts.entry(verdict).or_default() += 1;
-        self.proved += u64::from(report.proved());
-        report.doubt().into_iter().for_each(|doubt| *self.reasons.entry(doubt.name()).or_default() += 1);
-        if self.is_json {
-            let mut object = json!(report);
-            object["name"] = name.into();
-            self.programs.push(object);
-            Ok(())
-        } else if verdict.is_finding() {
-            output::say(format_args!("{name}: {}\n", report.render_styled(source, target.as_ref())))
-        } else {
-            output::say(format_args!("{name}: {0}{verdict}{0:#}: {1}", verdict.style(), report.headline()))
-        }
-    }
-
-    fn finish(self) -> io::Result<Status> {
-        let checked: u64 = self.verdicts.values().sum();
-        let worst = self.verdicts.keys().copied().max().unwrap_or(Verdict::Inconclusive);
-        let worst = if self.errors > 0 { worst.max(Verdict::Inconclusive) } else { worst };
-        if self.is_json {
-            output::json(&json!({
-                "verdict": worst,
-                "proved": self.errors == 0 && self.proved == checked,
-                "counts": self.verdicts,
-                "reasons": self.reasons,
-                "errors": self.errors,
-                "programs": self.programs,
-            }))?;
-        } else {
-            let total = checked + self.errors;
-            output::say(format_args!("\n{total} program{}", if total == 1 { "" } else { "s" }))?;
-            for (verdict, count) in &self.verdicts {
-                let detail = match verdict {
-                    Verdict::Agree => format!(" ({} proved)", self.proved),
-                    Verdict::Inconclusive => {
-                        format!(
-                            " ({})",
-                            Vec::from_iter(self.reasons.iter().map(|(why, count)| format!("{count} {why}")))
-                                .join(", ")
-                        )
-                    }
-                    _ => String::new(),
-                };
-                output::say(format_args!("{count:>6} {0}{verdict}{0:#}{detail}", verdict.style()))?;
-            }
-            if self.errors > 0 {
-                output::say(format_args!("{:>6} not checked, for an error in the input", self.errors))?;
-            }
-        }
-        Ok(if self.errors > 0 && !worst.is_finding() { Status::BadInput } else { worst.into() })
     }
 }

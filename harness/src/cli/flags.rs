@@ -3,7 +3,8 @@
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use affirun::{Settings, Source, Spec, Transform};
+use affirun::{CommandError, Settings, Source, Spec, Stop, Transform};
+use affirun_driver::Command;
 use affirun_fusion::Options;
 use affirun_interp::{Limits, StubKind, Stubs};
 use affirun_ir::{Module, OpKind};
@@ -25,13 +26,35 @@ pub struct TransformFlags {
 }
 
 impl TransformFlags {
-    /// The transform. A command is tried on an empty module first.
-    pub fn transform(&self) -> anyhow::Result<Transform> {
-        let transform = match &self.against {
-            Some(line) => Transform::command(line)?,
+    /// The transform. A command is tried on an empty module first, which ends at `stop` too.
+    pub fn transform(&self, stop: &Stop) -> anyhow::Result<Transform> {
+        Ok(match &self.against {
+            Some(line) => affirun_driver::Transform::from(command(line, self.timeout, stop)?).into(),
             None => Transform::fusion(self.fusion.clone().unwrap_or_default()),
-        };
-        Ok(self.timeout.into_iter().fold(transform, Transform::with_timeout))
+        })
+    }
+}
+
+/// A command that has been tried on an empty module.
+fn command(line: &str, timeout: Option<Duration>, stop: &Stop) -> Result<Command, CommandError> {
+    let mut command = Command::unchecked(line)?;
+    (command.timeout, command.stop) = (timeout.unwrap_or(command.timeout), stop.clone());
+    let mut command = command.probed()?;
+    command.stop = Stop::default();
+    Ok(command)
+}
+
+/// `--lower-with`.
+#[derive(clap::Args)]
+pub struct LoweringFlag {
+    /// Put each program through this command before it is run, for dialects that affirun does not run
+    #[arg(long, value_name = "CMD", help_heading = "Inputs")]
+    lower_with: Option<String>,
+}
+
+impl LoweringFlag {
+    pub fn command(&self, timeout: Option<Duration>, stop: &Stop) -> Result<Option<Command>, CommandError> {
+        self.lower_with.as_deref().map(|line| command(line, timeout, stop)).transpose()
     }
 }
 
@@ -56,6 +79,16 @@ impl HtmlFlag {
         self.html.is_some()
     }
 
+    /// Fails if the page could not be written once `folder` has been made.
+    pub fn check(&self, folder: Option<&Path>) -> anyhow::Result<()> {
+        let is_in_new_folder = |page: &&Path| {
+            let parent = page.parent().and_then(|parent| std::path::absolute(parent).ok());
+            let folder = folder.and_then(|folder| std::path::absolute(folder).ok());
+            folder.zip(parent).is_some_and(|(folder, parent)| folder.starts_with(&parent) && !parent.exists())
+        };
+        super::output::check_file(self.html.as_deref().filter(|page| !is_in_new_folder(page)))
+    }
+
     /// Makes the page and writes it, if one was asked for.
     pub fn write(&self, page: impl FnOnce() -> String) -> anyhow::Result<()> {
         self.html.as_deref().map_or(Ok(()), |path| super::output::write(Some(path), page().as_bytes()))
@@ -76,7 +109,7 @@ fn page_file(text: &str) -> Result<PathBuf, &'static str> {
 pub struct FileFlags {
     /// The largest file to read
     #[arg(long, value_name = "BYTES", default_value = "64M", value_parser = bytes)]
-    max_file_size: u64,
+    pub max_file_size: u64,
     /// How deep regions, types and attributes may nest
     #[arg(long, value_name = "N", default_value_t = affirun_ir::Limits::default().nesting, value_parser = depth::<4096>)]
     max_nesting: usize,
@@ -144,6 +177,8 @@ pub struct RunFlags {
     #[arg(long, value_name = "N", default_value_t = Limits::default().call_depth as u64, value_parser = count, help_heading = "Limits")]
     max_call_depth: u64,
     #[command(flatten)]
+    pub lowering: LoweringFlag,
+    #[command(flatten)]
     pub files: FileFlags,
 }
 
@@ -170,6 +205,11 @@ impl RunFlags {
         let (text, bodies) = self.files.load(path)?;
         settings.stubs = settings.stubs.with_bodies(bodies);
         Ok((settings, Some(text)))
+    }
+
+    /// Whether a flag says what this function without a body does.
+    pub fn names_stub(&self, name: &str) -> bool {
+        self.stub_kinds.iter().any(|(named, _)| named.as_deref().is_none_or(|named| named == name))
     }
 
     /// Refuses a `--stub` that names nothing, since a misspelt one would silently be `havoc`.

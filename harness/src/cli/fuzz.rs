@@ -74,11 +74,12 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> anyhow::Result<Status> {
+    args.html.check(args.out.as_deref())?;
     let (stop, interrupted) = stop_on_signals()?;
     let time = args.time.or(args.runs.is_none().then_some(DEFAULT_TIME));
     let stop = time.map_or(stop.clone(), |time| stop.within(time));
     let timeout = args.transform.timeout.unwrap_or(DEFAULT_TIMEOUT);
-    let campaign = args.campaign(args.transform.transform()?.with_timeout(timeout));
+    let campaign = args.campaign(args.transform.transform(&stop)?.with_timeout(timeout));
     let folder = args.out.clone().map_or_else(new_folder, Ok)?;
     let mut progress = Progress { bar: ProgressBar::new_spinner(), logged: Instant::now() };
     let summary = campaign.run(&folder, &stop, |event| progress.show(event));

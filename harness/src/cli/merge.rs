@@ -25,6 +25,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> anyhow::Result<Status> {
+    args.html.check(Some(&args.out))?;
     let summary = Campaign::merge(&args.folders, &args.out)?;
     let status = super::fuzz::print(&summary, &args.json)?;
     args.html.write(|| campaign_page(&summary))?;

@@ -12,9 +12,11 @@ mod opt;
 mod output;
 mod pipeline;
 mod progress;
+mod reader;
 mod reduce;
 mod repro;
 mod run;
+mod suite;
 
 use std::ffi::OsString;
 use std::io;
@@ -22,6 +24,9 @@ use std::process::ExitCode;
 
 use affirun::{Diagnostic, ReadError, Verdict};
 use clap::{Args, Parser, Subcommand};
+
+/// Parser, printer and interpreter recurse as deep as their limits allow. Untouched stack costs nothing.
+pub const STACK_BYTES: usize = 256 << 20;
 
 /// Run, compare, fuse and fuzz MLIR affine programs.
 #[derive(Parser)]
@@ -149,7 +154,8 @@ pub fn fail(error: &anyhow::Error) -> Status {
         Some(diagnostic) => output::tell(format_args!("{diagnostic:#}")),
         None => output::tell(format_args!("{0}error{0:#}: {error:#}", output::BAD)),
     }
-    let is_limit = error.downcast_ref::<Diagnostic>().is_some_and(Diagnostic::is_limit)
-        || matches!(error.downcast_ref(), Some(ReadError::TooLarge { .. }));
-    if is_limit { Status::Inconclusive } else { Status::BadInput }
+    let is_inconclusive = error.downcast_ref::<Diagnostic>().is_some_and(Diagnostic::is_limit)
+        || matches!(error.downcast_ref(), Some(ReadError::TooLarge { .. }))
+        || error.is::<affirun_driver::Unread>();
+    if is_inconclusive { Status::Inconclusive } else { Status::BadInput }
 }

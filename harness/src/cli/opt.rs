@@ -44,6 +44,9 @@ pub struct Args {
     output: Option<PathBuf>,
     #[arg(long, hide = true)]
     mlir_print_local_scope: bool,
+    /// Print every op in generic form
+    #[arg(long)]
+    mlir_print_op_generic: bool,
     /// What `foreign` made of flags that are not ours
     #[arg(long, hide = true)]
     foreign_flag: Vec<String>,
@@ -90,6 +93,7 @@ pub fn run(args: Args) -> anyhow::Result<Status> {
         None => {}
     }
     let pipeline = args.pass_pipeline.unwrap_or_else(|| Pipeline::of(args.affine_loop_fusion));
+    output::check_file(args.output.as_deref())?;
     let file = args.files.read(&args.file)?;
     let mut text = String::with_capacity(file.text().len() * 5 / 4);
     let parts = match &args.split_input_file {
@@ -110,7 +114,9 @@ pub fn run(args: Args) -> anyhow::Result<Status> {
         for remark in remarks.unwrap_or_default() {
             output::tell(format_args!("{}: remark: {remark}", part.locate(remark.position)));
         }
-        if args.mlir_print_local_scope {
+        if args.mlir_print_op_generic {
+            writeln!(text, "{}", module.generic())?
+        } else if args.mlir_print_local_scope {
             writeln!(text, "{module:#}")?
         } else {
             writeln!(text, "{module}")?

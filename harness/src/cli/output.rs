@@ -32,6 +32,30 @@ pub fn tell(text: impl Display) {
     let _ = writeln!(anstream::stderr().lock(), "{text}");
 }
 
+/// Fails, before any work is done, if [`write`] could not write this file.
+pub fn check_file(path: Option<&Path>) -> anyhow::Result<()> {
+    let Some(path) = path.filter(|path| *path != Path::new("-")) else { return Ok(()) };
+    let tried = match path.metadata() {
+        Ok(old) if old.is_dir() => Err(io::ErrorKind::IsADirectory.into()),
+        // A device or a pipe is left alone until there is something for it.
+        Ok(old) if !old.is_file() => Ok(()),
+        Ok(_) => path.canonicalize().and_then(|path| takes_files(path.parent().unwrap_or(&path))),
+        Err(_) => takes_files(Path::new(".").join(path).parent().unwrap_or(path)),
+    };
+    tried.with_context(|| format!("cannot write {}", path.display()))
+}
+
+/// Fails, before any work is done, if this folder could not be made and filled.
+pub fn check_folder(path: &Path) -> anyhow::Result<()> {
+    let from_here = Path::new(".").join(path);
+    let nearest = from_here.ancestors().find(|folder| folder.exists()).unwrap_or(path);
+    takes_files(nearest).with_context(|| format!("cannot write {}", path.display()))
+}
+
+fn takes_files(folder: &Path) -> io::Result<()> {
+    tempfile::tempfile_in(folder).map(drop).map_err(|error| error.kind().into())
+}
+
 /// Writes bytes as they are: to the file, or to standard output for none or `-`.
 /// An existing file is replaced only by a complete new one.
 pub fn write(path: Option<&Path>, bytes: &[u8]) -> anyhow::Result<()> {

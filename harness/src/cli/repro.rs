@@ -3,13 +3,14 @@
 use std::path::PathBuf;
 
 use affirun::{Build, Case, Outcome, Recording, Report, Settings, Source, Transform, Verdict, judge};
-use anyhow::{Context, ensure};
+use affirun_ir::Module;
+use anyhow::{Context, bail, ensure};
 use serde_json::json;
 
 use super::flags::JsonFlag;
 use super::{Status, output};
 
-/// Reproduce known bugs of MLIR's affine passes, with or without MLIR installed
+/// Reproduce known bugs of MLIR's passes, with or without MLIR installed
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
@@ -38,6 +39,8 @@ struct Judged {
 
 struct Row {
     case: Case,
+    /// The program as it was run.
+    source: Source,
     /// The live build's outcome if there is one, or else the recorded one.
     mlir: Judged,
     /// The verdict on the recording, to set a live build against.
@@ -46,6 +49,7 @@ struct Row {
 }
 
 pub fn run(args: Args) -> anyhow::Result<Status> {
+    args.record.as_deref().map(output::check_folder).transpose()?;
     let cases = select(&args.cases)?;
     let build = args.mlir_opt.as_deref().map(Build::new).transpose()?;
     let mut settings = Settings::default();
@@ -56,7 +60,8 @@ pub fn run(args: Args) -> anyhow::Result<Status> {
     if let (Some(folder), Some(build)) = (&args.record, &build) {
         let (release, version) = (build.release(), build.version().unwrap_or_default());
         for row in rows.iter().filter(|row| row.case.release() == release) {
-            let recording = Recording::of(&row.mlir.outcome, &version).context(row.case.name())?;
+            let program = Some(row.source.text()).filter(|text| *text != row.case.source().text());
+            let recording = Recording::of(&row.mlir.outcome, &version, program).context(row.case.name())?;
             output::write(Some(&folder.join(row.case.recording_name())), recording.to_string().as_bytes())?;
         }
     }
@@ -67,7 +72,9 @@ pub fn run(args: Args) -> anyhow::Result<Status> {
     } else {
         output::say(rows.iter().map(|row| row.story(build.as_ref())).collect::<Vec<_>>().join("\n\n"))?;
     }
-    let all_ran = rows.iter().all(|row| row.mlir.report.verdict() != Verdict::Inconclusive);
+    let is_excused = |row: &Row| build.as_ref().is_some_and(|build| build.lacks_the_pass(&row.case));
+    let all_ran =
+        rows.iter().all(|row| row.mlir.report.verdict() != Verdict::Inconclusive || is_excused(row));
     Ok(match rows.iter().map(|row| row.ours.report.verdict()).max() {
         Some(Verdict::Agree) | None if !all_ran => Status::Inconclusive,
         worst => worst.map_or(Status::Fine, Status::from),
@@ -87,17 +94,25 @@ fn select(keys: &[String]) -> anyhow::Result<Vec<Case>> {
 
 impl Row {
     fn new(case: Case, build: Option<&Build>, settings: &Settings) -> anyhow::Result<Self> {
-        let source = case.source();
-        let module = source.parse()?;
-        let judged = |outcome| Judged { report: judge(&module, &outcome, settings), outcome };
-        let recorded = case.recording().map(|recording| judged(recording.outcome(&module)));
-        let live = build.map(|build| judged(build.transform(&case).apply_text(&module, source.text())));
-        Ok(Self {
-            case,
-            recorded: recorded.as_ref().filter(|_| live.is_some()).map(|recorded| recorded.report.verdict()),
-            mlir: live.or(recorded).with_context(|| format!("{} has no recording", case.name()))?,
-            ours: judged(Transform::fusion(case.fusion_options()).apply(&module)),
-        })
+        let judged = |module: &Module, outcome| Judged { report: judge(module, &outcome, settings), outcome };
+        let stored = case.recording().map(|recording| {
+            let module = case.program().parse()?;
+            anyhow::Ok((case.program(), recording.outcome(&module), module))
+        });
+        let stored =
+            stored.transpose()?.map(|(source, outcome, module)| (source, judged(&module, outcome), module));
+        let recorded = stored.as_ref().filter(|_| build.is_some()).map(|(_, mlir, _)| mlir.report.verdict());
+        let (source, mlir, module) = match (build.map(|build| build.run(&case)), stored) {
+            (Some(Ok((source, module, outcome))), _) => (source, judged(&module, outcome), module),
+            (Some(Err(unread)), Some((source, _, module))) => {
+                (source, judged(&module, Outcome::Refused(unread.to_string())), module)
+            }
+            (None, Some(stored)) => stored,
+            (Some(Err(unread)), None) => return Err(unread).context(case.name()),
+            (None, None) => bail!("{} has no recording", case.name()),
+        };
+        let ours = judged(&module, Transform::fusion(case.fusion_options()).apply(&module));
+        Ok(Self { case, source, mlir, recorded, ours })
     }
 
     /// How a live build differs from the recording.
@@ -133,13 +148,14 @@ impl Row {
                 format!("recorded from {}", case.recording().and_then(|it| it.version()).unwrap_or_default())
             }
         };
-        let source = case.source();
+        let source = &self.source;
         let target = self.mlir.outcome.text().map(|text| Source::new("mlir-output.mlir", text));
         let mut lines = vec![format!("{}: {}", case.name(), case.cause())];
         lines.extend(case.report().map(|address| format!("  report    {address}")));
         lines.push(format!("  pipeline  {}", case.pipeline()));
         lines.push(format!("  known     {}", releases.join(", ")));
-        let code: Vec<_> = source.text().lines().skip_while(|line| line.starts_with("//")).collect();
+        let written = case.source();
+        let code: Vec<_> = written.text().lines().skip_while(|line| line.starts_with("//")).collect();
         lines.push(format!("\nThe program:\n\n{}", code.join("\n")));
         match &target {
             Some(target) => {
@@ -147,7 +163,7 @@ impl Row {
             }
             None => lines.push(format!("\nMLIR gives no output, {origin}.\n")),
         }
-        lines.push(self.mlir.report.render(&source, target.as_ref()).trim_end().to_owned());
+        lines.push(self.mlir.report.render(source, target.as_ref()).trim_end().to_owned());
         lines.push(format!("\naffirun's own fusion ({}): {}", case.fusion_options(), self.ours.summary()));
         lines.join("\n")
     }

@@ -1,17 +1,19 @@
 //! `affirun run`.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::io::{self, BufWriter, Write};
 use std::path::PathBuf;
 
 use affirun::{Diagnostic, InputError, Inputs, Number, Settings, Source};
 use affirun_interp::{Datum, Observed, Outcome, Program, Reason, Stop, UndefinedBehaviour};
-use affirun_ir::{Module, Type};
+use affirun_ir::{FuncOp, Module, OpKind, Type};
 use anyhow::{Context, bail};
 use serde::{Serialize, Serializer};
 use serde_json::json;
 
 use super::flags::{JsonFlag, RunFlags};
 use super::progress::Activity;
+use super::reader::{Loaded, Reader, lowering_note};
 use super::{Status, output};
 
 /// How many cells of a buffer the plain output shows.
@@ -28,6 +30,9 @@ It starts at --entry, else at main, else at the only public function with a body
 pub struct Args {
     /// The program; - is standard input
     file: PathBuf,
+    /// Run each part between `// -----` lines as a program of its own
+    #[arg(long, conflicts_with = "save")]
+    split_input_file: bool,
     #[command(flatten)]
     run: RunFlags,
     #[command(flatten)]
@@ -38,7 +43,7 @@ pub struct Args {
     /// Print as mlir-runner does: only what the program prints, and then its result
     #[arg(long, value_name = "TYPE", value_parser = ["f32", "i32", "i64", "void"], help_heading = "Output")]
     entry_point_result: Option<String>,
-    /// Accepted as mlir-runner's flag; its print functions are built in
+    /// Accepted as mlir-runner's flag; no library is loaded, but its print and C math functions are built in
     #[arg(long, value_name = "LIBS", help_heading = "Output")]
     shared_libs: Vec<String>,
     /// mlir-runner's optimisation level
@@ -66,9 +71,74 @@ fn saved(text: &str) -> anyhow::Result<Saved> {
 }
 
 pub fn run(args: Args) -> anyhow::Result<Status> {
-    let (source, module) = args.run.files.load(&args.file)?;
+    args.save.iter().try_for_each(|saved| output::check_file(Some(&saved.path)))?;
+    let lowering = args.run.lowering.command(None, &affirun::Stop::default())?;
+    let reader = Reader { files: &args.run.files, front_ends: lowering.iter().collect() };
+    let file = reader.read(&args.file)?;
+    lowering.iter().for_each(|it| output::tell(format_args!("note: the program is {}", lowering_note(it))));
+    let mut parts = Vec::new();
+    let mut run = |part: &Source| run_part(&args, reader.lower(part, lowering.as_ref())?, &mut parts);
+    if !args.split_input_file {
+        return run(&file);
+    }
+    // As in MLIR's tools, a part that fails leaves an empty place, and the others go on.
+    let mut statuses = Vec::new();
+    for (number, part) in file.split(Source::MARKER).iter().enumerate() {
+        if number > 0 && !args.json.json {
+            output::say(Source::MARKER)?;
+        }
+        statuses.push(run(part).unwrap_or_else(|error| super::fail(&error)));
+    }
+    if args.json.json {
+        let parts: Vec<_> =
+            parts.iter().map(|(line, inputs, outcome)| Json::new(Some(*line), inputs, outcome)).collect();
+        let object = BTreeMap::from([("programs", parts)]);
+        output::unless_closed(write_json(&mut BufWriter::new(io::stdout().lock()), &object))?;
+    }
+    let worst = [Status::Finding, Status::BadInput, Status::Inconclusive]
+        .into_iter()
+        .find(|it| statuses.contains(it));
+    Ok(worst.unwrap_or(Status::Fine))
+}
+
+/// A library is never loaded, and a stub in the place of its function would make up what the program prints.
+fn refuse_library_calls(args: &Args, module: &Module, settings: &Settings) -> Result<(), String> {
+    let mut missing = BTreeSet::new();
+    for func in module.funcs() {
+        func.body.walk(&mut |op| {
+            if let OpKind::Call(FuncOp::Call(name) | FuncOp::Constant(name)) = &op.kind
+                && module.func(name).is_some_and(|callee| !callee.has_body())
+                && settings.stubs.kind(name).is_some()
+                && !args.run.names_stub(name)
+            {
+                missing.insert(format!("@{name}"));
+            }
+        });
+    }
+    let names = Vec::from_iter(missing).join(", ");
+    match names.is_empty() || args.shared_libs.is_empty() {
+        true => Ok(()),
+        false => Err(format!(
+            "{names} would come from --shared-libs, but affirun loads no library; \
+             give a body with --stubs FILE.mlir, or ask for made-up values with --stub"
+        )),
+    }
+}
+
+/// Runs one program. With `--split-input-file --json`, what it gives is added to `parts` and not printed.
+fn run_part(
+    args: &Args,
+    Loaded { source, module }: Loaded,
+    parts: &mut Vec<(u32, Inputs, Outcome)>,
+) -> anyhow::Result<Status> {
     let (mut settings, stubs) = args.run.settings_with_stubs()?;
-    args.run.check_stub_names(&module)?;
+    if !args.split_input_file {
+        args.run.check_stub_names(&module)?;
+    }
+    if let Err(refusal) = refuse_library_calls(args, &module, &settings) {
+        super::fail(&anyhow::anyhow!(refusal));
+        return Ok(Status::Inconclusive);
+    }
     let activity = Activity::new();
     settings.progress = Some(activity.progress());
     let ran = affirun::run(&module, &settings);
@@ -91,7 +161,11 @@ pub fn run(args: Args) -> anyhow::Result<Status> {
     }
     let mut out = BufWriter::new(io::stdout().lock());
     let written = match (args.json.json, args.entry_point_result.is_some() || !args.shared_libs.is_empty()) {
-        (true, _) => write_json(&mut out, &inputs, &outcome),
+        (true, _) if args.split_input_file => {
+            parts.push((source.first_line(), inputs.clone(), outcome.clone()));
+            Ok(())
+        }
+        (true, _) => write_json(&mut out, &Json::new(None, &inputs, &outcome)),
         (false, true) => write_as_runner(&mut out, &outcome),
         (false, false) => write_plain(&mut out, &outcome),
     };
@@ -209,6 +283,8 @@ impl Serialize for Listed<'_> {
 
 #[derive(Serialize)]
 struct Json<'a> {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    line: Option<u32>,
     results: Vec<Listed<'a>>,
     arguments: Vec<Listed<'a>>,
     printed: &'a str,
@@ -217,19 +293,24 @@ struct Json<'a> {
     error: Option<serde_json::Value>,
 }
 
-fn write_json(out: &mut impl Write, inputs: &Inputs, outcome: &Outcome) -> io::Result<()> {
-    let error =
-        |stop: &Stop| json!({ "message": stop.reason.to_string(), "line": stop.location.position().line });
-    let json = Json {
-        results: outcome.results.iter().map(Listed).collect(),
-        arguments: outcome.arguments.iter().map(Listed).collect(),
-        printed: &outcome.printed,
-        inputs: inputs.flags(),
-        steps: outcome.steps,
-        error: outcome.stop.as_ref().map(error),
-    };
-    serde_json::to_writer(&mut *out, &json)?;
-    writeln!(out)
+impl<'a> Json<'a> {
+    fn new(line: Option<u32>, inputs: &Inputs, outcome: &'a Outcome) -> Self {
+        let error = |stop: &Stop| json!({ "message": stop.reason.to_string(), "line": stop.location.position().line });
+        Self {
+            line,
+            results: outcome.results.iter().map(Listed).collect(),
+            arguments: outcome.arguments.iter().map(Listed).collect(),
+            printed: &outcome.printed,
+            inputs: inputs.flags(),
+            steps: outcome.steps,
+            error: outcome.stop.as_ref().map(error),
+        }
+    }
+}
+
+fn write_json(out: &mut impl Write, object: &impl Serialize) -> io::Result<()> {
+    serde_json::to_writer(&mut *out, object)?;
+    writeln!(out).and_then(|()| out.flush())
 }
 
 fn save(saved @ Saved { is_result, number, path }: &Saved, outcome: &Outcome) -> anyhow::Result<()> {

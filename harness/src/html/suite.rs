@@ -28,29 +28,35 @@ impl Suite {
         self.entries.push((Some(verdict), entry));
     }
 
-    /// Adds a program that could not be checked.
-    pub fn add_error(&mut self, name: &str, error: &str) {
+    /// Adds a program of which nothing was run. One without a verdict has an error.
+    pub fn add_unjudged(&mut self, name: &str, verdict: Option<Verdict>, message: &str) {
         let entry = html! {
             details.entry {
-                summary { span.badge.unsure { "not checked" } " " b { (name) } }
-                pre { (error) }
+                summary { span.badge.unsure { (verdict.map_or("not checked", Verdict::name)) } " " b { (name) } }
+                pre { (message) }
             }
         };
-        self.entries.push((None, entry));
+        self.entries.push((verdict, entry));
     }
 
-    /// The whole page, with the worst programs first.
-    pub fn page(mut self, title: &str, command: Option<String>) -> String {
+    /// The whole page: the counts and notes of the summary, then the programs, the worst first.
+    pub fn page(
+        mut self,
+        verdict: Verdict,
+        title: &str,
+        command: Option<String>,
+        counts: Vec<(u64, String)>,
+        notes: &[String],
+    ) -> String {
         let rank = |verdict: Option<Verdict>| (verdict.unwrap_or(Verdict::Inconclusive), verdict.is_none());
         self.entries.sort_by_key(|&(verdict, _)| Reverse(rank(verdict)));
-        let (worst, _) = rank(self.entries.first().and_then(|&(verdict, _)| verdict));
-        let counts = self.entries.chunk_by(|one, next| one.0 == next.0).map(|alike| {
-            (alike.len().to_string(), alike[0].0.map_or("not checked", Verdict::name).to_owned())
-        });
+        let headline = |what: &str| what.split([',', '(']).next().unwrap_or_default().trim_end().to_owned();
         let body = html! {
-            (figures(counts))
+            (figures(counts.iter().rev().map(|(count, what)| (count.to_string(), headline(what)))))
+            @for (count, what) in counts.iter().filter(|(_, what)| what.contains('(')) { p.quiet { (count) " " (what) } }
+            @for note in notes { p.quiet { (note) } }
             @for (_, entry) in &self.entries { (entry) }
         };
-        page(worst, title, command.as_slice(), body)
+        page(verdict, title, command.as_slice(), body)
     }
 }

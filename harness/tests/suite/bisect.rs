@@ -44,7 +44,9 @@ fn fusion_is_named_for_a_padded_convolution() {
 #[ignore = "needs mlir-opt-22"]
 fn a_sound_pipeline_agrees_and_one_that_cannot_be_run_does_not() {
     let folder = tempfile::tempdir().unwrap();
-    let sound = bisect(CONVOLUTION, &format!("{TO_LOOPS} --lower-affine --convert-scf-to-cf"), &folder);
+    let (passes, lowering) = (format!("{TO_LOOPS} --lower-affine --convert-scf-to-cf"), TO_LOOPS);
+    let sound =
+        affirun(&["bisect", "-", "--against", &passes, "--lower-with", lowering, "--json"], CONVOLUTION);
     assert_eq!((sound.status, sound.json()["pass"].is_null()), (0, true), "{sound:?}");
     assert_eq!(bisect(CONVOLUTION, "mlir-opt-22 --tosa-to-linalg-pipeline", &folder).status, 3);
 }
@@ -60,4 +62,16 @@ fn a_crash_is_named_in_a_reporters_own_command() {
         let json = bisect(program, &command, &tempfile::tempdir().unwrap()).json();
         assert_eq!((&json["verdict"], &json["pass"]), (&"crash".into(), &"affine-loop-fusion".into()));
     }
+}
+
+#[test]
+#[ignore = "needs mlir-opt-22"]
+fn a_pass_that_is_not_judged_is_no_success() {
+    let program = include_str!("../../cases/call-between-loops.mlir");
+    let folder = tempfile::tempdir().unwrap();
+    let to_cf = "mlir-opt-22 --lower-affine --convert-scf-to-cf";
+    assert_eq!(bisect(program, to_cf, &folder).status, 0);
+    let ran = bisect(program, &format!("{to_cf} --convert-to-llvm"), &folder);
+    assert_eq!(ran.status, 3, "{ran:?}");
+    assert!(ran.json()["reason"].as_str().unwrap().ends_with("not judged: convert-to-llvm"), "{ran:?}");
 }

@@ -2,7 +2,7 @@
 
 use std::process::{Command, Stdio};
 
-use crate::support::affirun;
+use crate::support::{affirun, script, terminated};
 
 #[test]
 fn every_help_has_an_example() {
@@ -44,5 +44,44 @@ fn colour_follows_the_environment() {
     assert_eq!(
         [&[][..], &["CLICOLOR_FORCE"], &["CLICOLOR_FORCE", "NO_COLOR"]].map(has_colour),
         [false, true, false]
+    );
+}
+
+#[test]
+fn the_first_try_of_a_command_obeys_the_timeout_and_a_signal() {
+    let folder = tempfile::tempdir().unwrap();
+    let started = folder.path().join("started");
+    let hangs = script(folder.path(), "hangs", &format!("touch '{}'; exec sleep 9999", started.display()));
+    assert_eq!(
+        terminated(&["fuzz", "--against", &hangs, "--timeout", "1h", "--time", "1h"], &started),
+        Some(2)
+    );
+    let sleeps = "sh -c 'sleep 5; cat'";
+    for command in [&["check", "-"][..], &["reduce", "-"], &["fuzz", "--runs", "1"]] {
+        let ran = affirun(&[command, &["--against", sleeps, "--timeout", "100ms"]].concat(), "");
+        assert!(ran.status == 2 && ran.stderr.contains("does not finish"), "{ran:?}");
+    }
+}
+
+#[test]
+fn a_path_that_cannot_be_written_fails_before_the_work() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = |name: &str| folder.path().join(name).display().to_string();
+    let marks = script(folder.path(), "marks", &format!("touch '{}'; cat", path("ran")));
+    for args in [
+        ["check", "-", "--html", &path("missing/page.html")],
+        ["check", "-", "--html", &path("")],
+        ["fuzz", "--runs=1", "--html", &path("missing/page.html")],
+        ["reduce", "-", "-o", &path("missing/small.mlir")],
+        ["reduce", "-", "--finding", &path("marks/found")],
+        ["bisect", "-", "--out", &path("marks/found")],
+    ] {
+        let ran = affirun(&[&args[..], &["--against", &marks]].concat(), "");
+        assert!(ran.status == 2 && ran.stderr.contains("cannot write"), "{args:?}: {ran:?}");
+        assert!(!folder.path().join("ran").exists(), "{args:?}");
+    }
+    assert_eq!(
+        affirun(&["fuzz", "--runs=1", "--out", &path("new"), "--html", &path("new/page.html")], "").status,
+        0
     );
 }

@@ -13,6 +13,7 @@ fn assert_as_known(args: &[&str], release: impl Fn(&Case) -> Option<u32>) {
         let expected = match case.releases().find(|&(known, _)| Some(known) == release(&case)).unwrap().1 {
             "correct" | "missed" => "agree",
             "invalid-ir" => "invalid-output",
+            "n/a" => "inconclusive",
             other => other,
         };
         assert_eq!((&row["verdict"], &row["ours"]), (&expected.into(), &"agree".into()), "{row}");

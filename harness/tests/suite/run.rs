@@ -148,3 +148,32 @@ fn a_buffer_past_the_memory_limit_is_not_written_out() {
     assert!(ran.status == 3 && ran.stdout.is_empty() && ran.stderr.contains("written out"), "{ran:#?}");
     assert_eq!(affirun(&["run", "-", "--max-memory", "3K"], program).status, 0);
 }
+
+#[test]
+fn what_a_library_was_to_supply_is_never_made_up() {
+    let program = "func.func private @twice(f32) -> f32
+func.func private @unused()
+func.func private @printF32(f32)
+func.func @main() {
+  %c = arith.constant 21.0 : f32
+  %r = call @twice(%c) : (f32) -> f32
+  call @printF32(%r) : (f32) -> ()
+  return
+}";
+    let ran = affirun(&["run", "-", "-shared-libs=libtwice.so"], program);
+    assert_eq!((ran.status, &*ran.stdout), (3, ""));
+    assert!(ran.stderr.contains(": @twice would come"), "{ran:?}");
+    assert_eq!(affirun(&["run", "-", "-shared-libs=libtwice.so", "--stub", "twice=read"], program).status, 0);
+}
+
+#[test]
+fn each_part_of_a_split_file_is_run() {
+    let part = |number| {
+        format!("func.func @main() -> i32 {{\n  %c = arith.constant {number} : i32\n  return %c : i32\n}}\n")
+    };
+    let file = [part(1), "bad\n".into(), part(3)].join("// -----\n");
+    let ran = affirun(&["run", "-", "--split-input-file", "--entry-point-result=i32"], &file);
+    assert_eq!((ran.status, &*ran.stdout), (2, "1\n// -----\n// -----\n3\n"));
+    let json = affirun(&["run", "-", "--split-input-file", "--json"], &file).json();
+    assert_eq!((&json["programs"][1]["line"], &json["programs"][1]["results"]), (&json!(8), &json!([3])));
+}

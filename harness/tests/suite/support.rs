@@ -52,3 +52,21 @@ pub fn mlir_files(folder: &Path) -> Vec<PathBuf> {
 pub fn parse(text: &str) -> affirun_ir::Module {
     affirun::Source::new("test.mlir", text).parse().unwrap_or_else(|error| panic!("{error}"))
 }
+
+/// Writes a shell script into a folder, and gives the command that runs it.
+pub fn script(folder: &Path, name: &str, body: &str) -> String {
+    std::fs::write(folder.join(name), body).unwrap();
+    shell_words::join(["sh", folder.join(name).to_str().unwrap()])
+}
+
+/// Starts the binary, sends it SIGTERM once `ready` is a file, and gives its status.
+pub fn terminated(args: &[&str], ready: &Path) -> Option<i32> {
+    let mut child =
+        Command::new(env!("CARGO_BIN_EXE_affirun")).args(args).stderr(Stdio::null()).spawn().unwrap();
+    while !ready.exists() {
+        assert_eq!(child.try_wait().unwrap(), None, "it ended by itself");
+        std::thread::sleep(std::time::Duration::from_millis(10));
+    }
+    assert!(Command::new("sh").args(["-c", &format!("kill {}", child.id())]).status().unwrap().success());
+    child.wait().unwrap().code()
+}

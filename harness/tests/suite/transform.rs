@@ -53,6 +53,8 @@ fn each_way_of_ending_has_its_outcome() {
         (r#"echo "$ir" | sed s/addi/muli/"#, "changed"),
         ("kill -s ABRT $$", "crash"),
         ("exit 139", "crash"),
+        ("exit 245", "crash"),
+        ("exit 255", "refused"),
         ("echo 'LLVM ERROR: out of luck' >&2; exit 1", "crash"),
         ("echo 'x.mlir:1:1: error: cannot tile this' >&2; exit 1", "refused"),
         ("echo 'x.mlir:1:1: error: operand #0 does not dominate this use' >&2; exit 1", "invalid"),
@@ -64,6 +66,38 @@ fn each_way_of_ending_has_its_outcome() {
     ] {
         assert_eq!(kind(&script(text).apply(&program())), expected, "{text}");
     }
+}
+
+#[test]
+fn huge_messages_are_cut() {
+    let huge = "head -c 3000000 /dev/zero | tr '\\0' a";
+    let dies = script(&format!(
+        "{{ printf 'x.cpp:1: Assertion `'; {huge}; echo \"' failed.\"; }} >&2; kill -s ABRT $$"
+    ));
+    let Outcome::Crash(crash) = dies.apply(&program()) else { panic!("the crash was lost") };
+    let assertion = crash.assertion.unwrap();
+    assert!(assertion.len() < 1000 && assertion.starts_with("x.cpp:1:") && assertion.ends_with("failed."));
+    assert!(crash.log.len() < 20_000 && crash.log.contains("Assertion"));
+    let refuses = script(&format!("{{ printf 'error: '; {huge}; }} >&2; exit 1"));
+    assert!(matches!(refuses.apply(&program()), Outcome::Refused(why) if why.len() < 1000));
+}
+
+#[test]
+fn a_crash_that_only_a_batch_shows_is_kept_with_its_output() {
+    let whole = "ir=$(grep -v comment); case $ir in *kernel*kernel*) echo worn out >&2; exit 139;; esac; echo \"$ir\"";
+    let transform = Transform::command(&shell_words::join(["sh", "-c", whole])).unwrap();
+    let outcomes = transform.apply_batch(&[program(), program(), program()]);
+    assert_eq!(outcomes.iter().map(kind).collect::<Vec<_>>(), ["crash", "unchanged", "unchanged"]);
+    assert!(matches!(&outcomes[0], Outcome::Crash(crash) if crash.log.contains("worn out")));
+}
+
+#[test]
+fn a_command_that_verifies_is_the_judge_of_its_output() {
+    let breaks = r#"echo "$ir" | sed 's/addi %x, %x : i32/addf %x, %x : i32/'"#;
+    assert_eq!(kind(&script(breaks).apply(&program())), "invalid");
+    let whole = format!("ir=$(cat); case $ir in *'-> i32'*) exit 1;; esac; {breaks}");
+    let verifies = Transform::command(&shell_words::join(["sh", "-c", &whole])).unwrap();
+    assert_eq!(kind(&verifies.apply(&program())), "refused");
 }
 
 #[test]

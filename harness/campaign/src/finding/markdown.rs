@@ -90,6 +90,9 @@ fn check_command(finding: &Finding) -> String {
         }
         None => "affirun check input.mlir output.mlir".into(),
     };
+    line.extend(
+        transform.lowering().map(|lowering| format!(" --lower-with {}", quoted(&lowering.to_string()))),
+    );
     if let Some(miscompile) = report.miscompile() {
         let Settings { stubs, tolerance, alias_args, .. } = settings;
         line += &format!(" {}", miscompile.inputs);

@@ -15,9 +15,10 @@ use affirun_ir::{MemRefOp, Module, OpKind, Type};
 use affirun_oracle::{Inputs, Settings, Source, StandaloneError, StubKind, Verdict, standalone};
 pub(crate) use cause::{Cause, Failure};
 pub use markdown::explanation_in;
+use reduction::Reduction;
 pub(crate) use traits::{Trait, Traits, traits_of};
 
-use crate::{Report, compare, judge};
+use crate::{Judged, Report, compare, judge};
 
 /// How long a reduction that was stopped may take to confirm what it has.
 const GRACE: Duration = Duration::from_secs(2);
@@ -28,6 +29,8 @@ const MOST_STEADY_LINES: usize = 22;
 #[derive(Clone, Debug)]
 pub struct Finding {
     source: Source,
+    /// The texts that the report's positions point into.
+    shown: (Source, Option<Source>),
     module: Module,
     transform: Transform,
     settings: Settings,
@@ -40,15 +43,64 @@ pub struct Finding {
 impl Finding {
     /// Runs the transform on a verified module. Where that finds no fault, the report says what it did find.
     pub fn confirm(module: &Module, transform: &Transform, settings: &Settings) -> Result<Self, Box<Report>> {
-        // The report must speak of the lines of the files that are written.
-        let source = Source::new("input.mlir", format!("{module:#}"));
-        let module = source.parse().unwrap_or_else(|_| module.clone());
+        let mut settings = settings.clone();
+        settings.explain = true;
+        if let Some(command) = transform.as_command().filter(|command| command.is_handed_generic_form) {
+            // A reader wants the tool's own syntax, and we may not read that.
+            let generic = command.spelling(module);
+            let tool = command.without_passes().and_then(|tool| tool.print(&[], &generic).ok());
+            let (ours, module) = written(module);
+            let ours = Source::new("input.mlir, respelt", ours.text());
+            let confirm = |text| {
+                Self::confirm_text(Source::new("input.mlir", text), &ours, &module, transform, &settings)
+            };
+            return tool.and_then(|text| confirm(text).ok()).map_or_else(|| confirm(generic), Ok);
+        }
+        let (source, module) = written(module);
+        Self::confirm_text(source.clone(), &source, &module, transform, &settings)
+    }
+
+    /// As [`Finding::confirm`], for an outcome that has been seen already.
+    #[doc(hidden)]
+    pub fn observed(
+        module: &Module,
+        transform: &Transform,
+        settings: &Settings,
+        outcome: Outcome,
+    ) -> Result<Self, Box<Report>> {
+        let (source, module) = written(module);
+        let mut settings = settings.clone();
+        settings.explain = true;
+        Self::judged(source.clone(), &source, module, transform, &settings, outcome)
+    }
+
+    /// As [`Finding::confirm`], but a command is handed `source`. `module` is the same program, parsed from `shown`.
+    #[doc(hidden)]
+    pub fn confirm_text(
+        source: Source,
+        shown: &Source,
+        module: &Module,
+        transform: &Transform,
+        settings: &Settings,
+    ) -> Result<Self, Box<Report>> {
+        let module = module.clone();
         let mut outcome = transform.apply_text(&module, source.text());
         if let Outcome::Timeout(_) = outcome
             && let Some(patient) = transform.as_command().and_then(Command::allowing_for_load)
         {
             outcome = patient.apply(&module, source.text());
         }
+        Self::judged(source, shown, module, transform, settings, outcome)
+    }
+
+    fn judged(
+        source: Source,
+        shown: &Source,
+        module: Module,
+        transform: &Transform,
+        settings: &Settings,
+        mut outcome: Outcome,
+    ) -> Result<Self, Box<Report>> {
         if let Outcome::Output(output) = &outcome
             && output.text.is_none()
             && let text = output.module.to_string()
@@ -57,16 +109,44 @@ impl Finding {
             outcome = Outcome::of_valid(&module, printed, text);
         }
         let mut settings = settings.clone();
-        (settings.prove, settings.explain) = (false, true);
-        let report = judge(&module, &outcome, &settings);
+        settings.prove = false;
+        let Judged { report, source: before, target: after } = match (transform.lowering(), &outcome) {
+            (Some(lowering), Outcome::Output(_)) => {
+                let target = Source::new("output.mlir", outcome.text().unwrap_or_default());
+                Judged::lowered(lowering, &source, &target, &settings)
+            }
+            _ => Judged::of(shown, &module, &outcome, "output.mlir", &settings),
+        };
         let Some(failure) = Failure::of(&outcome, &report) else { return Err(Box::new(report)) };
         let transform = transform.clone();
-        Ok(Self { source, module, transform, settings, outcome, report, failure, is_reduced: false })
+        Ok(Self {
+            source,
+            shown: (before, after),
+            module,
+            transform,
+            settings,
+            outcome,
+            report,
+            failure,
+            is_reduced: false,
+        })
     }
 
     /// The smallest program found before `stop` that is valid and defined, and fails in the same way.
     pub fn reduce(&self, stop: &Stop) -> Self {
-        self.reduce_while(&|outcome, report| self.fails_alike(outcome, report), stop)
+        self.reduce_reporting(stop, &|_| {})
+    }
+
+    /// As [`Finding::reduce`], telling `on_step` the text of each smaller program as it is found.
+    #[doc(hidden)]
+    pub fn reduce_reporting(&self, stop: &Stop, on_step: &dyn Fn(String)) -> Self {
+        self.reduce_while(&|outcome, report| self.fails_alike(outcome, report), &|_| true, stop, on_step)
+    }
+
+    /// As [`Finding::reduce`], keeping only those failing programs that also pass `is_wanted`.
+    #[doc(hidden)]
+    pub fn reduce_where(&self, is_wanted: &dyn Fn(&Module) -> bool, stop: &Stop) -> Self {
+        self.reduce_while(&|outcome, report| self.fails_alike(outcome, report), is_wanted, stop, &|_| {})
     }
 
     /// Whether it may be chance that it fails in just this way. Where a compiler that has damaged its heap
@@ -80,7 +160,9 @@ impl Finding {
     pub(crate) fn reduce_to_any_crash(&self, stop: &Stop) -> Self {
         self.reduce_while(
             &|outcome, report| is_bare_crash(outcome) || self.fails_alike(outcome, report),
+            &|_| true,
             stop,
+            &|_| {},
         )
     }
 
@@ -88,9 +170,17 @@ impl Finding {
         Failure::of(outcome, report).as_ref() == Some(&self.failure)
     }
 
-    fn reduce_while(&self, is_alike: &dyn Fn(&Outcome, &Report) -> bool, stop: &Stop) -> Self {
+    fn reduce_while(
+        &self,
+        is_alike: &dyn Fn(&Outcome, &Report) -> bool,
+        is_wanted: &dyn Fn(&Module) -> bool,
+        stop: &Stop,
+        on_step: &dyn Fn(String),
+    ) -> Self {
         let Self { module, transform, settings, .. } = self;
-        let steps = reduction::reduce(module, self.verdict(), is_alike, transform, settings, stop);
+        let steps =
+            Reduction { verdict: self.verdict(), is_alike, is_wanted, transform, settings, stop, on_step }
+                .run(module);
         let is_reduced = !stop.is_reached();
         let until = if is_reduced { stop.clone() } else { Stop::default().within(GRACE) };
         let transform = self.transform.clone().with_stop(until);
@@ -108,7 +198,7 @@ impl Finding {
         (plain.seed, plain.trials) = (0, Settings::default().trials);
         let mut plainest = plain.clone();
         plainest.stubs = plainest.stubs.with_default(StubKind::default());
-        for settings in [plainest, plain] {
+        for settings in [plainest, plain].into_iter().filter(|_| self.transform.lowering().is_none()) {
             let report = judge(&self.module, &self.outcome, &settings);
             if self.fails_alike(&self.outcome, &report) {
                 return Self { settings, report, ..self };
@@ -134,8 +224,7 @@ impl Finding {
 
     /// What differs, as `affirun check` would say it.
     pub fn explanation(&self) -> String {
-        let target = self.outcome.text().map(|text| Source::new("output.mlir", text));
-        self.report.render(&self.source, target.as_ref())
+        self.report.render(&self.shown.0, self.shown.1.as_ref())
     }
 
     /// Writes `input.mlir`, `output.mlir` if there is an output, `standalone.mlir` and `report.md` into a folder.
@@ -198,6 +287,13 @@ impl Finding {
     pub(crate) fn transform(&self) -> &Transform {
         &self.transform
     }
+}
+
+/// A module as `input.mlir` holds it, since the report must speak of that file's lines.
+fn written(module: &Module) -> (Source, Module) {
+    let source = Source::new("input.mlir", format!("{module:#}"));
+    let module = source.parse().unwrap_or_else(|_| module.clone());
+    (source, module)
 }
 
 fn is_bare_crash(outcome: &Outcome) -> bool {

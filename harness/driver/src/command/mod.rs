@@ -1,21 +1,30 @@
 //! An outside command on one module: running it, and saying whose fault a failure is.
 
 pub(crate) mod batch;
+pub(crate) mod passes;
+pub(crate) mod read;
 
+use std::path::Path;
 use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 use std::{fmt, io, process};
 
-use affirun_ir::{AffineOp, ErrorKind, Module, OpKind};
+use affirun_ir::Module;
 
-use crate::outcome::lost_function;
-use crate::process::{End, Finished, OUTPUT_LIMIT, Patience, Stop, fatal_signal, run};
-use crate::{Crash, Outcome, read_valid};
+use crate::crash::{MESSAGE, clipped};
+use crate::process::{End, Finished, OUTPUT_LIMIT, Patience, Stop, decode, fatal_signal, run};
+use crate::{Crash, Outcome};
 
 const EMPTY_MODULE: &str = "module {\n}\n";
 
 /// A hang takes at least so many times as long as an empty module does.
 const STARTS_IN_A_HANG: u32 = 50;
+
+/// How long a question about the tool may take, however short the timeout for programs is.
+const LEAST_PATIENCE: Duration = Duration::from_secs(5);
+
+/// The first bytes of MLIR bytecode.
+const BYTECODE: &[u8] = b"ML\xefR";
 
 /// With this, `mlir-opt` still verifies its input but not what the passes make of it.
 const NO_VERIFIER: &str = "--verify-each=0";
@@ -71,7 +80,10 @@ pub struct Command {
     pub timeout: Duration,
     /// When it is killed.
     pub stop: Stop,
+    /// Whether modules are printed for it in generic form, since its custom syntax is not ours.
+    pub is_handed_generic_form: bool,
     takes_flags: Arc<OnceLock<bool>>,
+    without_passes: Arc<OnceLock<Option<Vec<String>>>>,
 }
 
 /// How a run went wrong.
@@ -90,36 +102,65 @@ impl From<Outcome> for Failure {
 impl Command {
     /// Splits a line into words, and tries the command on an empty module.
     pub fn new(line: &str) -> Result<Self, CommandError> {
-        let command = Self::unchecked(line)?;
-        let program = command.words[0].clone();
-        let finished = command
-            .start(&[], EMPTY_MODULE, 1, false)
+        Self::unchecked(line)?.probed()
+    }
+
+    /// Tries it on an empty module, within its limits.
+    pub fn probed(self) -> Result<Self, CommandError> {
+        let program = self.words[0].clone();
+        let finished = self
+            .start(&[], EMPTY_MODULE.as_bytes(), 1, false)
             .map_err(|reason| CommandError::Start { program, reason })?;
-        let log = finished.log.trim().lines().take(4).collect::<Vec<_>>().join("\n");
+        let lines = finished.log.trim().lines().take(4).map(|line| clipped(line, MESSAGE));
+        let log = lines.collect::<Vec<_>>().join("\n");
         let reason = match finished.end {
-            End::Exited(status) if status.success() => return Ok(command),
+            End::Exited(status) if status.success() => return Ok(self),
             End::Exited(status) if log.is_empty() => status.to_string(),
             End::Exited(_) if log.contains("unable to schedule pass") => {
                 format!(
                     "{log}\nname the op that the pass runs on: --pass-pipeline='builtin.module(func.func(PASS))'"
                 )
             }
+            // A pass may need something in the module, as `--transform-interpreter` needs a schedule.
+            End::Exited(status) if status.code() == Some(1) && self.only_a_pass_objects(&log) => {
+                return Ok(self);
+            }
             End::Exited(_) => log,
             End::TooMuchOutput => "it does not stop writing".into(),
-            End::TimedOut | End::Stopped => "it does not finish".into(),
+            End::TimedOut => "it does not finish".into(),
+            End::Stopped => "it was stopped before it finished".into(),
         };
-        Err(CommandError::Probe { command: command.to_string(), reason })
+        Err(CommandError::Probe { command: self.to_string(), reason })
+    }
+
+    fn only_a_pass_objects(&self, log: &str) -> bool {
+        log.lines().any(|line| batch::located_error(line).is_some())
+            && self.without_passes().is_some_and(|tool| tool.output(&[], EMPTY_MODULE).is_ok())
     }
 
     /// A command that has not been tried.
     pub fn unchecked(line: &str) -> Result<Self, CommandError> {
         let words = shell_words::split(line).map_err(|_| CommandError::Quote(line.into()))?;
-        if words.is_empty() { Err(CommandError::Empty) } else { Ok(Self::unprobed(words)) }
+        if words.is_empty() {
+            return Err(CommandError::Empty);
+        }
+        Ok(Self {
+            words: words.into(),
+            timeout: Duration::from_secs(60),
+            stop: Stop::default(),
+            is_handed_generic_form: false,
+            takes_flags: Arc::default(),
+            without_passes: Arc::default(),
+        })
     }
 
-    fn unprobed(words: Vec<String>) -> Self {
-        let timeout = Duration::from_secs(60);
-        Self { words: words.into(), timeout, stop: Stop::default(), takes_flags: Arc::default() }
+    /// As [`Command::unchecked`], but the path of a file is one word, whatever spaces it has.
+    pub fn of_program(program: &str) -> Result<Self, CommandError> {
+        Self::unchecked(&if Path::new(program).is_file() {
+            shell_words::quote(program)
+        } else {
+            program.into()
+        })
     }
 
     /// The program and its arguments.
@@ -129,7 +170,7 @@ impl Command {
 
     /// Another command line for the same tool, with the same limits.
     pub fn with_words(&self, words: Vec<String>) -> Self {
-        Self { words: words.into(), ..self.clone() }
+        Self { words: words.into(), without_passes: Arc::default(), ..self.clone() }
     }
 
     /// The same command with a value for `--pass-pipeline`.
@@ -139,7 +180,20 @@ impl Command {
 
     /// Whether flags that we add reach an `mlir-opt`. A wrapper may reject them, or drop them unseen.
     pub fn takes_flags(&self) -> bool {
-        *self.takes_flags.get_or_init(|| batch::is_understood_by(&Self::unprobed(self.words.to_vec())))
+        self.remembered(&self.takes_flags, batch::is_understood_by)
+    }
+
+    /// Asks the tool a question once. What it says while it is being stopped is not kept.
+    fn remembered<T: Clone>(&self, memory: &OnceLock<T>, ask: impl FnOnce(&Self) -> T) -> T {
+        memory.get().cloned().unwrap_or_else(|| {
+            let answer = ask(&Self { timeout: self.timeout.max(LEAST_PATIENCE), ..self.clone() });
+            if self.stop.is_reached() { answer } else { memory.get_or_init(|| answer).clone() }
+        })
+    }
+
+    /// A module as the command is handed it.
+    pub fn spelling(&self, module: &Module) -> String {
+        if self.is_handed_generic_form { module.generic().to_string() } else { module.to_string() }
     }
 
     /// What the tool says of its version.
@@ -150,7 +204,7 @@ impl Command {
     }
 
     /// Runs it with more flags on an input that holds `programs` programs.
-    fn start(&self, flags: &[&str], input: &str, programs: u32, symbolise: bool) -> io::Result<Finished> {
+    fn start(&self, flags: &[&str], input: &[u8], programs: u32, symbolise: bool) -> io::Result<Finished> {
         let mut command = process::Command::new(&self.words[0]);
         command.args(&self.words[1..]).args(flags);
         if !symbolise {
@@ -163,18 +217,22 @@ impl Command {
 
     /// What it writes on its standard error, however it ends.
     pub fn log(&self, flags: &[&str], input: &str) -> String {
-        self.start(flags, input, 1, false).map_or_else(|error| error.to_string(), |finished| finished.log)
+        self.start(flags, input.as_bytes(), 1, false)
+            .map_or_else(|error| error.to_string(), |finished| finished.log)
     }
 
     fn output(&self, flags: &[&str], input: &str) -> Result<String, Failure> {
-        self.ending(self.start(flags, input, 1, false))
+        self.ending(self.start(flags, input.as_bytes(), 1, false))
     }
 
     fn ending(&self, finished: io::Result<Finished>) -> Result<String, Failure> {
         let Finished { end, output, log } =
             finished.map_err(|error| Outcome::Refused(format!("cannot run `{self}`: {error}")))?;
         Err(match end {
-            End::Exited(status) if status.success() => return Ok(output),
+            End::Exited(status) if status.success() => {
+                let text = output.starts_with(BYTECODE).then(|| self.disassemble(&output).ok()).flatten();
+                return Ok(text.unwrap_or_else(|| decode(&output)));
+            }
             End::Exited(status) => match fatal_signal(status) {
                 Some(signal) => Outcome::Crash(Crash::from_log(signal, &log)),
                 None if Crash::is_in(&log) => Outcome::Crash(Crash::from_log(status.to_string(), &log)),
@@ -190,7 +248,7 @@ impl Command {
     /// What it prints for `input`, which may be in any dialect, or the outcome that stands for its failure.
     pub fn print(&self, flags: &[&str], input: &str) -> Result<String, Box<Outcome>> {
         self.output(flags, input).map_err(|failure| match failure {
-            Failure::Error(error) => Box::new(self.blame(error, input)),
+            Failure::Error(error) => Box::new(self.blame(error, flags, input)),
             Failure::Other(outcome) => outcome,
         })
     }
@@ -217,7 +275,7 @@ impl Command {
         if crash.stack.is_empty() || crash.functions().next().is_some() {
             return crash;
         }
-        match &self.ending(self.start(&[], input, 1, true)) {
+        match &self.ending(self.start(&[], input.as_bytes(), 1, true)) {
             Err(Failure::Other(outcome)) if let Outcome::Crash(again) = &**outcome => again.clone(),
             _ => crash,
         }
@@ -225,12 +283,12 @@ impl Command {
 
     /// Tells the verifier's complaint about a pass's output from a rejected source and a pass's refusal:
     /// only the first goes away with the verifier.
-    fn blame(&self, error: String, input: &str) -> Outcome {
+    fn blame(&self, error: String, flags: &[&str], input: &str) -> Outcome {
         let from_verifier = VERIFIER_PHRASES.iter().any(|phrase| error.contains(phrase));
         if !self.takes_flags() {
             return if from_verifier { Outcome::invalid(error, None) } else { refusal(&error) };
         }
-        match self.output(&[NO_VERIFIER], input) {
+        match self.output(&[flags, &[NO_VERIFIER]].concat(), input) {
             Ok(printed) => Outcome::invalid(error, Some(printed)),
             // A later pass, or the printer, chokes on what the verifier would have stopped.
             Err(Failure::Other(outcome)) if matches!(*outcome, Outcome::Crash(_)) => {
@@ -239,40 +297,6 @@ impl Command {
             Err(Failure::Error(later)) if later != error && from_verifier => Outcome::invalid(error, None),
             Err(_) => refusal(&error),
         }
-    }
-
-    /// Judges the text that the command gave for `input`.
-    fn read(&self, source: &Module, input: &str, text: String) -> Outcome {
-        if text.trim().is_empty() {
-            return Outcome::invalid("the output is empty", None);
-        }
-        let error = match read_valid(&text) {
-            Ok(module) => return Outcome::of_valid(source, module, text),
-            Err(error) => error,
-        };
-        if error.kind == ErrorKind::Invalid {
-            // MLIR has the last word on what is valid.
-            let is_open = self.takes_flags()
-                && !affirun_ir::parse(&text).is_ok_and(|module| has_loop_without_bound(&module));
-            return match is_open.then(|| self.output(&[NO_VERIFIER], &text)) {
-                None | Some(Err(Failure::Error(_))) => Outcome::invalid(error.to_string(), Some(text)),
-                Some(_) => {
-                    Outcome::Refused(format!("MLIR accepts its output, but affirun does not: {error}"))
-                }
-            };
-        }
-        match self.in_generic_form(input) {
-            Some((module, generic)) => Outcome::of_valid(source, module, generic),
-            None if is_mangled(source, &text) => {
-                Outcome::invalid(format!("the output is not MLIR: {error}"), Some(text))
-            }
-            None => Outcome::Refused(format!("affirun cannot read its output: {error}")),
-        }
-    }
-
-    fn in_generic_form(&self, input: &str) -> Option<(Module, String)> {
-        let printed = self.takes_flags().then(|| self.output(&["--mlir-print-op-generic"], input).ok())??;
-        Some((read_valid(&printed).ok()?, printed))
     }
 }
 
@@ -310,29 +334,5 @@ fn refusal(error: &str) -> Outcome {
 /// The first error's message without its place, or else the first line.
 fn first_error(log: &str) -> Option<String> {
     let error = log.lines().find_map(|line| Some(line.split_once("error: ")?.1));
-    error.or_else(|| log.trim().lines().next()).map(str::to_owned)
-}
-
-/// The verifier of MLIR 19 lets such a loop through, but it has no meaning in any release.
-fn has_loop_without_bound(module: &Module) -> bool {
-    let mut found = false;
-    for func in module.funcs() {
-        func.body.walk(&mut |op| {
-            if let OpKind::Affine(AffineOp::For(range)) = &op.kind {
-                found |= range.lower.results.is_empty() || range.upper.results.is_empty();
-            }
-        });
-    }
-    found
-}
-
-/// Whether no parser could make `text` a form of `source`: it is cut short, or lacks a function's name.
-fn is_mangled(source: &Module, text: &str) -> bool {
-    // MLIR writes a quote inside a string as `\22`, so every other piece is outside strings.
-    let count = |brace| text.split('"').step_by(2).map(|code| code.matches(brace).count()).sum::<usize>();
-    let is_plain = |name: &str| name.chars().all(|letter| letter.is_ascii_alphanumeric() || letter == '_');
-    let is_bytecode = text.starts_with("ML\u{fffd}R");
-    !is_bytecode
-        && (count('{') != count('}')
-            || lost_function(source, |name| !is_plain(name) || text.contains(name)).is_some())
+    error.or_else(|| log.trim().lines().next()).map(|line| clipped(line, MESSAGE))
 }

@@ -55,6 +55,16 @@ impl Source {
 
     /// Reads a file of at most `limit` bytes, or standard input if the path is `-`.
     pub fn read(path: &Path, limit: u64) -> Result<Self, ReadError> {
+        Self::read_with(path, limit, |name, _| Err(ReadError::Bytecode(name.into())))
+    }
+
+    /// As [`Source::read`], with a function from the name and bytes of a file in bytecode to its text.
+    #[doc(hidden)]
+    pub fn read_with<E: From<ReadError>>(
+        path: &Path,
+        limit: u64,
+        disassemble: impl FnOnce(&str, &[u8]) -> Result<String, E>,
+    ) -> Result<Self, E> {
         let piped = path == Path::new("-");
         let name = if piped { "<stdin>".into() } else { path.display().to_string() };
         let mut bytes = Vec::new();
@@ -65,9 +75,9 @@ impl Source {
             File::open(path).and_then(|mut file| slurp(&mut file))
         };
         match read {
-            Err(error) => Err(ReadError::Io { name, error }),
-            Ok(length) if length as u64 > limit => Err(ReadError::TooLarge { name, limit }),
-            Ok(_) if bytes.starts_with(b"ML\xefR") => Err(ReadError::Bytecode(name)),
+            Err(error) => Err(ReadError::Io { name, error }.into()),
+            Ok(length) if length as u64 > limit => Err(ReadError::TooLarge { name, limit }.into()),
+            Ok(_) if bytes.starts_with(b"ML\xefR") => Ok(Self::new(&name, disassemble(&name, &bytes)?)),
             Ok(_) => Ok(Self::new(name, encoding_rs::UTF_8.decode(&bytes).0)),
         }
     }

@@ -1,0 +1,91 @@
+//! `affirun reduce`: at real sizes, and when it is stopped.
+
+use std::fs;
+
+use crate::support::{affirun, script, terminated};
+
+/// A thousand million trips, in tiles.
+const LARGE: &str = "func.func @f(%a: memref<1024x1024xi32>, %b: memref<1024xi32>) {
+  affine.for %i = 0 to 1024 {
+    affine.for %t = 0 to 1024 step 256 {
+      affine.for %j = affine_map<(t) -> (t)>(%t) to affine_map<(t) -> (t + 256)>(%t) {
+        affine.for %k = 0 to 1024 {
+          %x = affine.load %a[%j, %k] : memref<1024x1024xi32>
+          %y = affine.load %b[%i] : memref<1024xi32>
+          %z = arith.addi %x, %y : i32
+          affine.store %z, %b[%i] : memref<1024xi32>
+        }
+      }
+    }
+  }
+  return
+}
+";
+
+#[test]
+fn sizes_shrink_before_anything_else() {
+    let mut first = None;
+    affirun::reduce_with(&crate::support::parse(LARGE), |batch| {
+        first.get_or_insert_with(|| batch[0].to_string());
+        Vec::new()
+    });
+    let first = first.unwrap();
+    assert!(
+        !first.contains("to 1024") && !first.contains("+ 256") && first.contains("arith.addi"),
+        "{first}"
+    );
+}
+
+#[test]
+fn a_size_changes_in_every_op_that_spells_it() {
+    let text = r#"func.func @f(%t: tensor<100x7xf32>) -> tensor<100xf32> {
+  %r = "other.column"(%t) {rows = 100} : (tensor<100x7xf32>) -> tensor<100xf32>
+  return %r : tensor<100xf32>
+}"#;
+    let is_consistent = |module: &affirun_ir::Module| {
+        let text = module.to_string();
+        let rows = text.split_once("rows = ").and_then(|(_, rest)| rest.split(['}', ' ']).next());
+        rows.is_some_and(|rows| text.contains(&format!("-> tensor<{rows}xf32>")))
+    };
+    let small =
+        affirun::reduce_with(&crate::support::parse(text), |batch| batch.iter().map(is_consistent).collect());
+    assert!(small.to_string().contains("tensor<1xf32>"), "{small}");
+}
+
+#[test]
+fn the_time_holds_even_in_the_middle_of_a_run() {
+    let ran = affirun(
+        &["reduce", "-", "--against", "sed s/addi/subi/", "--time", "1s", "--max-steps", "100T"],
+        LARGE
+            .replace("%i = 0 to 1024", "%r = 0 to 1000000 { affine.for %i = 0 to 1024")
+            .replace("  return", "  }\n  return"),
+    );
+    assert!(
+        ran.status == 0 && ran.stderr.contains("stopped early") && ran.stdout.contains("arith.addi"),
+        "{ran:?}"
+    );
+}
+
+#[test]
+fn a_signal_leaves_the_best_so_far() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = |name: &str| folder.path().join(name).display().to_string();
+    fs::write(path("in.mlir"), LARGE).unwrap();
+    // It crashes on the sum, and hangs once it has done so a few times.
+    let body = format!(
+        "ir=$(cat); case $ir in *addi*) echo >> '{0}'; [ $(wc -l < '{0}') -gt 4 ] && touch '{1}' && sleep 9999; exit 139;; esac; echo \"$ir\"",
+        path("count"),
+        path("hung")
+    );
+    let args = [
+        "reduce",
+        &path("in.mlir"),
+        "--against",
+        &script(folder.path(), "cc", &body),
+        "-o",
+        &path("out.mlir"),
+    ];
+    assert_eq!(terminated(&args, path("hung").as_ref()), Some(0));
+    let best = fs::read_to_string(path("out.mlir")).unwrap();
+    assert!(best.contains("arith.addi") && !best.contains("to 1024"), "{best}");
+}

@@ -1,0 +1,82 @@
+//! `affirun check --run-lines`.
+
+use std::fs;
+
+use serde_json::json;
+
+use crate::support::affirun;
+
+const FOLDED: &str = "func.func @folded(%x: i32) -> i32 {
+  %zero = arith.constant 0 : i32
+  %y = arith.addi %x, %zero : i32
+  return %y : i32
+}
+";
+const IDLE: &str = "func.func @idle() {\n  return\n}\n";
+
+#[test]
+fn without_the_flag_a_test_is_told_which_pass_is_checked() {
+    let note = |text: String| affirun(&["check", "-"], text).stderr.matches("built-in fusion pass").count();
+    assert_eq!([note(format!("// RUN: mlir-opt %s -cse\n{FOLDED}")), note(FOLDED.into())], [1, 0]);
+    assert_eq!(affirun(&["check", "-", "--run-lines", "--mlir-opt", "cat"], FOLDED).status, 2);
+}
+
+#[test]
+#[ignore = "needs mlir-opt-22"]
+fn each_part_is_judged_by_its_own_run_lines_and_known_findings_pass() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = |name: &str| folder.path().join(name).display().to_string();
+    let parts =
+        [&format!("{FOLDED}{IDLE}"), IDLE, "// expected-error @+1 {{no}}\nbad\n", "bad\n"].join("// -----\n");
+    let line = format!(
+        "touch {0}; mlir-opt %s -split-input-file -canonicalize -o {0} | FileCheck %s",
+        path("touched")
+    );
+    fs::write(
+        path("a.mlir"),
+        format!("// RUN: {line}\n// RUN: mlir-opt %s -split-input-file -no-such-pass\n{parts}"),
+    )
+    .unwrap();
+    let wrong = include_str!("../../cases/unroll-jam-ignores-dependence.mlir");
+    let wrong = format!(
+        "// RUN: mlir-opt %s -cse | mlir-opt --pass-pipeline='builtin.module(func.func(affine-loop-unroll-jam{{unroll-jam-factor=3}}))'\n{wrong}"
+    );
+    fs::write(path("b.mlir"), &wrong).unwrap();
+    let check = |flags: &[&str]| {
+        affirun(&[&["check", &path(""), "--run-lines", "--mlir-opt", "mlir-opt-22"], flags].concat(), "")
+    };
+
+    let ran = check(&["--json", "--html", &path("page.html")]);
+    let json = ran.json();
+    assert_eq!(
+        (ran.status, &json["counts"]),
+        (1, &json!({ "agree": 1, "inconclusive": 4, "miscompile": 1 }))
+    );
+    assert_eq!(json["reasons"], json!({ "refused": 2, "rejected-source": 2 }));
+    assert_eq!((&json["unchanged"], &json["skipped"]), (&json!(1), &json!({ "meant-to-fail": 2 })));
+    assert!(!folder.path().join("touched").exists());
+    assert!(fs::read_to_string(path("page.html")).unwrap().contains("rejected-source"));
+
+    let list = path("known.txt");
+    assert_eq!(check(&["--expected", &list, "--update-expected"]).status, 0);
+    fs::write(path("b.mlir"), format!("\n\n{wrong}")).unwrap();
+    assert_eq!(check(&["--expected", &list]).status, 0);
+    fs::write(path("b.mlir"), wrong.replace("@kernel", "@other")).unwrap();
+    let ran = check(&["--expected", &list]);
+    assert!(
+        ran.status == 1 && ran.stdout.contains("no longer found: b.mlir @kernel miscompile --cse |"),
+        "{ran:?}"
+    );
+}
+
+#[test]
+#[ignore = "needs mlir-opt-22"]
+fn a_crash_reproducer_is_run_by_its_pipeline() {
+    let program = include_str!("../../cases/sibling-with-used-result-erased.mlir");
+    let resource = "{-# external_resources: { mlir_reproducer: {\n  pipeline: \"builtin.module(affine-loop-fusion)\"\n} } #-}";
+    let ran = affirun(
+        &["check", "-", "--run-lines", "--mlir-opt", "mlir-opt-22", "--json"],
+        format!("{program}{resource}"),
+    );
+    assert_eq!((ran.status, &ran.json()["verdict"]), (1, &json!("crash")));
+}
