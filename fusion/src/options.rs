@@ -1,6 +1,7 @@
 //! The pass's options, in MLIR's own spelling.
 
 use std::fmt;
+use std::num::NonZero;
 use std::str::FromStr;
 
 /// Which pairs of nests are candidates.
@@ -46,6 +47,16 @@ pub struct Options {
     pub local_buf_threshold: u64,
     /// `args-may-alias`: do not assume that buffer arguments from outside the module are distinct.
     pub args_may_alias: bool,
+    /// `schedule`: interchange, unroll, jam and tile loops where that makes them faster.
+    pub schedule: bool,
+    /// `vector-bytes`: the size of the target's vector registers and cache lines.
+    pub vector_bytes: u32,
+    /// `cache-bytes`: the size of its first cache. The others are taken to be in the usual proportion.
+    pub cache_bytes: u64,
+    /// `unroll-threshold`: the ops up to which the compiler after this pass unrolls a loop fully.
+    pub unroll_threshold: u32,
+    /// `negligible-cycles`: what a merge may cost in one call of its function, so that small nests always merge.
+    pub negligible_cycles: u64,
 }
 
 impl Default for Options {
@@ -57,6 +68,11 @@ impl Default for Options {
             fast_mem_space: None,
             local_buf_threshold: 0,
             args_may_alias: false,
+            schedule: true,
+            vector_bytes: 64,
+            cache_bytes: 32 * 1024,
+            unroll_threshold: 300,
+            negligible_cycles: 1000,
         }
     }
 }
@@ -68,7 +84,8 @@ pub enum OptionsError {
     /// The pass has no option of this name.
     #[error(
         "affine-loop-fusion has no option `{0}`; it has mode, maximal, compute-tolerance, \
-         fast-mem-space, local-buf-threshold and args-may-alias"
+         fast-mem-space, local-buf-threshold, args-may-alias, schedule, vector-bytes, cache-bytes, \
+         unroll-threshold and negligible-cycles"
     )]
     Unknown(String),
     /// An option has a value that it cannot take.
@@ -115,6 +132,18 @@ impl FromStr for Options {
                 "local-buf-threshold" => {
                     options.local_buf_threshold = value.parse().map_err(|_| bad("a whole number of KiB"))?;
                 }
+                "schedule" => options.schedule = flag()?,
+                "vector-bytes" => {
+                    options.vector_bytes =
+                        value.parse::<NonZero<u32>>().map_err(|_| bad("a whole number from 1 up"))?.get()
+                }
+                "cache-bytes" => options.cache_bytes = value.parse().map_err(|_| bad("a whole number"))?,
+                "unroll-threshold" => {
+                    options.unroll_threshold = value.parse().map_err(|_| bad("a whole number"))?
+                }
+                "negligible-cycles" => {
+                    options.negligible_cycles = value.parse().map_err(|_| bad("a whole number"))?
+                }
                 _ => return Err(OptionsError::Unknown(option.into())),
             }
         }
@@ -140,6 +169,22 @@ impl fmt::Display for Options {
         }
         if self.args_may_alias {
             write!(f, " args-may-alias")?;
+        }
+        if !self.schedule {
+            write!(f, " schedule=false")?;
+        }
+        let sizes = |options: &Self| {
+            [
+                ("vector-bytes", options.vector_bytes.into()),
+                ("cache-bytes", options.cache_bytes),
+                ("unroll-threshold", options.unroll_threshold.into()),
+                ("negligible-cycles", options.negligible_cycles),
+            ]
+        };
+        for ((name, size), _) in
+            sizes(self).into_iter().zip(sizes(&default)).filter(|(own, usual)| own != usual)
+        {
+            write!(f, " {name}={size}")?;
         }
         Ok(())
     }

@@ -1,46 +1,71 @@
 //! Runs the steps over a module.
 //!
 //! Each *round* lifts a function to a tree, decides on it, and writes a new body, so that no analysis
-//! outlives the ops that it describes. Most functions need one round.
+//! outlives the ops that it describes. A step that changes nothing leaves the tree to the next, and most
+//! functions need one round.
 
 use affirun_ir::{Func, Module, OpKind};
+use rayon::prelude::*;
+use rustc_hash::FxHashSet;
+use typed_arena::Arena;
 
-use crate::analysis::{Callees, Memory, Parameter, Space, analyse_calls, lift};
+use crate::analysis::cost::Machine;
+use crate::analysis::{Body, Callees, Memory, Node, Parameter, ScopeId, Space, analyse_calls, lift};
 use crate::emit::emit;
 use crate::remark::Remarks;
-use crate::transform::{Contractions, Editor, Fit, History, Progress, contract, merge, peel, recompute};
+use crate::transform::{
+    Contractions, Editor, Fit, History, Progress, Stage, contract, expand_copies, keep_in_registers, merge,
+    peel, recompute, regenerate, schedule,
+};
 use crate::{Options, Remark};
 
-/// Every round takes time in proportion to the function, so their number is bounded.
-const MAX_ROUNDS: usize = 10;
+/// Every step takes time in proportion to the function, so merging and recomputing stop after so many.
+const MAX_STEPS: usize = 10;
+/// A module with so many functions is worth more threads.
+const MANY_FUNCTIONS: usize = 64;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Step {
+    /// Gives each nest its best order. Unrolling may call for that `again`.
+    Order {
+        again: bool,
+    },
     Merge(Fit),
     Recompute,
+    /// Jams and tiles, then contracts.
+    Block,
     Peel,
+    KeepInRegisters,
 }
 
 /// Says whether the module changed.
 pub(crate) fn run(module: &mut Module, options: &Options, mut remarks: Option<&mut Vec<Remark>>) -> bool {
     let (callees, parameters) = analyse_calls(module, options.args_may_alias);
-    let mut parameters = parameters.iter();
-    let mut changed = false;
+    let wants_remarks = remarks.is_some();
+    let fuse = |(func, parameters): (&mut Func, &Vec<Parameter>)| {
+        let mut pass = Pass {
+            options,
+            history: History::default(),
+            steps: 0,
+            left: Progress::default(),
+            to_do: ToDo::default(),
+        };
+        pass.history.remarks = Remarks::new(wants_remarks);
+        (func.has_body() && pass.fuse(func, &callees, parameters), pass.history.remarks.in_source_order())
+    };
+    let funcs: Vec<_> = module.funcs_mut().zip(&parameters).collect();
+    let fused: Vec<_> = match funcs.len() >= MANY_FUNCTIONS {
+        true => funcs.into_par_iter().map(fuse).collect(),
+        false => funcs.into_iter().map(fuse).collect(),
+    };
+    let (mut fused, mut changed) = (fused.into_iter(), false);
     for op in &mut module.ops {
         match &mut op.kind {
             OpKind::Module(inner) => changed |= run(inner, options, remarks.as_deref_mut()),
-            OpKind::Func(func) => {
-                let parameters = parameters.next().expect("parameters for each function");
-                let mut history = History::default();
-                history.remarks = Remarks::new(remarks.is_some());
-                let mut pass = Pass { options, callees: &callees, parameters, history, changed: false };
-                if func.has_body() {
-                    pass.fuse(func);
-                }
-                changed |= pass.changed;
-                if let Some(all) = &mut remarks {
-                    all.extend(pass.history.remarks.in_source_order());
-                }
+            OpKind::Func(_) => {
+                let (is_changed, mut own) = fused.next().expect("a result for each function");
+                changed |= is_changed;
+                remarks.iter_mut().for_each(|all| all.append(&mut own));
             }
             _ => {}
         }
@@ -48,72 +73,178 @@ pub(crate) fn run(module: &mut Module, options: &Options, mut remarks: Option<&m
     changed
 }
 
+/// The work on one function.
 struct Pass<'p> {
     options: &'p Options,
-    callees: &'p Callees,
-    parameters: &'p [Parameter],
     history: History,
-    changed: bool,
+    /// How often it has merged or recomputed, and what the latest merging left.
+    steps: usize,
+    left: Progress,
+    to_do: ToDo,
+}
+
+/// The later steps that earlier ones have called for.
+#[derive(Clone, Copy, Default)]
+struct ToDo {
+    schedule: bool,
+    contract: bool,
+    peel: bool,
+    keep_in_registers: bool,
+}
+
+/// What a step has made of the tree.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Tree {
+    Unchanged,
+    Changed,
+    /// It has to be written out before the next step.
+    Spent,
 }
 
 impl Pass<'_> {
-    /// The best fusions go first: merging that keeps cells in the cache, then recomputation, then any merging.
-    fn fuse(&mut self, func: &mut Func) {
-        let mut step = Step::Merge(Fit::Tight);
-        let (mut left, mut try_peeling) = (Progress::default(), false);
-        for _ in 0..MAX_ROUNDS {
-            let progress = self.round(func, step);
-            try_peeling |= progress.try_peeling;
-            if step != Step::Recompute {
-                left = progress;
-            }
-            step = match step {
-                Step::Merge(fit) if progress.changed && progress.try_again => Step::Merge(fit),
-                Step::Merge(Fit::Tight) if progress.try_recomputing => Step::Recompute,
-                Step::Recompute if progress.changed => Step::Merge(Fit::Tight),
-                Step::Merge(Fit::Tight) | Step::Recompute if left.try_loosely => Step::Merge(Fit::Loose),
-                _ => break,
+    /// Says whether the function changed.
+    fn fuse(&mut self, func: &mut Func, callees: &Callees, parameters: &[Parameter]) -> bool {
+        let (mut next, mut changed) = (Some(Step::Order { again: true }), false);
+        while next.is_some() {
+            let (new_ops, remarks_before) = (Arena::with_capacity(0), self.history.remarks.len());
+            let memory = Memory::new(&func.body, &func.values, parameters, callees);
+            let (mut space, mut contractions) = (Space::default(), Contractions::default());
+            let mut bodies = lift(&func.body, &func.values, &memory, &mut space.algebra);
+            let editor = &mut Editor {
+                values: &mut func.values,
+                memory: &memory,
+                space: &mut space,
+                new_ops: &new_ops,
             };
-        }
-        if try_peeling {
-            self.round(func, Step::Peel);
-        }
-    }
-
-    fn round(&mut self, func: &mut Func, step: Step) -> Progress {
-        if matches!(step, Step::Merge(_)) {
-            self.history.remarks.forget_refusals();
-        }
-        let remarks_before = self.history.remarks.len();
-        let (options, history) = (self.options, &mut self.history);
-        let memory = Memory::new(&func.body, &func.values, self.parameters, self.callees);
-        let (mut space, mut contractions) = (Space::default(), Contractions::default());
-        let mut bodies = lift(&func.body, &func.values, &memory, &mut space.algebra);
-        let editor = &mut Editor { values: &mut func.values, memory: &memory, space: &mut space };
-        let only = |changed| Progress { changed, ..Progress::default() };
-        let progress = match step {
-            Step::Merge(fit) => merge(editor, options, history, &mut bodies, fit),
-            Step::Recompute => only(recompute(editor, options, history, &mut bodies, &mut contractions)),
-            Step::Peel => only(
+            bodies.iter_mut().for_each(|body| expand_copies(editor, &mut body.nodes));
+            let mut tree = Tree::Unchanged;
+            while let Some(step) = next.filter(|_| tree != Tree::Spent) {
+                let made;
+                (made, next) = self.step(step, editor, &mut bodies, &mut contractions);
+                tree = tree.max(made);
+            }
+            if tree == Tree::Unchanged {
+                break;
+            }
+            if !contractions.is_empty() {
+                let owners: FxHashSet<_> =
+                    contractions.values().filter_map(|contraction| contraction.owner()).collect();
                 bodies
                     .iter_mut()
-                    .fold(false, |any, body| peel(editor.values, history, &mut body.nodes) | any),
-            ),
-        };
-        if !progress.changed {
-            return progress;
+                    .for_each(|body| _ = regenerate(&mut body.nodes, &contractions, &owners, &memory));
+            }
+            let body = emit(&bodies, &contractions, &memory, &mut func.values, &mut space.algebra);
+            drop((bodies, contractions, space));
+            drop(memory);
+            let Some(body) = body else {
+                self.history.remarks.truncate(remarks_before);
+                break;
+            };
+            (func.body, changed) = (body, true);
         }
-        if matches!(step, Step::Merge(_)) {
-            contractions = contract(editor.collector(), options, history, &mut bodies);
-        }
-        let body = emit(&bodies, &contractions, &memory, &mut func.values, &mut space.algebra);
-        drop((bodies, contractions, space));
-        drop(memory);
-        let Some(body) = body else {
-            self.history.remarks.truncate(remarks_before);
-            return Progress::default();
-        };
-        (func.body, self.changed) = (body, true);
-        progress
+        changed
     }
+
+    /// Takes one step, and gives the next.
+    fn step<'a>(
+        &mut self,
+        step: Step,
+        editor: &mut Editor<'_, 'a>,
+        bodies: &mut [Body<'a>],
+        contractions: &mut Contractions<'a>,
+    ) -> (Tree, Option<Step>) {
+        let (options, history, to_do, machine) =
+            (self.options, &mut self.history, &mut self.to_do, Machine::new(self.options));
+        let spent_if = |changed| if changed { Tree::Spent } else { Tree::Unchanged };
+        match step {
+            Step::Order { again } => {
+                to_do.schedule =
+                    options.schedule && bodies.iter().any(|body| has_neighbouring_nests(&body.nodes));
+                let done = match to_do.schedule && !options.maximal {
+                    true => schedule(editor, options, history, bodies, Stage::BeforeMerging),
+                    false => Default::default(),
+                };
+                to_do.keep_in_registers |= done.has_grown;
+                to_do.contract |= done.has_grown;
+                let next = if again && done.has_grown {
+                    Step::Order { again: false }
+                } else {
+                    Step::Merge(Fit::Tight)
+                };
+                (
+                    spent_if(done.has_grown).max(if done.changed { Tree::Changed } else { Tree::Unchanged }),
+                    Some(next),
+                )
+            }
+            Step::Merge(fit) => {
+                history.remarks.forget_refusals();
+                self.left = merge(editor, options, history, bodies, fit);
+                let Progress { changed, try_again, try_recomputing, try_loosely, try_peeling, try_registers } =
+                    self.left;
+                (to_do.peel, to_do.contract) = (to_do.peel || try_peeling, to_do.contract || changed);
+                to_do.keep_in_registers |= try_registers;
+                self.steps += 1;
+                // The best fusions go first: merging that keeps cells in the cache, then recomputation, then any merging.
+                let next = match fit {
+                    _ if self.steps >= MAX_STEPS => Step::Block,
+                    _ if changed && try_again => step,
+                    Fit::Tight if try_recomputing => Step::Recompute,
+                    Fit::Tight if try_loosely => Step::Merge(Fit::Loose),
+                    _ => Step::Block,
+                };
+                if changed && next == Step::Block {
+                    return (Tree::Changed, Some(next));
+                } else if changed {
+                    *contractions = contract(editor.collector(), options, history, bodies, false);
+                }
+                (spent_if(changed), Some(next))
+            }
+            Step::Recompute => {
+                let changed = recompute(editor, options, history, bodies, contractions);
+                self.steps += 1;
+                let next = match self.steps < MAX_STEPS {
+                    true if changed => Step::Merge(Fit::Tight),
+                    true if self.left.try_loosely => Step::Merge(Fit::Loose),
+                    _ => Step::Block,
+                };
+                (spent_if(changed), Some(next))
+            }
+            Step::Block => {
+                let done = if to_do.schedule {
+                    schedule(editor, options, history, bodies, Stage::AfterMerging)
+                } else {
+                    Default::default()
+                };
+                to_do.keep_in_registers |= done.has_grown;
+                to_do.peel |= done.has_grown;
+                if to_do.contract {
+                    *contractions = contract(editor.collector(), options, history, bodies, true);
+                }
+                let next = to_do
+                    .peel
+                    .then_some(Step::Peel)
+                    .or(to_do.keep_in_registers.then_some(Step::KeepInRegisters));
+                (spent_if(done.changed || self.left.changed || !contractions.is_empty() || to_do.peel), next)
+            }
+            Step::Peel => {
+                let changed = bodies.iter_mut().fold(false, |any, body| {
+                    peel(editor, &machine, history, &mut body.nodes, ScopeId::FUNCTION) | any
+                });
+                (spent_if(changed), to_do.keep_in_registers.then_some(Step::KeepInRegisters))
+            }
+            Step::KeepInRegisters => {
+                let changed = bodies.iter_mut().fold(false, |any, body| {
+                    keep_in_registers(editor, &machine, &mut body.nodes, ScopeId::FUNCTION) | any
+                });
+                (spent_if(changed), None)
+            }
+        }
+    }
+}
+
+/// Whether some block has two nests, so that there may be something to fuse.
+fn has_neighbouring_nests(nodes: &[Node]) -> bool {
+    let has_two =
+        |nodes: &mut dyn Iterator<Item = &Node>| nodes.filter(|node| node.is_loop()).nth(1).is_some();
+    has_two(&mut nodes.iter()) || nodes.iter().any(|node| node.any(&|node| has_two(&mut node.children())))
 }

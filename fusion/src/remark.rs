@@ -15,7 +15,7 @@ pub struct Remark {
 impl Remark {
     /// Whether it says why something was not done.
     pub fn is_refusal(&self) -> bool {
-        matches!(self.kind, Kind::Refused { .. } | Kind::TooMuchWork { .. })
+        matches!(self.kind, Kind::Refused { .. } | Kind::TooMuchWork { .. } | Kind::SlowerRecomputed { .. })
     }
 }
 
@@ -29,6 +29,31 @@ pub(crate) enum Kind {
     Contracted { buffer: Name, from: Type, to: Option<Type>, saved: Option<u64> },
     Recomputed { buffer: Name, loads: usize, saved: Option<u64> },
     TooMuchWork { buffer: Name },
+    SlowerRecomputed { buffer: Name, cycles: Cycles },
+    Scheduled { changes: Vec<Change>, cycles: Option<Cycles> },
+}
+
+/// The cost model's estimates for the code as it is, and for a plan.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Cycles(pub f64, pub f64);
+
+/// What scheduling did to a loop.
+#[derive(Clone, Debug)]
+pub(crate) enum Change {
+    Innermost(Name),
+    Split(Name),
+    Unrolled(Name),
+    Jammed(Name, i64),
+    Tiled(Name, i64),
+}
+
+/// Why merged code would be slower.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Loss {
+    Vectors,
+    Guards,
+    Strides,
+    Crowding,
 }
 
 /// What was done to a nest to line it up.
@@ -40,7 +65,7 @@ pub(crate) struct Reshaping {
 }
 
 /// Why two nests are not merged.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Refusal {
     /// The two ops may touch one cell too many iterations apart. Their subscripts may be `comparable`.
     Dependence {
@@ -57,8 +82,8 @@ pub(crate) enum Refusal {
     LittleOverlap,
     NotSiblings,
     WouldSerialise,
-    HotLoop,
-    Locality,
+    MoreIterations,
+    Slower(Loss, Cycles),
 }
 
 impl Refusal {
@@ -164,6 +189,16 @@ impl fmt::Display for Remark {
                     if *loads == 1 { "its one load".into() } else { format!("each of its {loads} loads") };
                 write!(f, "fused by recomputing {} at {places}{}", Buffer(buffer), saving(saved))
             }
+            Kind::SlowerRecomputed { buffer, cycles } => write!(
+                f,
+                "not recomputed at the loads of {}: that would be slower ({cycles})",
+                Buffer(buffer)
+            ),
+            Kind::Scheduled { changes, cycles } => {
+                let changes: Vec<String> = changes.iter().map(Change::to_string).collect();
+                write!(f, "scheduled: {}", changes.join(", "))?;
+                cycles.map_or(Ok(()), |cycles| write!(f, " ({cycles})"))
+            }
             Kind::TooMuchWork { buffer } => {
                 write!(
                     f,
@@ -171,6 +206,28 @@ impl fmt::Display for Remark {
                     Buffer(buffer)
                 )
             }
+        }
+    }
+}
+
+impl fmt::Display for Cycles {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "about {:.1e} cycles for {:.1e}", self.1, self.0)
+    }
+}
+
+impl fmt::Display for Change {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (iv, what) = match self {
+            Self::Innermost(iv) => (iv, "made innermost".into()),
+            Self::Split(iv) => (iv, "split around its inner loop and made innermost".into()),
+            Self::Unrolled(iv) => (iv, "unrolled".into()),
+            Self::Jammed(iv, by) => (iv, format!("unrolled and jammed by {by}")),
+            Self::Tiled(iv, by) => (iv, format!("tiled by {by}")),
+        };
+        match iv {
+            Some(iv) => write!(f, "%{iv} {what}"),
+            None => write!(f, "a loop {what}"),
         }
     }
 }
@@ -197,8 +254,16 @@ impl Refusal {
             Self::LittleOverlap => "their iterations would hardly interleave",
             Self::NotSiblings => "one reads what the other writes, and the mode is `sibling`",
             Self::WouldSerialise => "the fused loop could not be parallel",
-            Self::HotLoop => "a shift or guard in a long innermost loop costs more than it saves, unless `maximal`",
-            Self::Locality => "the interchange that it needs would cost strided accesses, unless `maximal`",
-        })
+            Self::MoreIterations => "the fused loop would run more iterations than the two together",
+Self::Slower(loss, cycles) => {
+let why = match loss {
+Loss::Vectors => "the fused loop would not vectorise",
+Loss::Guards => "the fused loop would need guards",
+Loss::Strides => "lining them up would cost strided accesses",
+Loss::Crowding => "the fused loop would hold too many buffers",
+};
+return write!(f, "{why} ({cycles})");
+}
+})
     }
 }

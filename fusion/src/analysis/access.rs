@@ -4,7 +4,7 @@ use affirun_ir::{Effect, MemRefOp, Op, OpKind, Type, Value, Values};
 use smallvec::SmallVec;
 
 use super::index::Linear;
-use super::memory::{Indices, Memory, Root, Subscripted, subscripted};
+use super::memory::{Memory, Root, Subscripted, subscripted};
 use super::space::{ScopeId, Space};
 use super::tree::{Body, Loop, Nest, Node, Start};
 
@@ -50,6 +50,19 @@ impl Access<'_> {
         self.temporary.is_some_and(|buffer| space.varies(buffer, outer))
     }
 
+    /// Whether it can be written as an affine access to its base, given which values are valid symbols.
+    pub fn can_be_affine(&self, space: &Space, is_symbol: impl Fn(Value) -> bool) -> bool {
+        let is_direct = matches!(self.op.kind, OpKind::Affine(_))
+            && self.base.is_some_and(|base| self.op.operands.contains(&base));
+        let is_invalid = &mut |value| !is_symbol(value) && !space.is_iv(value, self.scope);
+        is_direct
+            || !self
+                .subscripts
+                .iter()
+                .flatten()
+                .any(|subscript| space.algebra.mentions(subscript, is_invalid))
+    }
+
     pub fn conflicts_with(&self, other: &Self) -> bool {
         self.root == other.root && self.kind.conflicts_with(other.kind)
     }
@@ -91,6 +104,7 @@ impl<'a> Collector<'_, 'a> {
                     let inside = self.space.enter_nest(nest, scope);
                     self.inside(nest, [scope, inside], accesses);
                 }
+                Node::Same(load, _) => self.set_homes(load, scope),
                 Node::Fresh(value) | Node::LatestEnd(value, ..) => self.space.set_home(*value, scope),
             }
         }
@@ -155,14 +169,7 @@ impl<'a> Collector<'_, 'a> {
 
     fn locate(&self, op: &'a Op, access: &Subscripted, scope: ScopeId) -> Option<(Value, Access<'a>)> {
         let (algebra, mut widths) = (&self.space.algebra, access.widths(self.values)?);
-        let mut subscripts = match access.indices {
-            Indices::Map(map, operands) => {
-                map.results.iter().map(|expr| algebra.expr(expr, map.dims, operands)).collect()
-            }
-            Indices::Values(indices) => {
-                indices[..widths.len()].iter().map(|&index| Some(algebra.value(index))).collect()
-            }
-        };
+        let mut subscripts = access.subscripts(self.values, algebra)?;
         let base = self.memory.base_cell(
             access.memref,
             &mut subscripts,

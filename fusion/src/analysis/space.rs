@@ -66,6 +66,16 @@ impl<'a> Space<'a> {
         self.outwards(scope).take_while(move |(id, _)| *id > outer)
     }
 
+    /// The scope in which a nest stands, given that of its first loop and the length of its guard.
+    pub fn around(&self, outer: ScopeId, conditions: usize) -> ScopeId {
+        self.outwards(outer).nth(conditions + 1).map_or(ScopeId::FUNCTION, |(id, _)| id)
+    }
+
+    /// Whether the value is the induction variable of a loop around the scope.
+    pub fn is_iv(&self, value: Value, scope: ScopeId) -> bool {
+        self.outwards(scope).any(|(_, kind)| matches!(kind, Scope::Loop(range, _) if range.iv == value))
+    }
+
     pub fn encloses(&self, outer: ScopeId, scope: ScopeId) -> bool {
         outer == ScopeId::FUNCTION || self.outwards(scope).any(|(id, _)| id == outer)
     }

@@ -7,7 +7,7 @@ use affirun_ir::{
 };
 
 use super::{Emitter, Level, derived};
-use crate::analysis::{Bounds, Loop, Nest, Node, Start};
+use crate::analysis::{Bounds, Form, Loop, Nest, Node, Start};
 
 impl<'a> Emitter<'_, 'a> {
     pub(super) fn nest(&mut self, nest: &Nest<'a>, out: &mut Vec<Op>) {
@@ -36,15 +36,15 @@ impl<'a> Emitter<'_, 'a> {
         nest.carried
             .iter()
             .zip(results)
-            .for_each(|(carried, result)| self.current[carried.result.into()] = Some(result));
+            .for_each(|(carried, result)| self.bind(carried.result, Some(result)));
     }
 
-    fn results(&mut self, nest: &Nest) -> ValueList {
+    pub(super) fn results(&mut self, nest: &Nest) -> ValueList {
         nest.carried.iter().map(|carried| self.define_like(carried.result)).collect()
     }
 
     /// A block that yields what `fill` gives.
-    fn inner_block(
+    pub(super) fn inner_block(
         &mut self,
         nest: &Nest,
         arguments: ValueList,
@@ -59,12 +59,20 @@ impl<'a> Emitter<'_, 'a> {
     /// Writes the loops from `depth` on, and gives the carried values after them.
     fn loops(&mut self, nest: &Nest<'a>, depth: usize, inits: &[Value], out: &mut Vec<Op>) -> ValueList {
         let Some(range) = nest.band.get(depth).map(|range| range.resolved(self.algebra)) else {
-            arguments(nest)
-                .zip(inits)
-                .for_each(|((argument, _), &init)| self.current[argument.into()] = Some(init));
+            arguments(nest).zip(inits).for_each(|((argument, _), &init)| self.bind(argument, Some(init)));
             self.nodes(&nest.body, out);
             return nest.carried.iter().map(|carried| self.operand(carried.next, nest.origin, out)).collect();
         };
+        match range.form {
+            Form::Rolled => {}
+            Form::Jammed => return self.jammed(nest, depth, &mut [Default::default()], &[], out),
+            Form::Unrolled => {
+                return (0..range.trips().unwrap_or(0)).fold(inits.into(), |inits: ValueList, trip| {
+                    let at = [(range.iv, range.lower[0].clone().plus_times(&trip.into(), range.step))];
+                    self.at_iteration(&at, |this| this.loops(nest, depth + 1, &inits, out))
+                });
+            }
+        }
         let holds_one_nest =
             depth + 1 < nest.band.len() || nest.body.iter().filter(|node| node.has_loops()).count() <= 1;
         if range.trips() == Some(1)
@@ -145,7 +153,7 @@ impl<'a> Emitter<'_, 'a> {
 }
 
 /// The nest's `iter_args`, each with its initial value.
-fn arguments(nest: &Nest) -> impl Iterator<Item = (Value, Value)> {
+pub(super) fn arguments(nest: &Nest) -> impl Iterator<Item = (Value, Value)> {
     nest.carried.iter().filter_map(|carried| match carried.start {
         Start::Argument { argument, init } => Some((argument, init)),
         Start::Reduction(_) => None,

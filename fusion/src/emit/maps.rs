@@ -25,7 +25,7 @@ impl Inputs {
 }
 
 /// The map of an affine load, store or apply, and how many operands stand before the map's.
-pub(super) fn map_of(op: &Op) -> Option<(&AffineMap, usize)> {
+fn map_of(op: &Op) -> Option<(&AffineMap, usize)> {
     match &op.kind {
         OpKind::Affine(AffineOp::Apply(map)) => Some((map, 0)),
         OpKind::Affine(AffineOp::Load(map) | AffineOp::VectorLoad(map)) => Some((map, 1)),
@@ -76,7 +76,7 @@ impl Emitter<'_, '_> {
     }
 
     /// The results of an op's map as forms.
-    pub(super) fn subscripts(&self, op: &Op) -> Vec<Option<Linear>> {
+    fn subscripts(&self, op: &Op) -> Vec<Option<Linear>> {
         let Some((map, before)) = map_of(op) else { return Vec::new() };
         map.results.iter().map(|expr| self.algebra.expr(expr, map.dims, &op.operands[before..])).collect()
     }
@@ -92,7 +92,7 @@ impl Emitter<'_, '_> {
         forms.map(|forms| self.with_subscripts(op, forms, out)).is_some()
     }
 
-    pub(super) fn with_subscripts(&mut self, op: &Op, forms: Vec<Linear>, out: &mut Vec<Op>) {
+    fn with_subscripts(&mut self, op: &Op, forms: Vec<Linear>, out: &mut Vec<Op>) {
         let (map, inputs) = self.map(forms);
         let (kind, before) = match op.kind {
             OpKind::Affine(AffineOp::Load(_)) => (AffineOp::Load(map), 1),

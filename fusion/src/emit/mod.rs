@@ -3,6 +3,7 @@
 //! A value that the algebra defines needs no op of its own: where no op has defined it, its definition
 //! is folded into the subscript that uses it, or computed just before the op that needs it.
 
+mod jam;
 mod loops;
 mod maps;
 mod temporaries;
@@ -30,7 +31,9 @@ pub(crate) fn emit<'a>(
     let mut emitter = Emitter {
         values,
         algebra,
+        memory,
         contractions,
+        trail: None,
         private,
         current: ValueMap::new(),
         defined: ValueMap::new(),
@@ -55,11 +58,14 @@ pub(crate) fn emit<'a>(
 struct Emitter<'f, 'a> {
     values: &'f mut Values,
     algebra: &'f mut Algebra,
+    memory: &'f Memory<'a>,
     contractions: &'f Contractions<'a>,
     /// The buffers that each parallel loop owns, by its induction variable.
     private: FxHashMap<Value, Vec<(&'a Op, &'f Shrunk)>>,
     /// What each value of the tree is in the new body.
     current: ValueMap<Option<Value>>,
+    /// The values that have been bound in the present copy of a jammed body, if there is one.
+    trail: Option<Vec<Value>>,
     /// Which values of the new body have been defined, and where.
     defined: ValueMap<Option<Level>>,
     level: Level,
@@ -81,8 +87,13 @@ impl<'a> Emitter<'_, 'a> {
     fn define(&mut self, value: Value) -> Value {
         let new = if self.defined[value.into()].is_some() { self.values.duplicate(value) } else { value };
         self.defined[new.into()] = Some(self.level);
-        self.current[value.into()] = Some(new);
+        self.bind(value, Some(new));
         new
+    }
+
+    fn bind(&mut self, value: Value, new: Option<Value>) {
+        self.current[value.into()] = new;
+        self.trail.iter_mut().for_each(|trail| trail.push(value));
     }
 
     fn define_like(&mut self, value: Value) -> Value {
@@ -168,6 +179,10 @@ impl<'a> Emitter<'_, 'a> {
                     self.copy(op, out, |this, _| this.body(bodies.next().expect("a body for each block")));
                 }
                 Node::LatestEnd(value, ends, origin) => self.latest_end(*value, ends, origin, out),
+                Node::Same(load, same) => {
+                    let same = self.operand(*same, load, out);
+                    self.bind(load.results[0], Some(same));
+                }
                 Node::Fresh(_) => {}
             }
         }

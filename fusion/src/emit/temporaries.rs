@@ -3,47 +3,53 @@
 use affirun_ir::{AffineBinary, AffineOp, MemRefOp, Op, OpKind, Value, ValueList};
 
 use super::{Emitter, derived};
+use crate::analysis::{Linear, is_view, subscripted};
 use crate::transform::{Contraction, Shrunk};
 
 impl<'a> Emitter<'_, 'a> {
     /// Writes out what takes the op's place, or returns false if it is on no such temporary.
     pub(super) fn op_on_temporary(&mut self, op: &'a Op, out: &mut Vec<Op>) -> bool {
+        let access = subscripted(op, self.values).map(|access| (access.memref, access.writes));
         let buffer = match &op.kind {
             OpKind::MemRef(MemRefOp::Alloc | MemRefOp::Alloca) => op.results[0],
-            OpKind::MemRef(MemRefOp::Dealloc | MemRefOp::Dim)
-            | OpKind::Affine(AffineOp::Load(_) | AffineOp::VectorLoad(_)) => op.operands[0],
-            OpKind::Affine(AffineOp::Store(_) | AffineOp::VectorStore(_)) => op.operands[1],
+            OpKind::MemRef(MemRefOp::Dealloc | MemRefOp::Dim) => op.operands[0],
+            _ if is_view(op) => op.operands[0],
+            _ if let Some((memref, _)) = access => memref,
             _ => return false,
         };
+        let buffer = self.memory.viewed(buffer);
         let Some(contraction) = self.contractions.get(&buffer) else { return false };
-        match (contraction, &op.kind) {
-            // The algebra knows the size.
-            (_, OpKind::MemRef(MemRefOp::Dim)) => {}
-            (Contraction::Shrunk(shrunk), OpKind::Affine(_)) => self.shrunk_access(op, shrunk, out),
-            (Contraction::Shrunk(Shrunk { owner: Some(_), .. }), _) => {}
-            (Contraction::Shrunk(_), OpKind::MemRef(MemRefOp::Dealloc)) => return false,
-            (Contraction::Shrunk(shrunk), _) => self.allocate(op, shrunk, out),
+        match (contraction, access) {
+            (Contraction::Shrunk(shrunk), Some(_)) => {
+                self.overflowed |= self.shrunk_access(op, shrunk, out).is_none()
+            }
+            (Contraction::Shrunk(shrunk @ Shrunk { owner: None, .. }), None) => match op.kind {
+                OpKind::MemRef(MemRefOp::Dealloc) => return false,
+                OpKind::MemRef(MemRefOp::Alloc | MemRefOp::Alloca) => {
+                    self.allocate(op, op.kind.clone(), shrunk, out)
+                }
+                _ => {}
+            },
             // The value that was last stored stands in for the buffer.
-            (Contraction::Forwarded, OpKind::Affine(AffineOp::Store(_))) => {
+            (Contraction::Forwarded, Some((_, true))) => {
                 let stored = self.operand(op.operands[0], op, out);
-                self.current[buffer.into()] = Some(stored);
+                self.bind(buffer, Some(stored));
             }
-            (Contraction::Forwarded, OpKind::Affine(_)) => {
-                self.current[op.results[0].into()] = self.current[buffer.into()]
-            }
-            (Contraction::Recomputed(slice), OpKind::Affine(_)) => {
+            (Contraction::Forwarded, Some(_)) => self.bind(op.results[0], self.current[buffer.into()]),
+            (Contraction::Recomputed(slice), Some(_)) => {
                 let value = self.at_iteration(&slice.iterations[&op.results[0]], |this| {
                     this.nodes(&slice.nodes, out);
                     this.operand(slice.stored, op, out)
                 });
-                self.current[op.results[0].into()] = Some(value);
+                self.bind(op.results[0], Some(value));
             }
-            (Contraction::Forwarded | Contraction::Recomputed(_), _) => {}
+            // The algebra knows the sizes, and accesses go past the views.
+            (_, None) => {}
         }
         true
     }
 
-    fn allocate(&mut self, alloc: &Op, shrunk: &Shrunk, out: &mut Vec<Op>) {
+    fn allocate(&mut self, alloc: &Op, kind: OpKind, shrunk: &Shrunk, out: &mut Vec<Op>) {
         let buffer = alloc.results[0];
         let old = self.values.ty(buffer).as_memref().and_then(|ty| ty.shape.clone()).unwrap_or_default();
         let dynamic = old.iter().zip(&shrunk.dims).filter(|(size, _)| size.is_none()).zip(&alloc.operands);
@@ -51,15 +57,19 @@ impl<'a> Emitter<'_, 'a> {
         let sizes: ValueList = kept.map(|(_, &size)| self.operand(size, alloc, out)).collect();
         let new = self.define_like(buffer);
         self.values.set_type(new, shrunk.ty.clone());
-        self.current[buffer.into()] = Some(new);
-        let mut op = derived(alloc, alloc.kind.clone(), &sizes, &[new]);
+        self.bind(buffer, Some(new));
+        let mut op = derived(alloc, kind, &sizes, &[new]);
         op.attributes.clone_from(&alloc.attributes);
         out.push(op);
     }
 
-    fn shrunk_access(&mut self, op: &Op, shrunk: &Shrunk, out: &mut Vec<Op>) {
-        let algebra = &self.algebra;
-        let forms = self.subscripts(op).into_iter().zip(&shrunk.dims).map(|(subscript, window)| {
+    /// `None` if a subscript overflows.
+    fn shrunk_access(&mut self, op: &Op, shrunk: &Shrunk, out: &mut Vec<Op>) -> Option<()> {
+        let (algebra, access) = (&*self.algebra, subscripted(op, self.values)?);
+        let mut cell = access.subscripts(self.values, algebra)?;
+        let buffer =
+            self.memory.base_cell(access.memref, &mut cell, access.is_vector(), self.values, algebra)?;
+        let forms = cell.into_iter().zip(&shrunk.dims).map(|(subscript, window)| {
             let index = algebra.resolve(&subscript?.minus(&window.origin));
             Some(match window.size {
                 Some(1) => 0.into(),
@@ -67,10 +77,28 @@ impl<'a> Emitter<'_, 'a> {
                 _ => index,
             })
         });
-        match forms.collect() {
-            Some(forms) => self.with_subscripts(op, forms, out),
-            None => self.overflowed = true,
+        let mut forms: Vec<Linear> = forms.collect::<Option<_>>()?;
+        if shrunk.is_flat {
+            let mut digits = forms.into_iter().zip(&shrunk.dims);
+            forms =
+                vec![algebra.recombined(digits.try_fold(Linear::default(), |outer, (index, window)| {
+                    Some(index.plus_times(&outer, window.size?))
+                })?)];
         }
+        let (map, inputs) = self.map(forms);
+        let kind = match (access.writes, access.is_vector()) {
+            (false, false) => AffineOp::Load(map),
+            (false, true) => AffineOp::VectorLoad(map),
+            (true, false) => AffineOp::Store(map),
+            (true, true) => AffineOp::VectorStore(map),
+        };
+        let first = op.operands[..usize::from(access.writes)].iter().chain([&buffer]);
+        let operands = first.map(|&operand| self.operand(operand, op, out)).chain(inputs).collect();
+        let mut new = self.like(op, kind, operands);
+        // A promise of alignment was about the old buffer.
+        new.attributes.retain(|(name, _)| !matches!(&**name, "alignment" | "nontemporal"));
+        out.push(new);
+        Some(())
     }
 
     /// Writes one iteration of a loop, with the buffers that it owns around it.
@@ -81,11 +109,9 @@ impl<'a> Emitter<'_, 'a> {
         write: impl FnOnce(&mut Self, &mut Vec<Op>) -> T,
     ) -> T {
         let private = self.private.get(&iv).cloned().unwrap_or_default();
-        private.iter().for_each(|(alloc, shrunk)| self.allocate(alloc, shrunk, out));
+        private.iter().for_each(|(alloc, shrunk)| self.allocate(alloc, MemRefOp::Alloc.into(), shrunk, out));
         let result = write(self, out);
-        for (alloc, _) in
-            private.iter().filter(|(alloc, _)| matches!(alloc.kind, OpKind::MemRef(MemRefOp::Alloc)))
-        {
+        for (alloc, _) in &private {
             let buffer = self.operand(alloc.results[0], alloc, out);
             out.push(derived(alloc, MemRefOp::Dealloc, &[buffer], &[]));
         }

@@ -13,8 +13,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::contract::Slice;
 use super::{Contraction, Contractions, Editor, History};
 use crate::Options;
-use crate::analysis::{Access, Algebra, Body, Node, Root, ScopeId, Work, covering_iteration, runs};
-use crate::remark::Kind;
+use crate::analysis::cost::{Estimator, Inlined, Machine, Work, runs};
+use crate::analysis::{Access, Algebra, Body, Nest, Node, Root, ScopeId, covering_iteration};
+use crate::remark::{Cycles, Kind};
 
 /// A slice is copied to at most this many loads, and holds at most this many ops.
 const MAX_LOADS: usize = 16;
@@ -129,6 +130,7 @@ impl<'a> Recomputer<'_, '_, 'a> {
             && nest.carried.is_empty()
             && self.editor.memory.is_plain_temporary(buffer, users.len(), &self.editor.space.algebra)
             && (1..=MAX_LOADS).contains(&loads.len())
+            && users.iter().all(|(_, access)| access.can_be_affine(self.editor.space, |_| false))
             && loads.iter().all(is_load);
         is_simple.then_some(())?;
         let at =
@@ -166,6 +168,13 @@ impl<'a> Recomputer<'_, '_, 'a> {
             self.history.remarks.add(position, || Kind::TooMuchWork { buffer: buffer_name });
             return None;
         };
+        let remainder = Nest { body: chosen(&nest.body, &stays, true), ..(**nest).clone() };
+        if let Some(cycles) =
+            self.slowdown(block, users, Inlined { nodes: &slice, iterations: &iterations }, &remainder)
+        {
+            self.history.remarks.add(position, || Kind::SlowerRecomputed { buffer: buffer_name, cycles });
+            return None;
+        }
         self.history.extra_work += extra;
         let saved = self.editor.values.ty(buffer).bytes(None);
         self.history.remarks.add(position, || Kind::Recomputed {
@@ -174,7 +183,30 @@ impl<'a> Recomputer<'_, '_, 'a> {
             saved,
         });
         self.contractions.insert(buffer, Contraction::Recomputed(Slice { nodes: slice, stored, iterations }));
-        Some(chosen(&nest.body, &stays, true))
+        Some(remainder.body)
+    }
+
+    /// What the cost model makes of the nests as they are and with the slice at the loads, if the second is slower.
+    fn slowdown(
+        &mut self,
+        block: &Block<'_, 'a>,
+        users: &[(usize, &Access)],
+        inlined: Inlined<'_, 'a>,
+        remainder: &Nest<'a>,
+    ) -> Option<Cycles> {
+        (!self.options.maximal).then_some(())?;
+        let machine = Machine::new(self.options);
+        let mut estimator = self.editor.estimator(machine);
+        let nests = || users.chunk_by(|a, b| a.0 == b.0).map(|run| &block.nodes[run[0].0]);
+        let before: f64 = nests().map(|nest| estimator.node(nest, block.scope)).sum();
+        let left = if remainder.body.is_empty() {
+            0.0
+        } else {
+            estimator.nest(remainder, &remainder.band, block.scope)
+        };
+        let mut estimator = Estimator { inlined: Some(inlined), ..estimator };
+        let after = left + nests().skip(1).map(|nest| estimator.node(nest, block.scope)).sum::<f64>();
+        (after > before + machine.negligible).then_some(Cycles(before, after))
     }
 
     fn is_repeatable(

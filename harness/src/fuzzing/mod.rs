@@ -15,7 +15,7 @@ pub use mutate::mutate;
 use crate::{Feature, Features, Program, Report, Settings, Transform};
 
 /// How many bytes of a generated case stand for the options.
-const OPTION_BYTES: usize = 6;
+const OPTION_BYTES: usize = 8;
 /// Real files hold loops that would take minutes.
 const MOST_STEPS: u64 = 200_000;
 
@@ -165,6 +165,14 @@ fn draw_options(bytes: &[u8]) -> Options {
     options.args_may_alias = byte(3) >= 230;
     if byte(4) >= 230 {
         (options.fast_mem_space, options.local_buf_threshold) = (Some(2), (byte(5) / 86) as u64);
+    }
+    options.schedule = byte(6) < 245;
+    // On a tiny machine, the short loops of a generated program are peeled, jammed and tiled too.
+    if byte(6) >= 128 {
+        options.vector_bytes = [4, 4, 8, 16][byte(7) % 4];
+        options.cache_bytes = [1, 8, 32, 128][byte(7) / 4 % 4];
+        options.unroll_threshold = [0, 0, 0, 20][byte(7) / 16 % 4];
+        options.negligible_cycles = [0, 0, 0, 3][byte(7) / 64];
     }
     options
 }

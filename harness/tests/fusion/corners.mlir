@@ -100,6 +100,7 @@ module {
 // -----
 
 // Bounds that `arith` computes are related.
+// options: negligible-cycles=100000
 // nests: 1
 // bytes: 0
 module {

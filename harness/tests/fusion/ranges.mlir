@@ -1,4 +1,5 @@
 // Siblings with unrelated symbolic ends run until the later one.
+// options: negligible-cycles=100000
 // nests: 1
 // with: affine.max
 func.func @unrelated_sizes(%a: memref<?xi32>, %o: memref<?xi32>, %p: memref<?xi32>, %n: index, %m: index) {

@@ -151,7 +151,8 @@ func.func @long_loop(%a: memref<200xi32>, %o: memref<200xi32>) {
 // Long rows are not shifted against each other.
 // nests: 1
 // bytes: 400
-// remark: long innermost loop
+// options: negligible-cycles=100
+// remark: the fused loop would not vectorise
 func.func @long_rows(%a: memref<4x100xi32>, %o: memref<4x100xi32>) {
   %t = memref.alloc() : memref<4x100xi32>
   affine.for %i = 0 to 4 {

@@ -51,6 +51,7 @@ fn annotated_programs_fuse_as_they_say() {
             "nests" => census.nests.to_string() == *value,
             "bytes" => census.temporary_bytes.to_string() == *value,
             "remark" => remarks.contains(value),
+            "no remark" => !remarks.contains(value),
             "with" => text.contains(value),
             "without" => !text.contains(value),
             _ => panic!("no such expectation: {key}"),
@@ -104,6 +105,13 @@ fn options_are_read_in_both_spellings_and_print_back() {
     let old = "mode=producer fusion-maximal=true fusion-compute-tolerance=0.5 fusion-fast-mem-space=2 fusion-local-buf-threshold=4";
     assert_eq!(old.parse(), Ok(new.clone()));
     assert_eq!(new.to_string().parse(), Ok(new));
+    let machine: Options =
+        "schedule=false vector-bytes=32 cache-bytes=49152 unroll-threshold=150 negligible-cycles=0"
+            .parse()
+            .unwrap();
+    assert_eq!((machine.schedule, machine.vector_bytes, machine.cache_bytes), (false, 32, 49152));
+    assert_eq!(machine.to_string().parse(), Ok(machine));
+    assert!("vector-bytes=0".parse::<Options>().is_err());
     assert!("mode=eager".parse::<Options>().unwrap_err().to_string().contains("greedy, producer or sibling"));
     assert!("depth=2".parse::<Options>().unwrap_err().to_string().contains("no option `depth`"));
 }
@@ -179,14 +187,15 @@ fn long_chain(random: &mut fastrand::Rng) -> String {
 
 #[test]
 fn long_chains_are_peeled_rightly() {
+    const ALWAYS: &str = "negligible-cycles=1000000";
     let mut random = fastrand::Rng::with_seed(7);
     let mut peeled = 0;
     for _ in 0..samples(150) {
         let text = long_chain(&mut random);
         let module = Source::new("chain.mlir", &text).parse().unwrap();
-        assert_eq!(verdict(&module, "", &Settings::campaign()), Verdict::Agree, "{text}");
+        assert_eq!(verdict(&module, ALWAYS, &Settings::campaign()), Verdict::Agree, "{text}");
         let copies = |text: &str| text.matches("arith.addi").count();
-        peeled += usize::from(copies(&fused(&module, "").to_string()) > copies(&text));
+        peeled += usize::from(copies(&fused(&module, ALWAYS).to_string()) > copies(&text));
     }
     assert!(peeled > samples(150) / 2, "only {peeled} were peeled");
 }
@@ -215,4 +224,23 @@ fn stack_buffers_live_no_longer_after_fusion() {
         let ran = affirun(&["check", "-", "--stub", "retain"], &text);
         assert_eq!(ran.status, 0, "{ran:?}");
     }
+}
+
+/// The options that the fuzzer draws take its small programs through every step.
+#[test]
+fn generated_programs_reach_each_kind_of_schedule() {
+    let mut unseen = vec!["made innermost", "split around", " unrolled,", "jammed by", "tiled by"];
+    for index in 0..20_000 {
+        let case = affirun::fuzzing::Case::seeded(1, index, Default::default());
+        let remarks = fuse_with_remarks(&mut case.module.clone(), &case.options);
+        let remarks: String = remarks.iter().map(|remark| format!("{remark},")).collect();
+        if unseen.iter().any(|words| remarks.contains(words)) {
+            case.assert_fused_right();
+            unseen.retain(|words| !remarks.contains(words));
+        }
+        if unseen.is_empty() {
+            return;
+        }
+    }
+    panic!("no program was scheduled so: {unseen:?}");
 }

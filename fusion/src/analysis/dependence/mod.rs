@@ -17,7 +17,7 @@ mod span;
 mod summary;
 
 pub(crate) use cover::covering_iteration;
-pub(crate) use legality::may_interchange;
+pub(crate) use legality::{may_interchange, may_sink};
 pub(crate) use query::{Query, proves_non_negative};
 pub(crate) use span::Span;
 pub(crate) use summary::{Footprint, Summary};

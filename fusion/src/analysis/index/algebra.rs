@@ -144,6 +144,40 @@ impl Algebra {
         }
     }
 
+    /// Whether two forms plainly differ: by a constant, or as remainders of forms that do.
+    pub fn always_differ(&self, a: &Linear, b: &Linear) -> bool {
+        let remainder = |form: &Linear| match *form.terms() {
+            [(Var::Atom(id), 1)] if form.constant() == 0 && !form.overflowed() => {
+                Some(self.atom(id)).filter(|atom| atom.operator == AffineBinary::Mod)
+            }
+            _ => None,
+        };
+        let apart = a.offset_from(b).or_else(|| {
+            let (a, b) = (remainder(a)?, remainder(b)?);
+            Some(a.left.offset_from(&b.left)? % a.divisor().filter(|_| a.right == b.right)?)
+        });
+        apart.is_some_and(|apart| apart != 0)
+    }
+
+    /// The same form, with each `n * (x floordiv n) + x mod n` as `x`.
+    pub fn recombined(&self, linear: Linear) -> Linear {
+        let recombine = |&(var, coefficient): &(Var, i64)| {
+            let Var::Atom(id) = var else { return None };
+            let atom = self.atom(id);
+            let divisor = atom.divisor().filter(|_| atom.operator == AffineBinary::Mod)?;
+            let quotient = self.binary(AffineBinary::FloorDiv, atom.left.clone(), divisor.into());
+            let zero = atom.left.minus(&var.into()).plus_times(&quotient, -divisor);
+            let sum = linear.clone().plus_times(&zero, coefficient);
+            (self.size(&sum) < self.size(&linear)
+                && quotient.terms().iter().all(|term| sum.terms().iter().all(|left| left.0 != term.0)))
+            .then_some(sum)
+        };
+        match linear.terms().iter().find_map(recombine) {
+            Some(shorter) => self.recombined(shorter),
+            None => linear,
+        }
+    }
+
     fn intern(&self, operator: AffineBinary, left: Linear, right: Linear) -> Linear {
         if let Some(side) = [&left, &right].into_iter().find(|side| side.overflowed()) {
             return side.without_terms();

@@ -7,4 +7,5 @@ mod views;
 
 pub(crate) use calls::{Callees, Parameter, analyse_calls};
 pub(crate) use roots::{Memory, Root};
-pub(crate) use subscripts::{Indices, Subscripted, subscripted};
+pub(crate) use subscripts::{Subscripted, subscripted};
+pub(crate) use views::is_view;

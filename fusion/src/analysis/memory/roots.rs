@@ -4,7 +4,7 @@ use affirun_ir::{AffineOp, Block, Effect, Layout, MemRefOp, Op, OpKind, Region, 
 use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
 
-use super::{Callees, Parameter};
+use super::{Callees, Parameter, is_view};
 use crate::analysis::index::{Algebra, ValueMap};
 
 /// An allocation, a global, or a class of arguments that may overlap.
@@ -39,8 +39,9 @@ pub(super) struct Buffer<'a> {
     pub definition: Option<&'a Op>,
     /// An earlier `get_global` of the same global.
     pub twin: Option<Value>,
-    /// Whether any use is other than an affine load or store, a `dim` or a `dealloc`.
+    /// Whether any use is other than a load, store, copy, view, `dim` or `dealloc`.
     exposed: bool,
+    is_freed: bool,
     accesses: usize,
     /// The results of `memref.dim` on it.
     dims: Vec<Value>,
@@ -67,6 +68,7 @@ impl<'a> Memory<'a> {
             values,
             flows: Vec::new(),
             escapes: Vec::new(),
+            views: Vec::new(),
             globals: FxHashMap::default(),
             shared_with_threads: false,
         };
@@ -103,6 +105,17 @@ impl<'a> Memory<'a> {
         definition.filter(|op| matches!(op.kind, OpKind::MemRef(MemRefOp::Alloc | MemRefOp::Alloca)))
     }
 
+    /// The definitions of the views that lead from this buffer to one that is no view.
+    pub fn views(&self, buffer: Value) -> impl Iterator<Item = &'a Op> {
+        let view = |value: Value| self.buffers[value.into()].as_ref()?.definition.filter(|op| is_view(op));
+        std::iter::successors(view(buffer), move |op| view(op.operands[0]))
+    }
+
+    /// The buffer that this is a view of, or else itself.
+    pub fn viewed(&self, buffer: Value) -> Value {
+        self.views(buffer).last().map_or(buffer, |view| view.operands[0])
+    }
+
     /// Whether the value always shows its root in the same way, however often it is defined.
     pub fn is_whole_root(&self, buffer: Value) -> bool {
         let definition = self.buffers[buffer.into()].as_ref().and_then(|buffer| buffer.definition);
@@ -111,7 +124,8 @@ impl<'a> Memory<'a> {
         })
     }
 
-    /// For a *temporary*, a plain allocation all of whose accesses are affine and direct, their number.
+    /// For a *temporary*, a plain allocation that is only loaded, stored and copied, the number of such
+    /// accesses to it and its views.
     pub fn temporary_accesses(&self, value: Value) -> Option<usize> {
         self.allocation(value)?;
         self.buffers[value.into()].as_ref().filter(|buffer| !buffer.exposed).map(|buffer| buffer.accesses)
@@ -135,6 +149,7 @@ struct Scan<'a, 's> {
     /// The second value may be, or be a view of, the first.
     flows: Vec<(Value, Value)>,
     escapes: Vec<Value>,
+    views: Vec<Value>,
     globals: FxHashMap<&'a Text, Value>,
     shared_with_threads: bool,
 }
@@ -230,16 +245,25 @@ impl<'a> Scan<'a, '_> {
 
     fn uses(&mut self, op: &Op) {
         let (direct, accesses) = match &op.kind {
-            OpKind::Affine(AffineOp::Load(_) | AffineOp::VectorLoad(_)) => (Some(0), 1),
-            OpKind::Affine(AffineOp::Store(_) | AffineOp::VectorStore(_)) => (Some(1), 1),
-            OpKind::MemRef(MemRefOp::Dealloc | MemRefOp::Dim) => (Some(0), 0),
-            _ => (None, 0),
+            OpKind::Affine(AffineOp::Load(_) | AffineOp::VectorLoad(_)) | OpKind::MemRef(MemRefOp::Load) => {
+                (0..1, 1)
+            }
+            OpKind::Affine(AffineOp::Store(_) | AffineOp::VectorStore(_))
+            | OpKind::MemRef(MemRefOp::Store) => (1..2, 1),
+            OpKind::MemRef(MemRefOp::Copy) => (0..2, 1),
+            OpKind::MemRef(MemRefOp::Dealloc | MemRefOp::Dim) => (0..1, 0),
+            _ if is_view(op) => {
+                self.views.push(op.results[0]);
+                (0..1, 0)
+            }
+            _ => (0..0, 0),
         };
         for (position, &operand) in op.operands.iter().enumerate() {
-            if let Some(ty) = self.values.ty(operand).as_memref() {
+            if self.values.ty(operand).as_memref().is_some() {
                 let buffer = self.buffer(operand);
-                buffer.exposed |= direct != Some(position) || ty.layout != Layout::Identity;
+                buffer.exposed |= !direct.contains(&position);
                 buffer.accesses += accesses;
+                buffer.is_freed |= matches!(op.kind, OpKind::MemRef(MemRefOp::Dealloc));
                 let is_dim = matches!(op.kind, OpKind::MemRef(MemRefOp::Dim));
                 buffer.dims.extend(op.results.iter().filter(|_| is_dim));
             }
@@ -248,6 +272,8 @@ impl<'a> Scan<'a, '_> {
 
     fn define(&mut self, value: Value, op: &'a Op, provenance: Option<Effect<'a>>) {
         self.buffer(value).definition = Some(op);
+        let has_layout = self.values.ty(value).as_memref().is_some_and(|ty| ty.layout != Layout::Identity);
+        self.buffer(value).exposed |= has_layout && !is_view(op);
         match provenance {
             Some(Effect::Allocate) => self.new_root(value, Reach::Hidden),
             Some(Effect::Global(name)) => match *self.globals.entry(name).or_insert(value) {
@@ -269,6 +295,13 @@ impl<'a> Scan<'a, '_> {
     }
 
     fn finish(mut self) -> Memory<'a> {
+        for view in std::mem::take(&mut self.views) {
+            let (viewed, view) = (self.memory.viewed(view), self.buffer(view).clone());
+            let buffer = self.buffer(viewed);
+            buffer.exposed |= view.exposed || view.is_freed;
+            buffer.accesses += view.accesses;
+            buffer.dims.extend(view.dims);
+        }
         let flows = std::mem::take(&mut self.flows);
         let mut changed = true;
         while std::mem::take(&mut changed) {

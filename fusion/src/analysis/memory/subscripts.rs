@@ -3,17 +3,20 @@
 use affirun_ir::{AffineExpr, AffineMap, AffineOp, MemRefOp, Op, OpKind, Transfer, Value, Values, VectorOp};
 use smallvec::SmallVec;
 
+use super::views::Cell;
+use crate::analysis::index::Algebra;
+
 /// An access that says which cells it touches.
 pub(crate) struct Subscripted<'a> {
     pub memref: Value,
     pub writes: bool,
-    pub indices: Indices<'a>,
+    indices: Indices<'a>,
     /// The vector that it moves, when that spans several cells.
     vector: Option<Value>,
     transfer: Option<&'a Transfer>,
 }
 
-pub(crate) enum Indices<'a> {
+enum Indices<'a> {
     Map(&'a AffineMap, &'a [Value]),
     /// One value for each dimension, and perhaps other operands after them.
     Values(&'a [Value]),
@@ -52,6 +55,19 @@ pub(crate) fn subscripted<'a>(op: &'a Op, values: &Values) -> Option<Subscripted
 impl Subscripted<'_> {
     pub fn is_vector(&self) -> bool {
         self.vector.is_some()
+    }
+
+    /// The first cell that it touches.
+    pub fn subscripts(&self, values: &Values, algebra: &Algebra) -> Option<Cell> {
+        Some(match self.indices {
+            Indices::Map(map, operands) => {
+                map.results.iter().map(|expr| algebra.expr(expr, map.dims, operands)).collect()
+            }
+            Indices::Values(indices) => {
+                let rank = values.ty(self.memref).as_memref()?.shape.as_ref()?.len();
+                indices[..rank].iter().map(|&index| Some(algebra.value(index))).collect()
+            }
+        })
     }
 
     /// How many cells it covers along each dimension, if that is plain.

@@ -46,6 +46,17 @@ impl Memory<'_> {
     }
 }
 
+/// Whether the op gives a view through which subscripts can be followed.
+pub(crate) fn is_view(op: &Op) -> bool {
+    use MemRefOp::{AssumeAlignment, Cast, CollapseShape, ExpandShape, SubView, Transpose};
+    matches!(
+        op.kind,
+        OpKind::MemRef(
+            AssumeAlignment(_) | Cast | CollapseShape(_) | ExpandShape(_) | SubView(_) | Transpose(_)
+        )
+    )
+}
+
 /// The cell of a view's source, whose shape is `shape`, that `cell` of the view is.
 fn through(op: &Op, view: &MemRefType, shape: &[Extent], cell: &Cell, algebra: &Algebra) -> Option<Cell> {
     match &op.kind {

@@ -6,7 +6,7 @@ use affirun_ir::{
 };
 
 use super::indices::IndexReader;
-use super::{Body, Bounds, Carried, Loop, Nest, Node, Start};
+use super::{Body, Bounds, Carried, Form, Loop, Nest, Node, Start};
 use crate::analysis::{Algebra, Linear, Memory};
 
 pub(crate) fn lift<'a>(
@@ -136,6 +136,7 @@ impl<'a> Lifter<'a, '_> {
             upper: self.bounds(&range.upper.results, &range.upper, upper)?,
             step: range.step,
             parallel: false,
+            form: Form::Rolled,
             origin: op,
         }];
         Some(Nest { band, carried: carried(op, starts)?, ..Nest::empty(op) })
@@ -168,6 +169,7 @@ impl<'a> Lifter<'a, '_> {
                 )?,
                 step: Some(ranges.steps[dim]).filter(|&step| step > 0)?,
                 parallel: true,
+                form: Form::Rolled,
                 origin: op,
             })
         });

@@ -22,6 +22,8 @@ pub(crate) enum Node<'a> {
     Fresh(Value),
     /// Defines a value as the latest of several ends, each the smallest of its bounds, for this loop.
     LatestEnd(Value, Vec<Bounds>, &'a Op),
+    /// Stands for a load whose result is known to be this value.
+    Same(&'a Op, Value),
 }
 
 /// A block, with its terminator kept apart.
@@ -46,6 +48,8 @@ pub(crate) struct Nest<'a> {
     pub origin: &'a Op,
     /// Whether that op still says all that there is to say.
     pub untouched: bool,
+    /// Whether the iterations of a jammed loop around it share its loops, and do not each get their own.
+    pub is_shared: bool,
 }
 
 pub(crate) type Bounds = SmallVec<[Linear; 1]>;
@@ -59,8 +63,19 @@ pub(crate) struct Loop<'a> {
     pub upper: Bounds,
     pub step: i64,
     pub parallel: bool,
+    pub form: Form,
     /// The op whose attributes and location it gets.
     pub origin: &'a Op,
+}
+
+/// How a loop is written out.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Form {
+    Rolled,
+    /// As one copy of its body after another.
+    Unrolled,
+    /// As copies that go through the body together. It counts from zero, up to a constant and at most one other bound.
+    Jammed,
 }
 
 #[derive(Clone, Copy)]
@@ -113,7 +128,7 @@ impl Loop<'_> {
 impl<'a> Nest<'a> {
     pub fn empty(origin: &'a Op) -> Self {
         let (guard, band, carried, body) = Default::default();
-        Self { guard, band, carried, body, origin, untouched: true }
+        Self { guard, band, carried, body, origin, untouched: true, is_shared: false }
     }
 
     pub fn has_reductions(&self) -> bool {
@@ -123,6 +138,16 @@ impl<'a> Nest<'a> {
     /// Whether there is a loop of any kind in the body.
     pub fn has_inner_loops(&self) -> bool {
         self.body.iter().any(Node::has_loops)
+    }
+
+    /// Whether it is loops around ops that have no regions.
+    pub fn is_perfect(&self) -> bool {
+        !self.band.is_empty() && self.body.iter().all(|node| matches!(node, Node::Op(_)))
+    }
+
+    /// The body, cut into its loops and the runs of other nodes between them.
+    pub fn parts(&self) -> impl Iterator<Item = &[Node<'a>]> {
+        self.body.chunk_by(|a, b| !a.is_loop() && !b.is_loop())
     }
 
     /// Takes in the body's loops, if the body is nothing else.
@@ -170,7 +195,7 @@ impl<'a> Node<'a> {
         match self {
             Self::Op(op) | Self::Region(op, _) => op.position,
             Self::Nest(nest) => nest.band.first().map_or(nest.origin, |range| range.origin).position,
-            Self::Fresh(_) | Self::LatestEnd(..) => Position::default(),
+            Self::Fresh(_) | Self::LatestEnd(..) | Self::Same(..) => Position::default(),
         }
     }
 
@@ -194,6 +219,11 @@ impl<'a> Node<'a> {
         nodes.iter().chain(bodies.iter().flat_map(|body| &body.nodes))
     }
 
+    /// Whether the test holds for it or for a node inside it.
+    pub fn any(&self, test: &impl Fn(&Self) -> bool) -> bool {
+        test(self) || self.children().any(|child| child.any(test))
+    }
+
     pub fn size(&self) -> usize {
         1 + self.children().map(Self::size).sum::<usize>()
     }
@@ -212,7 +242,7 @@ impl<'a> Node<'a> {
     /// The values that it defines for the nodes after it.
     pub fn results(&self) -> SmallVec<[Value; 4]> {
         match self {
-            Self::Op(op) | Self::Region(op, _) => SmallVec::from_slice(&op.results),
+            Self::Op(op) | Self::Region(op, _) | Self::Same(op, _) => SmallVec::from_slice(&op.results),
             Self::Nest(nest) => nest.carried.iter().map(|carried| carried.result).collect(),
             Self::LatestEnd(value, ..) => SmallVec::from_slice(&[*value]),
             Self::Fresh(_) => SmallVec::new(),
@@ -251,6 +281,7 @@ impl<'a> Node<'a> {
                 nest.body.iter().for_each(|node| node.mentions(algebra, visit));
             }
             Self::LatestEnd(_, ends, _) => ends.iter().flatten().for_each(|end| algebra.visit(end, visit)),
+            Self::Same(_, value) => visit(*value),
             Self::Fresh(_) => {}
         }
     }

@@ -10,17 +10,22 @@
 mod forward;
 mod fresh;
 
-use affirun_ir::{Attribute, Extent, MemRefType, Type, Value};
+use affirun_ir::{Attribute, Extent, MemRefOp, MemRefType, OpKind, Type, Value};
 pub(crate) use fresh::fresh_temporaries;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::History;
 use crate::Options;
-use crate::analysis::{Access, Body, Collector, Interval, Linear, Node, Scope, ScopeId, Space, Span};
+use crate::analysis::cost::{Machine, UNKNOWN_SIZE, iterations, levels};
+use crate::analysis::{
+    Access, Body, Collector, Form, Interval, Linear, Memory, Node, Scope, ScopeId, Space, Span,
+};
 use crate::remark::Kind;
 
 /// A dynamic dimension is given a fixed size only up to this, since the window may be an overestimate.
 const MAX_FIXED_SIZE: i64 = 1 << 12;
+/// Each store is compared with so many accesses.
+const MAX_COMPARED: usize = 64;
 
 /// The temporaries that shrink or go.
 pub(crate) type Contractions<'a> = FxHashMap<Value, Contraction<'a>>;
@@ -31,6 +36,12 @@ pub(crate) enum Contraction<'a> {
     Forwarded,
     Recomputed(Slice<'a>),
     Shrunk(Shrunk),
+}
+
+impl Contraction<'_> {
+    pub fn owner(&self) -> Option<Value> {
+        if let Self::Shrunk(shrunk) = self { shrunk.owner } else { None }
+    }
 }
 
 /// The part of a producer's iteration that gives one cell.
@@ -44,6 +55,8 @@ pub(crate) struct Slice<'a> {
 pub(crate) struct Shrunk {
     pub ty: Type,
     pub dims: Vec<Window>,
+    /// Whether the dimensions are joined into one.
+    pub is_flat: bool,
     /// The parallel loop each of whose iterations needs its own copy.
     pub owner: Option<Value>,
 }
@@ -56,14 +69,16 @@ pub(crate) struct Window {
     pub ring: bool,
 }
 
+/// Unless this `is_final`, buffers that could shrink are left whole, since jamming may need more of them.
 pub(crate) fn contract<'a>(
     mut collector: Collector<'_, 'a>,
     options: &Options,
     history: &mut History,
-    bodies: &mut [Body<'a>],
+    bodies: &[Body<'a>],
+    is_final: bool,
 ) -> Contractions<'a> {
     let mut accesses = Vec::new();
-    for body in &*bodies {
+    for body in bodies {
         let kind = if bodies.len() == 1 { Scope::Branch } else { Scope::Repeated };
         let scope = collector.space.push(ScopeId::FUNCTION, kind);
         collector.body(body, scope, &mut accesses);
@@ -82,7 +97,11 @@ pub(crate) fn contract<'a>(
             && accesses.iter().all(|access| access.subscripts.iter().all(Option::is_some))
             && memory.is_plain_temporary(buffer, accesses.len(), &space.algebra)
             && let Some((old, alloc)) = values.ty(buffer).as_memref().zip(memory.allocation(buffer))
-            && let Some(contraction) = choose(space, options, buffer, old, accesses)
+            && accesses.iter().all(|access| {
+                access.can_be_affine(space, |value| space.outwards(space.home(value)).count() <= 1)
+            })
+            && let Some(contraction) = choose(space, memory, options, buffer, old, accesses)
+            && (is_final || history.fresh.contains(&buffer) || matches!(contraction, Contraction::Forwarded))
         {
             history.remarks.add(alloc.position, || {
                 let to = if let Contraction::Shrunk(shrunk) = &contraction {
@@ -102,35 +121,37 @@ pub(crate) fn contract<'a>(
             contractions.insert(buffer, contraction);
         }
     }
-    let owners = contractions.values().filter_map(|contraction| match contraction {
-        Contraction::Shrunk(shrunk) => shrunk.owner,
-        _ => None,
-    });
-    let owners: FxHashSet<Value> = owners.collect();
-    if !owners.is_empty() {
-        bodies.iter_mut().for_each(|body| _ = touch_owners(&mut body.nodes, &owners));
-    }
     contractions
 }
 
-/// A loop that gets a buffer has to be written out from the tree. Says whether the nodes hold one.
-fn touch_owners(nodes: &mut [Node], owners: &FxHashSet<Value>) -> bool {
+/// Has the loops that own a buffer, and the copies of a contracted one, written out from the tree.
+/// Says whether the nodes hold any.
+pub(crate) fn regenerate(
+    nodes: &mut [Node],
+    contractions: &Contractions,
+    owners: &FxHashSet<Value>,
+    memory: &Memory,
+) -> bool {
     nodes.iter_mut().fold(false, |found, node| match node {
         Node::Nest(nest) => {
-            let holds_one = touch_owners(&mut nest.body, owners)
-                || nest.band.iter().any(|range| owners.contains(&range.iv));
+            let is_contracted = |&buffer: &Value| contractions.contains_key(&memory.viewed(buffer));
+            let holds_one = regenerate(&mut nest.body, contractions, owners, memory)
+                || nest.band.iter().any(|range| owners.contains(&range.iv))
+                || matches!(nest.origin.kind, OpKind::MemRef(MemRefOp::Copy))
+                    && nest.origin.operands.iter().any(is_contracted);
             nest.untouched &= !holds_one;
             found || holds_one
         }
-        Node::Region(_, bodies) => {
-            bodies.iter_mut().fold(found, |found, body| touch_owners(&mut body.nodes, owners) | found)
-        }
+        Node::Region(_, bodies) => bodies
+            .iter_mut()
+            .fold(found, |found, body| regenerate(&mut body.nodes, contractions, owners, memory) | found),
         _ => found,
     })
 }
 
 fn choose<'a>(
     space: &Space<'a>,
+    memory: &Memory,
     options: &Options,
     buffer: Value,
     old: &MemRefType,
@@ -143,8 +164,13 @@ fn choose<'a>(
         return Some(Contraction::Forwarded);
     }
     let whole = |&size| Window { origin: Linear::default(), size, ring: false };
-    let mut shrinker =
-        Shrinker { space, accesses, dims: old.shape.as_ref()?.iter().map(whole).collect(), owner: None };
+    let mut shrinker = Shrinker {
+        space,
+        accesses,
+        dims: old.shape.as_ref()?.iter().map(whole).collect(),
+        owner: None,
+        long_row: Machine::new(options).long_loop() / 2,
+    };
     shrinker.descend(home);
     let Shrinker { accesses, dims, owner, .. } = shrinker;
 
@@ -155,12 +181,51 @@ fn choose<'a>(
     let has_one_cell = dims.iter().all(|window| window.size == Some(1));
     if fast_space.is_none() && forward::every_load_has_one_store(space, &accesses, has_one_cell) {
         return Some(Contraction::Forwarded);
-    } else if new == *old {
+    } else if new == *old || owner.is_some_and(|owner| !is_worth_allocating(space, options, owner, old, &new))
+    {
         return None;
     } else if let Some(space) = fast_space {
         new.space = (space != 0).then(|| Attribute(space.to_string().into()));
     }
-    Some(Contraction::Shrunk(Shrunk { ty: new.into(), dims, owner }))
+    // A stack buffer in a loop would live until the function returns, so it moves to the heap, if it is in that space.
+    let is_on_stack = matches!(memory.allocation(buffer)?.kind, OpKind::MemRef(MemRefOp::Alloca));
+    (owner.is_none() || !is_on_stack || old.space.is_none()).then_some(())?;
+    // LLVM does not see that a quotient and a remainder step through neighbouring cells together.
+    let is_collapsed = |access: &Access| {
+        access
+            .op
+            .operands
+            .iter()
+            .flat_map(|&operand| memory.views(operand))
+            .any(|view| matches!(view.kind, OpKind::MemRef(MemRefOp::CollapseShape(_))))
+    };
+    let cells = dims.iter().try_fold(1_i64, |cells, window| cells.checked_mul(window.size?));
+    let is_flat = cells.is_some()
+        && accesses.iter().any(is_collapsed)
+        && accesses.iter().all(|access| access.widths.iter().all(|&width| width == 1));
+    if is_flat {
+        new.shape = Some(vec![cells]);
+    }
+    Some(Contraction::Shrunk(Shrunk {
+        ty: new.into(),
+        dims,
+        is_flat,
+        owner: owner.map(|owner| space.range(owner).0.iv),
+    }))
+}
+
+/// Whether a buffer for each iteration of a parallel loop saves more traffic than it costs to allocate.
+fn is_worth_allocating(
+    space: &Space,
+    options: &Options,
+    owner: ScopeId,
+    old: &MemRefType,
+    new: &MemRefType,
+) -> bool {
+    let (machine, [old, new]) =
+        (Machine::new(options), [old, new].map(|ty| ty.bytes(Some(UNKNOWN_SIZE as _)).unwrap_or(0) as f64));
+    let lost = Machine::ALLOCATION - machine.refetch(2.0 * new, old);
+    options.maximal || lost * iterations(&levels(space, owner)) <= machine.negligible
 }
 
 struct Shrinker<'f, 'a> {
@@ -168,7 +233,9 @@ struct Shrinker<'f, 'a> {
     /// Their subscripts are kept relative to the origins.
     accesses: Vec<Access<'a>>,
     dims: Vec<Window>,
-    owner: Option<Value>,
+    owner: Option<ScopeId>,
+    /// A row of so many cells is vectorised.
+    long_row: i64,
 }
 
 impl Shrinker<'_, '_> {
@@ -184,6 +251,8 @@ impl Shrinker<'_, '_> {
         }
         let child = children[0]?;
         let range = match self.space.kind(child) {
+            // Its iterations are all live at once.
+            Scope::Loop(range, _) if range.form == Form::Jammed => return None,
             Scope::Loop(range, _) => range,
             Scope::Condition(_) | Scope::Branch => return self.descend(child),
             Scope::Repeated | Scope::Concurrent => return None,
@@ -196,7 +265,7 @@ impl Shrinker<'_, '_> {
         if range.trips() != Some(1) && !hulls.iter().flatten().any(is_apart) {
             return if range.parallel { None } else { self.ring(hulls) };
         }
-        self.owner = range.parallel.then_some(range.iv).or(self.owner);
+        self.owner = range.parallel.then_some(child).or(self.owner);
         for (dim, hull) in hulls.into_iter().enumerate() {
             let Some(hull) = hull else { continue };
             let Some((low, width)) = hull.slack.low().zip(self.smaller_size(dim, &hull)) else { continue };
@@ -240,7 +309,25 @@ impl Shrinker<'_, '_> {
         // Where the remainder is taken for every cell of a long row, a mask is much cheaper than a division.
         let is_hot =
             dim + 1 == self.dims.len() && self.dims[dim].size.is_none_or(|size| size >= 4 * width.max(16));
-        let size = if is_hot { (width as u64).next_power_of_two() as i64 } else { width };
+        // But LLVM mixes the mask of a ring of rows into the address of each cell, and then does not vectorise.
+        let has_long_rows =
+            self.dims[dim + 1..].iter().any(|row| row.size.is_none_or(|size| size >= self.long_row));
+        // Nor does it vectorise a loop that writes one row of a ring and touches another.
+        let is_beside = |store: &Access, other: &Access| {
+            store.kind.writes && store.scope == other.scope && store.subscripts[dim] != other.subscripts[dim]
+        };
+        if has_long_rows
+            && self
+                .accesses
+                .iter()
+                .any(|store| self.accesses.iter().take(MAX_COMPARED).any(|other| is_beside(store, other)))
+        {
+            return None;
+        }
+        let size = match is_hot {
+            true => (width as u64).next_power_of_two() as i64,
+            false => width + i64::from(has_long_rows && width > 1 && (width as u64).is_power_of_two()),
+        };
         (self.dims[dim].size, self.dims[dim].ring) = (Some(size), true);
         Some(())
     }
@@ -253,7 +340,7 @@ impl Shrinker<'_, '_> {
         let Scope::Loop(range, times) = self.space.kind(outer) else { return None };
         let start = children.iter().position(|&child| child == Some(outer))?;
         let end = start + children[start..].iter().take_while(|&&child| child == Some(outer)).count();
-        if range.parallel || times.is_empty() {
+        if range.parallel || range.form == Form::Jammed || times.is_empty() {
             return None;
         }
         let mut hulls = self.hulls(&self.accesses[start..end], outer);

@@ -5,7 +5,7 @@
 
 use super::axis::Axis;
 use super::group::Shape;
-use super::{Fit, LONG_LOOP, Place};
+use super::{Fit, Place};
 use crate::analysis::{Footprint, Interval, Linear, Query, Root, ScopeId, Space};
 use crate::remark::Refusal;
 use crate::{Mode, Options};
@@ -21,6 +21,8 @@ pub(super) struct Alignment {
     pub axis: Axis,
     pub parallel: bool,
     pub uniform: bool,
+    /// Whether all conflicts lie within one iteration of the merged loop.
+    pub same_iteration: bool,
     /// The largest rank among the temporaries that flow from one group to the other.
     pub temporary_rank: Option<usize>,
 }
@@ -118,7 +120,7 @@ pub(super) fn align<'a>(
         return Err(conflicts.refusal());
     }
     let moved = later.axis.shifted(shift);
-    let trips = overlap(space, options, shapes, &moved, place).map_err(|refusal| match refusal {
+    overlap(space, options, shapes, &moved, place).map_err(|refusal| match refusal {
         Refusal::LittleOverlap if shift > together => conflicts.refusal(),
         refusal => refusal,
     })?;
@@ -134,23 +136,19 @@ pub(super) fn align<'a>(
     } else if (earlier.parallel || later.parallel) && !parallel && (reduces || !options.maximal) {
         return Err(Refusal::WouldSerialise);
     }
-    let is_hot = (earlier.innermost || later.innermost) && trips.is_none_or(|trips| trips >= LONG_LOOP);
-    if place.in_merged_loop && is_hot && !(uniform && same_iteration) && !options.maximal {
-        return Err(Refusal::HotLoop);
-    }
-    Ok(Alignment { shift, axis, parallel, uniform, temporary_rank: conflicts.temporary_rank })
+    Ok(Alignment { shift, axis, parallel, uniform, same_iteration, temporary_rank: conflicts.temporary_rank })
 }
 
-/// The most iterations that the groups can have in common, if that is enough to call it fusion.
+/// Whether the groups can have enough iterations in common to call it fusion.
 fn overlap(
     space: &Space,
     options: &Options,
     [earlier, later]: [&Shape; 2],
     moved: &Axis,
     place: Place,
-) -> Result<Option<i64>, Refusal> {
+) -> Result<(), Refusal> {
     let trips = |axes: &[&Axis]| Axis::common_trips(axes, space, place.scope);
-    let Some(common) = trips(&[&earlier.axis, moved]) else { return Ok(None) };
+    let Some(common) = trips(&[&earlier.axis, moved]) else { return Ok(()) };
     let own = [earlier, later].map(|shape| trips(&[&shape.axis]).unwrap_or(i64::MAX));
     let shorter = own[0].min(own[1]);
     let share = match place.fit {
@@ -161,7 +159,7 @@ fn overlap(
     // A loop of one iteration can go inside another, but to put a whole nest there only wraps it.
     let is_inlined = own == [1, 1] || own[0] == 1 && earlier.innermost || own[1] == 1 && later.innermost;
     let needed = if is_inlined { 1 } else { share.max(2) };
-    if common >= needed { Ok(Some(common)) } else { Err(Refusal::LittleOverlap) }
+    if common >= needed { Ok(()) } else { Err(Refusal::LittleOverlap) }
 }
 
 /// The least of the first few shifts from `start` on, below `enough`, that the solver proves legal.

@@ -10,6 +10,7 @@ use super::search::search;
 use super::{Merger, Place};
 use crate::Mode;
 use crate::analysis::Node;
+use crate::analysis::cost::Machine;
 use crate::remark::{Kind, Refusal};
 use crate::transform::contract::fresh_temporaries;
 
@@ -43,10 +44,11 @@ impl<'a> Merger<'_, '_, 'a> {
                 place.scope,
             ),
         };
+        let machine = Machine::new(self.options);
         let positions = nodes.iter().map(Node::position).collect();
         let clusters = nodes.drain(..).zip(contents).map(|(node, content)| match (node, content.outer) {
             (Node::Nest(nest), Some(outer)) => {
-                Cluster::Loops(Box::new(Group::new(self.editor.space, nest, outer, content.accesses)))
+                Cluster::Loops(Box::new(Group::new(self.editor, machine, nest, outer, content.accesses)))
             }
             (node, _) => Cluster::Other(node),
         });
@@ -54,13 +56,18 @@ impl<'a> Merger<'_, '_, 'a> {
 
         let changed = self.join_candidates(&mut block, &candidates);
         if changed {
+            self.history.fresh.extend(&fresh);
             nodes.extend(fresh.into_iter().map(Node::Fresh));
         }
         for id in block.graph.order() {
             match std::mem::replace(&mut block.clusters[id], Cluster::Joined) {
                 Cluster::Other(node) => nodes.push(node),
                 Cluster::Loops(group) => {
-                    self.progress.try_peeling |= group.shape.has_long_guarded_loop();
+                    self.progress.try_peeling |= group.shape.may_need_peeling(self.editor.space, &machine);
+                    self.progress.try_registers |= group.len() > 1
+                        && group.shape.iteration.as_ref().is_some_and(|iteration| {
+                            iteration.latency > 0.0 && iteration.overlap_checks() > 0.0
+                        });
                     self.history.merged.extend(group.finish(self.editor, place.scope, nodes));
                 }
                 Cluster::Joined => unreachable!("the order lists whole clusters"),
@@ -118,7 +125,13 @@ impl<'a> Merger<'_, '_, 'a> {
             Obstacle::Between(node) => Refusal::Between(block.positions[node]),
             Obstacle::TooFar => Refusal::TooFar,
         })?;
-        let plan = search(self.editor, self.options, pair.map(|cluster| block.group(cluster)), block.place)?;
+        let plan = search(
+            self.editor,
+            self.options,
+            pair.map(|cluster| block.group(cluster)),
+            candidate.buffer,
+            block.place,
+        )?;
         let [first, second] = candidate.nodes.map(|node| block.positions[node]);
         self.history.remarks.add(second, || Kind::Merged {
             with: first,

@@ -4,13 +4,18 @@ use std::collections::VecDeque;
 
 use affirun_ir::{Type, Value, Values};
 
-use super::LONG_LOOP;
 use super::axis::Axis;
+use super::benefit::merged_iteration;
 use super::search::Plan;
+use crate::analysis::cost::{Iteration, Level, Machine, UNKNOWN_SIZE, iterations, levels, share};
 use crate::analysis::{
-    Access, Algebra, Carried, Linear, Loop, Nest, Node, ScopeId, Space, Start, Summary, proves_non_negative,
+    Access, Algebra, Carried, Form, Linear, Loop, Nest, Node, ScopeId, Space, Start, Summary,
+    proves_non_negative,
 };
 use crate::transform::Editor;
+
+/// Inner loops with so few iterations are priced as copies of their body.
+const MAX_COPIES: i64 = 4;
 
 pub(super) struct Group<'a> {
     /// In the order in which they run within an iteration.
@@ -25,13 +30,21 @@ pub(super) struct Shape<'a> {
     /// One for each nest.
     pub members: VecDeque<Member<'a>>,
     pub parallel: bool,
-    /// The resolved guard of the first nest.
+    /// The resolved conditions that the guards of all its nests have.
     pub guard: Vec<Linear>,
     /// Whether all its nests have the same range and guard.
     pub uniform: bool,
     pub innermost: bool,
     pub carries: bool,
     pub reduces: bool,
+    /// The iterations of its nests' outer loops in one run of the block, before they were merged.
+    pub iterations: f64,
+    /// The most iterations of the merged loop in which some nest does not run.
+    pub idle: f64,
+    /// The most iterations that one of its nests has.
+    pub trips: f64,
+    /// For the cost model, if it is innermost.
+    pub iteration: Option<Iteration>,
 }
 
 pub(super) struct Member<'a> {
@@ -51,12 +64,19 @@ impl<'a> Shape<'a> {
         accesses: Vec<Access<'a>>,
     ) -> Self {
         let (range, _) = space.range(outer);
+        let guard: Vec<_> = nest.guard.iter().map(|condition| space.algebra.resolve(condition)).collect();
+        let axis = Axis::new(range);
+        let trips = Axis::common_trips(&[&axis], space, outer).unwrap_or(UNKNOWN_SIZE) as f64;
         Self {
-            axis: Axis::new(range),
+            iterations: trips * share(space, &guard, space.around(outer, guard.len())),
+            idle: 0.0,
+            trips,
+            iteration: None,
+            axis,
             summary: Summary::new(space, &accesses, outer),
             members: VecDeque::from([Member { shift: 0, outer, accesses }]),
             parallel: range.parallel,
-            guard: nest.guard.iter().map(|condition| space.algebra.resolve(condition)).collect(),
+            guard,
             uniform: true,
             innermost: depth == 1 && !nest.has_inner_loops(),
             carries: !nest.carried.is_empty(),
@@ -69,19 +89,58 @@ impl<'a> Shape<'a> {
         self.parallel || !self.carries && self.summary.is_parallel(space, self.axis.step, scope)
     }
 
-    pub fn has_long_guarded_loop(&self) -> bool {
-        self.innermost
-            && !self.uniform
-            && self.axis.fixed_length().is_some_and(|length| length / self.axis.step >= LONG_LOOP)
+    pub fn may_need_peeling(&self, space: &Space, machine: &Machine) -> bool {
+        let is_large = |access: &Access| iterations(&levels(space, access.scope)) > machine.negligible;
+        let is_long =
+            || self.axis.fixed_length().is_some_and(|length| length / self.axis.step >= machine.long_loop());
+        !self.uniform
+            && if self.innermost {
+                is_long()
+            } else {
+                self.members.iter().flat_map(|member| &member.accesses).any(is_large)
+            }
+    }
+
+    /// Lets the cost model read the nest, if its first loop is innermost or will be once LLVM has unrolled the others.
+    pub fn priced(
+        mut self,
+        editor: &mut Editor<'_, 'a>,
+        machine: Machine,
+        nest: &Nest<'a>,
+        band: &[Loop<'a>],
+    ) -> Self {
+        let most =
+            |range: &Loop| range.upper.iter().filter_map(|upper| upper.offset_from(&range.lower[0])).min();
+        let copies = band[1..].iter().try_fold(1_i64, |copies, range| copies.checked_mul(most(range)?));
+        if !nest.has_inner_loops() && copies.is_some_and(|copies| copies <= MAX_COPIES) {
+            let level = |range: &Loop, trips| Level {
+                iv: range.iv,
+                step: range.step as f64,
+                trips,
+                is_constant: true,
+                is_unrolled: true,
+            };
+            let mut others = levels(editor.space, self.members[0].outer);
+            others.extend(band[1..].iter().map(|range| level(range, most(range).unwrap_or(1) as f64)));
+            self.iteration = Some(
+                editor.estimator(machine).statements(nest).iteration(&level(&band[0], self.trips), &others),
+            );
+        }
+        self
     }
 }
 
 impl<'a> Group<'a> {
-    pub fn new(space: &Space<'a>, nest: Box<Nest<'a>>, outer: ScopeId, accesses: Vec<Access<'a>>) -> Self {
-        Self {
-            shape: Shape::new(space, &nest, nest.band.len(), outer, accesses),
-            nests: VecDeque::from([nest]),
-        }
+    pub fn new(
+        editor: &mut Editor<'_, 'a>,
+        machine: Machine,
+        nest: Box<Nest<'a>>,
+        outer: ScopeId,
+        accesses: Vec<Access<'a>>,
+    ) -> Self {
+        let shape = Shape::new(editor.space, &nest, nest.band.len(), outer, accesses)
+            .priced(editor, machine, &nest, &nest.band);
+        Self { shape, nests: VecDeque::from([nest]) }
     }
 
     pub fn len(&self) -> usize {
@@ -97,6 +156,17 @@ impl<'a> Group<'a> {
         }
         let [earlier, later] = groups;
         let alignment = plan.alignment;
+        let both = earlier.shape.iteration.as_ref().zip(later.shape.iteration.as_ref());
+        let iteration = both.map(|(earlier, later)| merged_iteration(earlier, later, &alignment));
+        let idle = |shape: &Shape| {
+            shape.idle
+                + alignment
+                    .axis
+                    .fixed_length()
+                    .zip(shape.axis.fixed_length())
+                    .map_or(0.0, |(all, own)| (all as f64 - own as f64) / shape.axis.step as f64)
+        };
+        let idle = idle(&earlier.shape).max(idle(&later.shape));
         let appends = later.len() <= earlier.len();
         let (mut kept, moved, shift, axis) = match appends {
             true => (earlier, *later, alignment.shift, alignment.axis),
@@ -114,6 +184,10 @@ impl<'a> Group<'a> {
         let shape = &mut kept.shape;
         shape.summary.absorb(moved.shape.summary, shift);
         (shape.axis, shape.parallel, shape.uniform) = (axis, alignment.parallel, alignment.uniform);
+        (shape.iteration, shape.idle) = (iteration, idle);
+        shape.trips = shape.trips.max(moved.shape.trips);
+        shape.iterations += moved.shape.iterations;
+        shape.guard.retain(|condition| moved.shape.guard.contains(condition));
         shape.innermost &= moved.shape.innermost;
         shape.carries |= moved.shape.carries;
         shape.reduces |= moved.shape.reduces;
@@ -143,7 +217,8 @@ impl<'a> Group<'a> {
                 [latest.into()].into()
             }
         };
-        let range = Loop { iv, lower: axis.lower, upper, step: axis.step, parallel, origin };
+        let range =
+            Loop { iv, lower: axis.lower, upper, step: axis.step, parallel, form: Form::Rolled, origin };
         let mut guard = self.nests[0].guard.clone();
         guard.retain(|condition| self.nests.iter().all(|nest| nest.guard.contains(condition)));
         let origin = self.nests[0].origin;

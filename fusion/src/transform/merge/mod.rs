@@ -5,6 +5,7 @@
 
 mod align;
 mod axis;
+mod benefit;
 mod block;
 mod graph;
 mod group;
@@ -15,9 +16,6 @@ mod search;
 use super::{Editor, History};
 use crate::Options;
 use crate::analysis::{Body, Node, ScopeId};
-
-/// Innermost loops with this many iterations are worth keeping free of guards.
-pub(crate) const LONG_LOOP: i64 = 64;
 
 /// How closely two nests have to line up.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -37,6 +35,8 @@ pub(crate) struct Progress {
     pub try_recomputing: bool,
     pub try_loosely: bool,
     pub try_peeling: bool,
+    /// A merged innermost loop reduces, perhaps into a cell that LLVM cannot keep in a register.
+    pub try_registers: bool,
 }
 
 /// Where a block stands.

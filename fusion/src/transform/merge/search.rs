@@ -1,11 +1,14 @@
 //! Looks for a way to line two groups up: as they stand, then interchanged, then reversed or tiled.
 
+use affirun_ir::Value;
+
 use super::Place;
 use super::align::{Alignment, Conflicts, align};
+use super::benefit::Proposal;
 use super::group::{Group, Shape};
-use super::reshape::{Reindexing, Variant, hurts_locality};
+use super::reshape::{Reindexing, Variant};
 use crate::Options;
-use crate::analysis::Space;
+use crate::analysis::cost::Machine;
 use crate::remark::{Refusal, Reshaping};
 use crate::transform::Editor;
 
@@ -29,6 +32,7 @@ struct Search<'g, 'a> {
     groups: [&'g Group<'a>; 2],
     /// For each side, the group as it stands (`None`) and its interchanged variants.
     orders: [Vec<Option<Variant<'a>>>; 2],
+    buffer: Value,
     place: Place,
     refusal: Refusal,
 }
@@ -37,11 +41,16 @@ pub(super) fn search<'a>(
     editor: &mut Editor<'_, 'a>,
     options: &Options,
     groups: [&Group<'a>; 2],
+    buffer: Value,
     place: Place,
 ) -> Result<Plan<'a>, Refusal> {
     let shapes = groups.map(|group| &group.shape);
     let refusal = match align(editor.space, options, shapes, place) {
-        Ok(alignment) => return Ok(Plan { variants: [None, None], alignment }),
+        Ok(alignment) => {
+            Proposal { groups, variants: [None; 2], alignment: &alignment, buffer, place }
+                .weigh(editor, options)?;
+            return Ok(Plan { variants: [None, None], alignment });
+        }
         Err(refusal) if refusal.is_misalignment() => refusal,
         Err(refusal) => return Err(refusal),
     };
@@ -55,8 +64,8 @@ pub(super) fn search<'a>(
     let mut pairs: Vec<[usize; 2]> =
         (0..orders[0].len()).flat_map(|a| (0..orders[1].len()).map(move |b| [a, b])).collect();
     pairs.sort_by_key(|[a, b]| a + b);
-    let mut search = Search { options, groups, orders, place, refusal };
-    let plan = pairs[1..].iter().find_map(|&pair| search.attempt(editor.space, pair, [None, None]));
+    let mut search = Search { options, groups, orders, buffer, place, refusal };
+    let plan = pairs[1..].iter().find_map(|&pair| search.attempt(editor, pair, [None, None]));
     plan.or_else(|| pairs.iter().find_map(|&pair| search.reindex(editor, pair))).ok_or(search.refusal)
 }
 
@@ -67,27 +76,30 @@ impl<'a> Search<'_, 'a> {
 
     fn attempt(
         &mut self,
-        space: &Space<'a>,
+        editor: &mut Editor<'_, 'a>,
         pair: [usize; 2],
         reindexed: [Option<Variant<'a>>; 2],
     ) -> Option<Plan<'a>> {
         let shapes = [0, 1]
             .map(|side| reindexed[side].as_ref().map_or(self.shape(side, pair), |variant| &variant.shape));
-        let alignment = align(space, self.options, shapes, self.place).ok()?;
-        for side in [0, 1] {
-            let Some(variant) = &self.orders[side][pair[side]] else { continue };
-            if !variant.is_legal(space, self.place.scope) {
-                return None;
-            }
-            // Strides are a fair price for a temporary as large as the nest.
-            let pays = alignment.temporary_rank > Some(variant.moved) && !self.place.in_merged_loop;
-            if !pays
-                && !self.options.maximal
-                && hurts_locality(&space.algebra, self.groups[side], variant.moved, self.place.in_merged_loop)
-            {
-                self.refusal = Refusal::Locality;
-                return None;
-            }
+        let alignment = align(editor.space, self.options, shapes, self.place).ok()?;
+        let interchanged = [0, 1].map(|side| self.orders[side][pair[side]].as_ref());
+        interchanged
+            .iter()
+            .flatten()
+            .all(|variant| variant.is_legal(editor.space, self.place.scope))
+            .then_some(())?;
+        let variants = [0, 1].map(|side| reindexed[side].as_ref().or(interchanged[side]));
+        let proposal = Proposal {
+            groups: self.groups,
+            variants,
+            alignment: &alignment,
+            buffer: self.buffer,
+            place: self.place,
+        };
+        if let Err(refusal) = proposal.weigh(editor, self.options) {
+            self.refusal = refusal;
+            return None;
         }
         let [first, second] = reindexed;
         let variants = [(0, first), (1, second)]
@@ -125,9 +137,16 @@ impl<'a> Search<'_, 'a> {
             if is_changed || !starts_are_related && !has_plain_start {
                 let from = self.orders[side][pair[side]].as_ref();
                 let nest = is_single(side).then(|| &self.groups[side].nests[0])?;
-                reindexed[side] = Some(Variant::reindexed(editor, nest, from, reindexings[side], scope)?);
+                reindexed[side] = Some(Variant::reindexed(
+                    editor,
+                    Machine::new(self.options),
+                    nest,
+                    from,
+                    reindexings[side],
+                    scope,
+                )?);
             }
         }
-        reindexed.iter().any(Option::is_some).then(|| self.attempt(editor.space, pair, reindexed))?
+        reindexed.iter().any(Option::is_some).then(|| self.attempt(editor, pair, reindexed))?
     }
 }

@@ -2,7 +2,7 @@
 
 use affirun_ir::{Op, OpKind};
 
-use super::{Node, Scope, ScopeId, Space, Var};
+use crate::analysis::{Node, Scope, ScopeId, Space, Var};
 
 /// A lower bound: what runs an unknown number of times is left out.
 pub(crate) struct Work {
@@ -20,7 +20,10 @@ impl Work {
         let runs = runs.unwrap_or(0.0);
         for node in nodes {
             match node {
-                Node::Op(Op { kind: OpKind::Constant(..), .. }) | Node::Fresh(_) | Node::LatestEnd(..) => {}
+                Node::Op(Op { kind: OpKind::Constant(..), .. })
+                | Node::Fresh(_)
+                | Node::LatestEnd(..)
+                | Node::Same(..) => {}
                 Node::Op(op) => {
                     work.all += runs;
                     work.arithmetic += if matches!(op.kind, OpKind::Compute(..)) { runs } else { 0.0 };

@@ -2,33 +2,14 @@
 
 use affirun_ir::Values;
 
-use super::History;
-use super::merge::LONG_LOOP;
+use crate::analysis::cost::Machine;
 use crate::analysis::{Carried, Interval, Linear, Loop, Nest, Node, Start, Var};
 
 /// A first or last part is unrolled if it has at most this many iterations, and nodes in all.
-const MAX_UNROLLED_TRIPS: i64 = 16;
+pub(crate) const MAX_UNROLLED_TRIPS: i64 = 16;
 const MAX_UNROLLED_NODES: usize = 2_000;
 
-/// Says whether anything was peeled.
-pub(crate) fn peel(values: &mut Values, history: &History, nodes: &mut [Node]) -> bool {
-    nodes.iter_mut().fold(false, |changed, node| match node {
-        Node::Nest(nest) => {
-            let is_changed = match nest.has_inner_loops() {
-                true => peel(values, history, &mut nest.body),
-                false => history.is_merged(nest) && peel_nest(values, nest).is_some(),
-            };
-            nest.untouched &= !is_changed;
-            changed || is_changed
-        }
-        Node::Region(_, bodies) => {
-            bodies.iter_mut().fold(changed, |changed, body| peel(values, history, &mut body.nodes) | changed)
-        }
-        _ => changed,
-    })
-}
-
-fn peel_nest(values: &mut Values, nest: &mut Nest) -> Option<()> {
+pub(super) fn peel(values: &mut Values, machine: &Machine, nest: &mut Nest) -> Option<()> {
     let range = nest.band.last()?.clone();
     let (start, end) = range.constant_bounds()?;
     let all = Interval::between(start, end - 1).on_grid(start, range.step);
@@ -48,7 +29,7 @@ fn peel_nest(values: &mut Values, nest: &mut Nest) -> Option<()> {
     }
     let steady = steady.on_grid(start, range.step);
     if steady == all
-        || steady.count()? / range.step < LONG_LOOP / 2
+        || steady.count()? / range.step < machine.long_loop() / 2
         || nest.has_reductions()
         || !nest.body.iter().all(Node::can_be_copied)
     {
@@ -89,7 +70,6 @@ fn peel_nest(values: &mut Values, nest: &mut Nest) -> Option<()> {
         });
         let [lower, upper] = [bounds.0, bounds.1].map(|bound| [Linear::from(bound)].into());
         nest.body.push(Node::nest(Nest {
-            guard: Vec::new(),
             band: vec![Loop { lower, upper, ..range }],
             carried: chained.collect(),
             body: if bounds == middle {
@@ -97,8 +77,8 @@ fn peel_nest(values: &mut Values, nest: &mut Nest) -> Option<()> {
             } else {
                 guarded_body.iter().cloned().map(regenerated).collect()
             },
-            origin: nest.origin,
             untouched: false,
+            ..Nest::empty(nest.origin)
         }));
     }
     Some(())

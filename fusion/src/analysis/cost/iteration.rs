@@ -1,0 +1,139 @@
+//! What one iteration of an innermost loop asks of the processor. Those of merged loops add up.
+
+use affirun_ir::Value;
+use smallvec::SmallVec;
+
+use super::{Level, Machine};
+
+/// LLVM gives up on a loop that needs more run-time checks for overlapping buffers.
+const MAX_OVERLAP_CHECKS: f64 = 100.0;
+/// The vector registers that can hold values which are the same in every iteration.
+const REGISTERS: f64 = 20.0;
+/// The streams of cells that the first cache and the prefetchers can follow at once.
+const STREAMS: f64 = 10.0;
+/// The cycles from a store to a load of the same cell.
+const FORWARDING: f64 = 7.0;
+
+#[derive(Clone, Default)]
+pub(crate) struct Iteration {
+    pub ops: f64,
+    /// The cycles of its arithmetic, on numbers and on vectors.
+    pub(super) arithmetic: [f64; 2],
+    /// The cycles of its calls, which are made lane by lane in a vector loop too.
+    pub(super) calls: f64,
+    /// Its accesses to neighbouring cells, to cells that are far apart, and to the same cell each time.
+    pub(super) loads: f64,
+    pub(super) stores: f64,
+    pub(super) gathers: f64,
+    pub(super) invariants: f64,
+    pub(super) streams: f64,
+    /// The cycles by which each iteration has to wait for the one before.
+    pub latency: f64,
+    /// Whether it waits for a cell that moves, which LLVM keeps in a register only if the buffer is not a ring.
+    pub(super) waits_for_memory: bool,
+    pub is_scalar: bool,
+    /// Whether the loop around it goes backwards through an argument, which makes every check for overlap fail.
+    pub(super) descends: bool,
+    /// The bytes of its widest element.
+    pub element: f64,
+    /// The buffers that may overlap for all that LLVM knows, and whether each is written.
+    pub(super) arguments: SmallVec<[(Value, bool); 4]>,
+}
+
+impl Iteration {
+    pub(super) fn use_argument(&mut self, buffer: Value, writes: bool) {
+        let has_room =
+            self.arguments.len() as f64 <= MAX_OVERLAP_CHECKS || writes && self.overlap_checks() == 0.0;
+        match self.arguments.iter_mut().find(|(other, _)| *other == buffer) {
+            Some((_, written)) => *written |= writes,
+            None if has_room => self.arguments.push((buffer, writes)),
+            None => {}
+        }
+    }
+
+    pub fn overlap_checks(&self) -> f64 {
+        let written = self.arguments.iter().filter(|(_, written)| *written).count() as f64;
+        written * (self.arguments.len() as f64 - (written + 1.0) / 2.0)
+    }
+
+    /// Both in one iteration. The second finds in a register what they share, which may never be stored.
+    pub fn merged(&self, other: &Self, shares_temporary: bool, same_iteration: bool) -> Self {
+        let waits_for_memory = self.waits_for_memory || other.waits_for_memory;
+        let is_ring = shares_temporary && (!same_iteration || waits_for_memory);
+        let (saves_store, remainders) =
+            (shares_temporary && !is_ring, if is_ring { 3.0 * (other.loads + 1.0) } else { 0.0 });
+        let latency =
+            |own: &Self| own.latency + if is_ring && own.waits_for_memory { FORWARDING } else { 0.0 };
+        let (loads, stores) = (self.loads + other.loads, self.stores + other.stores);
+        let saved = [f64::from(other.loads >= 1.0), f64::from(saves_store && self.stores >= 1.0)];
+        let mut sum = Self {
+            ops: self.ops + other.ops + remainders - saved[0] - saved[1],
+            arithmetic: [0, 1].map(|form| self.arithmetic[form] + other.arithmetic[form]),
+            loads: loads - saved[0],
+            stores: stores - saved[1],
+            // Gathers keep LLVM from interleaving the rest.
+            gathers: 1.2 * (self.gathers + other.gathers),
+            invariants: self.invariants + other.invariants,
+            streams: self.streams + other.streams - saved[0] - saved[1],
+            latency: latency(self).max(latency(other)),
+            waits_for_memory: waits_for_memory && !is_ring,
+            calls: self.calls + other.calls,
+            // LLVM may or may not find it worth vectorising around calls.
+            is_scalar: self.is_scalar || other.is_scalar || !same_iteration || self.calls + other.calls > 0.0,
+            descends: self.descends || other.descends,
+            element: self.element.max(other.element),
+            arguments: self.arguments.clone(),
+        };
+        other.arguments.iter().for_each(|&(buffer, writes)| sum.use_argument(buffer, writes));
+        sum
+    }
+
+    pub fn vectorises(&self) -> bool {
+        !self.is_scalar && self.overlap_checks() <= if self.descends { 0.0 } else { MAX_OVERLAP_CHECKS }
+    }
+
+    pub(super) fn is_unrolled_by_llvm(&self, machine: &Machine, level: &Level) -> bool {
+        level.is_constant && level.trips * (self.ops + 1.0) <= machine.unroll_threshold
+    }
+
+    /// The cycles of one iteration that is not vectorised, if it need not wait for another.
+    pub fn scalar_cycles(&self) -> f64 {
+        let accesses = self.loads + self.stores + self.gathers;
+        let spills = (self.invariants - REGISTERS).max(0.0);
+        self.arithmetic[0].max((accesses + spills) / 2.0).max(self.ops / 4.0)
+            + 0.25
+            + self.gathers / 4.0
+            + self.calls
+    }
+
+    /// The cycles of the whole loop.
+    pub fn cycles(&self, machine: &Machine, level: &Level) -> f64 {
+        let (trips, is_unrolled) = (level.trips, self.is_unrolled_by_llvm(machine, level));
+        // The processor overlaps a short chain with the next one.
+        let waits = self.latency * (trips * self.ops / machine.unroll_threshold.max(1.0)).min(1.0);
+        let crowding = 1.0 + (self.streams - STREAMS).max(0.0) / STREAMS;
+        let scalar = (self.scalar_cycles() * crowding).max(waits);
+        let entry = match is_unrolled {
+            true => 0.5,
+            false if level.is_constant => 4.0 + self.invariants / 2.0,
+            false => 12.0 + self.invariants / 2.0,
+        };
+        if !self.vectorises() {
+            return entry + trips * scalar;
+        }
+        let lanes = (machine.vector / self.element.max(1.0)).max(1.0).floor();
+        let accesses = self.loads + 2.0 * self.stores + (self.invariants - REGISTERS).max(0.0);
+        let vector =
+            self.arithmetic[1].max(accesses * crowding).max(0.5) + lanes * (1.8 * self.gathers + self.calls);
+        match is_unrolled {
+            // Unrolled code gets no run-time checks, so it stays scalar where buffers may overlap.
+            true if self.overlap_checks() > 0.0 => entry + trips * scalar,
+            true => entry + (trips / lanes).ceil() * (vector - accesses / 2.0).min(lanes.min(trips) * scalar),
+            false => {
+                // LLVM takes four vectors at a time, and the rest by half vectors unless it has a reduction to finish.
+                let rest = trips % if self.latency > 0.0 { 4.0 * lanes } else { (lanes / 2.0).ceil() };
+                entry + self.overlap_checks() + ((trips - rest) / lanes).ceil() * vector + rest * scalar
+            }
+        }
+    }
+}

@@ -1,0 +1,116 @@
+// A tall nest and a wide one do not become a square one.
+// options: maximal
+// remark: more iterations than the two together
+// with: affine.for %j = 0 to 4 {
+func.func @f(%a: memref<200x4xf32>, %b: memref<4x200xf32>, %s: memref<200xf32>) {
+  affine.for %i = 0 to 200 {
+    affine.for %j = 0 to 4 {
+      %x = affine.load %a[%i, %j] : memref<200x4xf32>
+      %y = affine.load %s[%i] : memref<200xf32>
+      %z = arith.mulf %x, %y : f32
+      affine.store %z, %a[%i, %j] : memref<200x4xf32>
+    }
+  }
+  affine.for %i = 0 to 4 {
+    affine.for %j = 0 to 200 {
+      %x = affine.load %b[%i, %j] : memref<4x200xf32>
+      %y = affine.load %s[%i] : memref<200xf32>
+      %z = arith.mulf %x, %y : f32
+      affine.store %z, %b[%i, %j] : memref<4x200xf32>
+    }
+  }
+  return
+}
+
+// -----
+
+// Two loops that vectorise do not become one that does not.
+// options: compute-tolerance=0
+// nests: 2
+// remark: the fused loop would not vectorise
+func.func @f(%a: memref<2002xf32>, %c: memref<2000xf32>) {
+  %t = memref.alloc() : memref<2002xf32>
+  affine.for %i = 0 to 2002 {
+    %x = affine.load %a[%i] : memref<2002xf32>
+    %y = arith.mulf %x, %x : f32
+    affine.store %y, %t[%i] : memref<2002xf32>
+  }
+  affine.for %i = 0 to 2000 {
+    %x = affine.load %t[%i] : memref<2002xf32>
+    %y = affine.load %t[%i + 2] : memref<2002xf32>
+    %z = arith.addf %x, %y : f32
+    affine.store %z, %c[%i] : memref<2000xf32>
+  }
+  return
+}
+
+// -----
+
+// Unless the cost model is off.
+// options: maximal
+// nests: 1
+func.func @f(%a: memref<2002xf32>, %c: memref<2000xf32>) {
+  %t = memref.alloc() : memref<2002xf32>
+  affine.for %i = 0 to 2002 {
+    %x = affine.load %a[%i] : memref<2002xf32>
+    %y = arith.mulf %x, %x : f32
+    affine.store %y, %t[%i] : memref<2002xf32>
+  }
+  affine.for %i = 0 to 2000 {
+    %x = affine.load %t[%i] : memref<2002xf32>
+    %y = affine.load %t[%i + 2] : memref<2002xf32>
+    %z = arith.addf %x, %y : f32
+    affine.store %z, %c[%i] : memref<2000xf32>
+  }
+  return
+}
+
+// -----
+
+// A nest over many buffers is not turned to walk down their columns.
+// options: schedule=false mode=producer cache-bytes=512
+// nests: 2
+// remark: would cost strided accesses
+func.func @f(%a: memref<64x64xf32>, %b: memref<64x64xf32>, %c: memref<64x64xf32>, %d: memref<64x64xf32>) {
+  affine.for %i = 0 to 64 {
+    affine.for %j = 0 to 64 {
+      %x = affine.load %a[%i, %j] : memref<64x64xf32>
+      affine.store %x, %b[%i, %j] : memref<64x64xf32>
+    }
+  }
+  affine.for %i = 0 to 64 {
+    affine.for %j = 0 to 64 {
+      %x = affine.load %b[%j, %i] : memref<64x64xf32>
+      %y = affine.load %c[%i, %j] : memref<64x64xf32>
+      %z = arith.addf %x, %y : f32
+      affine.store %z, %d[%i, %j] : memref<64x64xf32>
+    }
+  }
+  return
+}
+
+// -----
+
+// A stack buffer that each iteration of a parallel loop needs goes to the heap, where it is freed.
+// nests: 1
+// without: alloca
+// with: memref.dealloc
+func.func @f(%a: memref<4x6xf32>, %c: memref<4x4xf32>) {
+  %t = memref.alloca() : memref<4x6xf32>
+  affine.parallel (%i) = (0) to (4) {
+    affine.for %j = 0 to 6 {
+      %x = affine.load %a[%i, %j] : memref<4x6xf32>
+      %y = arith.mulf %x, %x : f32
+      affine.store %y, %t[%i, %j] : memref<4x6xf32>
+    }
+  }
+  affine.parallel (%i) = (0) to (4) {
+    affine.for %j = 0 to 4 {
+      %x = affine.load %t[%i, %j] : memref<4x6xf32>
+      %y = affine.load %t[%i, %j + 2] : memref<4x6xf32>
+      %z = arith.addf %x, %y : f32
+      affine.store %z, %c[%i, %j] : memref<4x4xf32>
+    }
+  }
+  return
+}
