@@ -25,6 +25,8 @@ pub struct Runner {
     runner: PathBuf,
     libraries: Vec<PathBuf>,
     optimisation: &'static str,
+    /// The words that stand before the runner's own.
+    launcher: &'static [&'static str],
 }
 
 /// Why a program gave no output.
@@ -69,12 +71,18 @@ impl Runner {
             runner: runner.ok_or_else(|| missing("mlir-runner"))?,
             libraries,
             optimisation: "-O0",
+            launcher: &[],
         })
     }
 
     /// The runner with all of LLVM's optimisations on.
     pub fn optimised(self) -> Self {
         Self { optimisation: "-O3", ..self }
+    }
+
+    /// The runner started through a command such as `env`.
+    pub fn launched_by(self, launcher: &'static [&'static str]) -> Self {
+        Self { launcher, ..self }
     }
 
     /// A shell pipeline that lowers and runs the standalone program on its standard input.
@@ -96,7 +104,8 @@ impl Runner {
     fn run_words(&self) -> Vec<String> {
         let libraries: Vec<_> = self.libraries.iter().map(|path| path.to_string_lossy()).collect();
         let flags = [self.optimisation, "-e", "main", "--entry-point-result=void"].map(String::from);
-        let mut words = vec![self.runner.to_string_lossy().into_owned()];
+        let mut words: Vec<String> = self.launcher.iter().map(|&word| word.into()).collect();
+        words.push(self.runner.to_string_lossy().into_owned());
         words.extend(flags.into_iter().chain([format!("--shared-libs={}", libraries.join(","))]));
         words
     }

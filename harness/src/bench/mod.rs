@@ -1,12 +1,16 @@
-//! What `affirun bench` and the project's benchmarks share: workloads, a clock, and the timing of a transform.
+//! What `affirun bench` and the project's benchmarks share: workloads, a clock, and the timing of a
+//! transform and of the code that it makes.
 
 mod clock;
+mod code;
+mod kernel;
 mod workloads;
 
 use std::time::{Duration, Instant};
 
 use affirun_ir::Module;
 pub use clock::Clock;
+pub use code::{CodeTiming, Heap, time_code};
 pub use workloads::{Workload, matmul};
 
 use crate::measure::Census;
@@ -25,12 +29,17 @@ pub struct Timing {
     pub nests_removed: i64,
 }
 
+/// What `transform` makes of a verified module, which was parsed from `text`. The error says why it gave nothing.
+pub fn output(transform: &Transform, module: &Module, text: &str) -> Result<Module, String> {
+    match transform.apply_text(module, text) {
+        Outcome::Output(output) => Ok(output.module),
+        failure => Err(failure.complaint().unwrap_or_default()),
+    }
+}
+
 /// Times `transform` on a verified module, which was parsed from `text`. The error says why it gave no output.
 pub fn time(transform: &Transform, module: &Module, text: &str) -> Result<Timing, String> {
-    let output = match transform.apply_text(module, text) {
-        Outcome::Output(output) => output.module,
-        failure => return Err(failure.complaint().unwrap_or_default()),
-    };
+    let output = output(transform, module, text)?;
     let run = || match (transform.as_command(), transform.fusion_options()) {
         (Some(command), _) => match Clock::Children.time(|| command.print(&[], text)) {
             (Ok(_), time) => Ok(time),

@@ -45,3 +45,44 @@ fn a_bad_file_is_refused_before_anything_is_timed() {
     assert_eq!((ran.status, &*ran.stdout), (2, ""));
     assert!(ran.stderr.contains("<stdin>:1:"), "{ran:#?}");
 }
+
+const SCALE_AND_SUM: &str =
+    "func.func @f(%a: memref<?x8xf32>, %k: f32, %n: index) -> (memref<?x8xf32>, index) {
+  %t = memref.alloc(%n) : memref<?x8xf32>
+  %o = memref.alloc(%n) : memref<?x8xf32>
+  affine.for %i = 0 to %n { affine.for %j = 0 to 8 {
+    %x = affine.load %a[%i, %j] : memref<?x8xf32>
+    %y = arith.mulf %x, %k : f32
+    affine.store %y, %t[%i, %j] : memref<?x8xf32> } }
+  affine.for %i = 0 to %n { affine.for %j = 0 to 8 {
+    %x = affine.load %t[%i, %j] : memref<?x8xf32>
+    %y = arith.addf %x, %k : f32
+    affine.store %y, %o[%i, %j] : memref<?x8xf32> } }
+  memref.dealloc %t : memref<?x8xf32>
+  return %o, %n : memref<?x8xf32>, index
+}";
+
+#[test]
+#[ignore = "needs mlir-opt-22 and mlir-runner-22"]
+fn fused_code_is_timed_only_where_it_gives_the_same_results() {
+    let against = |command| affirun(&["bench", "-", "--run", "--json", "--against", command], SCALE_AND_SUM);
+    let ran = against("cat");
+    assert_eq!((ran.status, ran.json()["heap"].as_str()), (0, Some("warm")), "{ran:#?}");
+    let row = &ran.json()["programs"][0];
+    let number = |who: &str, key: &str| row[who][key].as_f64().unwrap();
+    for who in ["ours", "against"] {
+        assert!(
+            (number(who, "speed_up") * number(who, "seconds") / number("unfused", "seconds") - 1.0).abs()
+                < 1e-6
+        );
+    }
+
+    let ran = against("sed s/addf/subf/");
+    let row = &ran.json()["programs"][0];
+    assert_eq!((ran.status, &row["against"]), (1, &serde_json::json!({ "agrees": false })), "{ran:#?}");
+    assert_eq!(row["ours"]["agrees"], true);
+
+    let ran = against("sed s/@f(/@g(/");
+    assert_eq!(ran.status, 3, "{ran:#?}");
+    assert_eq!(ran.json()["programs"][0]["ours"]["agrees"], true);
+}

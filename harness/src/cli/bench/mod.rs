@@ -1,29 +1,34 @@
 //! `affirun bench`.
 
+mod code;
+
 use std::path::PathBuf;
 use std::time::Duration;
 
-use affirun::bench::{Timing, Workload, show_time, time};
+use affirun::bench::{Heap, Timing, Workload, show_time, time};
 use affirun::measure::Census;
-use affirun::{Source, Transform, quoted};
+use affirun::{Source, Transform, mlir_files, quoted};
 use affirun_fusion::Options;
 use affirun_ir::Module;
+use anyhow::{Context, ensure};
 use serde_json::{Value, json};
 
 use super::flags::{FileFlags, JsonFlag, duration};
 use super::{Status, output};
 
-/// Time the fusion pass, alone or beside another
+/// Time the fusion pass or the code that it makes, alone or beside another
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
   affirun bench
   affirun bench kernels/*.mlir --against 'mlir-opt-22 --affine-loop-fusion'
+  affirun bench kernels --run --against 'mlir-opt-22 --affine-loop-fusion'
 
 Times are processor time, the best of a few runs. `pass` is the built-in pass alone. `opt` and `against`
-are whole processes, from start-up to printing, and `ratio` is the second over the first.")]
+are whole processes, from start-up to printing, and `ratio` is the second over the first.
+With --run they are the shortest call of the compiled kernel.")]
 pub struct Args {
-    /// The programs; - is standard input [default: built-in workloads]
+    /// The programs, or folders of them; - is standard input [default: built-in workloads]
     #[arg(value_name = "FILE")]
     paths: Vec<PathBuf>,
     /// A command to time as well, which reads IR on standard input and writes IR on standard output
@@ -32,6 +37,15 @@ pub struct Args {
     /// Options for the built-in fusion pass, as MLIR spells them: 'mode=producer maximal'
     #[arg(long, value_name = "OPTIONS")]
     fusion: Option<Options>,
+    /// Time the fused code instead of the pass: unfused, ours and the command's, under `mlir-runner -O3`
+    #[arg(long, requires = "paths")]
+    run: bool,
+    /// The heap that the code runs on
+    #[arg(long, value_enum, default_value_t, requires = "run")]
+    heap: Heap,
+    /// The program that lowers the code; its `mlir-runner` runs it
+    #[arg(long, value_name = "PROGRAM", default_value = "mlir-opt-22", requires = "run")]
+    mlir_opt: String,
     /// How long a process may take over one program
     #[arg(long, value_name = "TIME", default_value = "60s", value_parser = duration)]
     timeout: Duration,
@@ -57,6 +71,9 @@ pub fn run(args: Args) -> anyhow::Result<Status> {
     let options = args.fusion.clone().unwrap_or_default();
     let command = |line: &str| Transform::command(line).map(|command| command.with_timeout(args.timeout));
     let against = args.against.as_deref().map(command).transpose()?;
+    if args.run {
+        return code::run(&args, &programs, &Transform::fusion(options), against.as_ref());
+    }
     let opt = command(&format!(
         "{} opt --affine-loop-fusion={} {}",
         quoted(&std::env::current_exe()?.to_string_lossy()),
@@ -65,11 +82,7 @@ pub fn run(args: Args) -> anyhow::Result<Status> {
     ))?;
     let pass = Transform::fusion(options);
 
-    let width = programs.iter().map(|(source, _)| source.name().chars().count()).fold(7, usize::max);
-    let say = |name: &str, cells: &[String]| {
-        let cells: String = cells.iter().map(|cell| format!(" {cell:>9}")).collect();
-        if args.json.json { Ok(()) } else { output::say(format_args!("{name:width$}{cells}")) }
-    };
+    let say = args.table(&programs);
     let headings = ["nests", "pass", "opt", "removed", "against", "removed", "ratio"].map(String::from);
     say("program", &headings[..if against.is_some() { 7 } else { 4 }])?;
     let mut rows = Vec::new();
@@ -90,10 +103,33 @@ pub fn run(args: Args) -> anyhow::Result<Status> {
 }
 
 impl Args {
+    /// Prints a line of the table, unless the output is JSON.
+    fn table(
+        &self,
+        programs: &[(Source, Module)],
+    ) -> impl Fn(&str, &[String]) -> std::io::Result<()> + use<> {
+        let (width, is_json) = (
+            programs.iter().map(|(source, _)| source.name().chars().count()).fold(7, usize::max),
+            self.json.json,
+        );
+        move |name, cells| {
+            let cells: String = cells.iter().map(|cell| format!(" {cell:>9}")).collect();
+            if is_json { Ok(()) } else { output::say(format_args!("{name:width$}{cells}")) }
+        }
+    }
+
     /// They are all read first, so that a bad file is refused before minutes go into the others.
     fn programs(&self) -> anyhow::Result<Vec<(Source, Module)>> {
         if !self.paths.is_empty() {
-            return self.paths.iter().map(|path| self.files.load(path)).collect();
+            let mut programs = Vec::new();
+            for path in &self.paths {
+                let files = mlir_files(path).with_context(|| format!("cannot read {}", path.display()))?;
+                ensure!(!files.is_empty(), "{} holds no .mlir file", path.display());
+                files
+                    .iter()
+                    .try_for_each(|file| self.files.load(file).map(|program| programs.push(program)))?;
+            }
+            return Ok(programs);
         }
         let sources = Workload::ALL.map(|workload| workload.source(workload.usual_size()));
         sources.into_iter().map(|source| self.files.parse(&source).map(|module| (source, module))).collect()
