@@ -22,12 +22,21 @@ pub struct Execution {
     pub globals: Vec<(Text, Buffer)>,
     /// The external calls and prints, in order.
     pub trace: Vec<Event>,
-    /// What `mlir-runner` would have printed.
+    /// What `mlir-runner` would have printed, with U+FFFD for bytes that are not UTF-8.
     pub printed: String,
+    /// Those bytes, if there are any such.
+    raw: Option<Vec<u8>>,
     /// How many ops were executed, as [`Limits::steps`](crate::Limits::steps) counts them.
     pub steps: u64,
     /// Each kind of result that MLIR leaves open and that the run met, with the first op that met it.
     pub open: Vec<(Openness, Position)>,
+}
+
+impl Execution {
+    /// Exactly what `mlir-runner` would have printed.
+    pub fn printed_bytes(&self) -> &[u8] {
+        self.raw.as_deref().unwrap_or(self.printed.as_bytes())
+    }
 }
 
 /// An observed value. Its bits are `None` where it is undefined.
@@ -97,6 +106,14 @@ pub enum Openness {
     ParallelOrder,
     #[error("a pointer is read as an index")]
     Pointer,
+    #[error("an index is delinearized outside its outer bound")]
+    OuterBound,
+    #[error("an alignment is promised that the buffer need not have")]
+    Alignment,
+    #[error("a vector is stored past the end of its memref")]
+    StorePastEnd,
+    #[error("an offset of a gather or scatter leaves its row")]
+    OffsetPastRow,
 }
 
 /// A [`Datum`] over any kind of value.
@@ -124,7 +141,7 @@ pub(crate) struct Observations<D: Domain> {
     pub arguments: Vec<Seen<D>>,
     pub globals: Vec<(Text, Snapshot<D>)>,
     pub trace: Vec<SeenEvent<D>>,
-    pub printed: String,
+    pub printed: Vec<u8>,
     pub steps: u64,
     pub open: Vec<(Openness, Position)>,
 }
@@ -148,13 +165,18 @@ impl Observations<Concrete> {
             let operands = data(operands);
             Event { name, is_print, op, position, operands, attributes }
         };
+        let (printed, raw) = match String::from_utf8(self.printed) {
+            Ok(printed) => (printed, None),
+            Err(error) => (String::from_utf8_lossy(error.as_bytes()).into(), Some(error.into_bytes())),
+        };
         Execution {
             stop: self.stop,
             results: data(self.results),
             arguments: data(self.arguments),
             globals: self.globals.into_iter().map(|(name, snapshot)| (name, Buffer(snapshot))).collect(),
             trace: self.trace.into_iter().map(event).collect(),
-            printed: self.printed,
+            printed,
+            raw,
             steps: self.steps,
             open: self.open,
         }

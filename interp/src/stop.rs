@@ -87,6 +87,8 @@ pub enum UndefinedBehaviour {
         if *.other_writes { "written" } else { "read" }, At(*.parallel),
         if .other.line == 0 { String::new() } else { format!(", by the op{}", At(*.other)) })]
     Race { indices: Vec<i64>, buffer: Provenance, other: Position, other_writes: bool, parallel: Position },
+    #[error("index {indices:?} of {buffer} is in use by the unfinished DMA transfer{}", At(*.dma))]
+    DmaRace { indices: Vec<i64>, buffer: Provenance, dma: Position },
 }
 
 /// A place where a value must be known.

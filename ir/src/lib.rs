@@ -48,7 +48,7 @@ pub use dialect::memref::{Global, MemRefOp, Prefetch, Reshape, Slice};
 pub use dialect::op::{Block, Effect, Op, Region};
 pub use dialect::scf::ScfOp;
 pub use dialect::tensor::{Padding, TensorOp};
-pub use dialect::vector::{Combiner, Print, Punctuation, Transfer, VectorOp};
+pub use dialect::vector::{Combiner, Contraction, Print, Punctuation, Transfer, VectorOp};
 pub use dialect::{OpKind, UnknownOp};
 pub use file::{Chunk, parse, parse_with, split};
 pub use text::Limits;

@@ -107,8 +107,8 @@ fn refuse_library_calls(args: &Args, module: &Module, settings: &Settings) -> Re
     for func in module.funcs() {
         func.body.walk(&mut |op| {
             if let OpKind::Call(FuncOp::Call(name) | FuncOp::Constant(name)) = &op.kind
-                && module.func(name).is_some_and(|callee| !callee.has_body())
-                && settings.stubs.kind(name).is_some()
+                && let Some(callee) = module.func(name).filter(|callee| !callee.has_body())
+                && settings.stubs.kind_of_function(name, &callee.ty).is_some()
                 && !args.run.names_stub(name)
             {
                 missing.insert(format!("@{name}"));
@@ -229,7 +229,7 @@ fn cells(datum: &Datum) -> (Option<Vec<i64>>, Type, Scalars<'_>) {
 }
 
 fn write_plain(out: &mut impl Write, outcome: &Outcome) -> io::Result<()> {
-    out.write_all(outcome.printed.as_bytes())?;
+    out.write_all(outcome.printed_bytes())?;
     let results = outcome.results.iter().enumerate().map(|(number, datum)| ("result", number, datum));
     let buffers = outcome.arguments.iter().enumerate().filter(|(_, datum)| datum.as_buffer().is_some());
     let buffers =
@@ -252,7 +252,7 @@ fn write_plain(out: &mut impl Write, outcome: &Outcome) -> io::Result<()> {
 }
 
 fn write_as_runner(out: &mut impl Write, outcome: &Outcome) -> io::Result<()> {
-    out.write_all(outcome.printed.as_bytes())?;
+    out.write_all(outcome.printed_bytes())?;
     match &outcome.results[..] {
         [Datum::Scalar(Type::Float(format), Some(bits))] => {
             // C's `%e`, whose exponent has a sign and two digits.

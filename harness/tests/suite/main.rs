@@ -16,6 +16,7 @@ mod reduce;
 mod repro;
 mod run;
 mod run_lines;
+mod semantics;
 mod standalone;
 mod support;
 mod transform;

@@ -286,11 +286,8 @@ impl<'m> Lowering<'_, 'm> {
     /// Gives the steps of one iteration.
     pub fn loop_body(&mut self, op: &'m Op, results: &'m [Value]) -> u32 {
         let ops = &op.body().ops;
-        let mut has_alloca = false;
-        op.walk(&mut |op| has_alloca |= matches!(op.kind, OpKind::MemRef(MemRefOp::Alloca)));
-        // Compiled code lets a stack buffer outlive its iteration, so one that may be carried out is spared.
-        let scoped =
-            has_alloca && op.results.iter().all(|&result| self.func.values.ty(result).as_memref().is_none());
+        let mut scoped = false;
+        op.walk(&mut |op| scoped |= matches!(op.kind, OpKind::MemRef(MemRefOp::Alloca)));
         let outer = self.innermost_loop.replace(self.current.0);
         if scoped {
             self.emit(Instruction::EnterScope);

@@ -61,8 +61,11 @@ impl<'p, D: Domain> Machine<'p, D> {
                 let indices = self.map(map, &operands[2..], Use::Address)?;
                 self.store_value(operands[0], operands[1], &indices)
             }
-            // A transfer is complete as soon as it starts.
-            AffineOp::Prefetch(..) | AffineOp::DmaWait(_) => Ok(()),
+            AffineOp::Prefetch(..) => Ok(()),
+            AffineOp::DmaWait(map) => {
+                let indices = self.map(map, &operands[1..], Use::Address)?;
+                self.dma_wait(Endpoint { memref: operands[0], indices })
+            }
             AffineOp::DmaStart(maps) => self.affine_dma(operands, maps),
             AffineOp::Linearize { .. } | AffineOp::Delinearize { .. }
                 if operands.iter().any(|&operand| self.spreads(op, operand)) =>
@@ -111,7 +114,7 @@ impl<'p, D: Domain> Machine<'p, D> {
             match kind {
                 _ if !self.is_last_of_several() => {}
                 Reduction::AddF | Reduction::MulF => self.leave_lanes_open(total, Openness::ReductionOrder),
-                Reduction::Assign => self.leave_lanes_open(total, Openness::ParallelOrder),
+                Reduction::Assign => self.set_poison(total)?,
                 _ => {}
             }
         }
@@ -119,11 +122,11 @@ impl<'p, D: Domain> Machine<'p, D> {
     }
 
     /// If an operand is undefined, makes the op's results so too.
-    fn spreads(&mut self, op: &Op, operand: Value) -> bool {
+    pub(super) fn spreads(&mut self, op: &Op, operand: Value) -> bool {
         let scalar = self.stack.get(operand);
         let undefined = D::content(scalar) == Content::Undefined;
         if undefined {
-            op.results.iter().for_each(|&result| self.stack.set(result, scalar));
+            op.results.iter().for_each(|&result| self.stack.lanes_mut(result).fill(scalar));
         }
         undefined
     }
@@ -175,46 +178,49 @@ impl<'p, D: Domain> Machine<'p, D> {
             (own, rest) = rest.split_at(1 + map.inputs());
             Ok(Endpoint { memref: own[0], indices: self.map(map, &own[1..], Use::Address)? })
         };
-        let (from, to, _tag) = (endpoint(&maps.source)?, endpoint(&maps.destination)?, endpoint(&maps.tag)?);
-        self.dma(from, to, rest[0], &rest[1..])
+        let ends = [endpoint(&maps.source)?, endpoint(&maps.destination)?, endpoint(&maps.tag)?];
+        self.dma_start(ends, rest[0], &rest[1..])
     }
 
-    fn basis(&mut self, basis: &[Extent], dynamic: &[Value]) -> Fallible<Indices> {
-        let basis = self.mixed(basis, &mut dynamic.iter(), Use::Size)?;
-        match basis.iter().find(|&&size| size < 1) {
-            Some(&size) => Err(UndefinedBehaviour::AffineDivisor(size).into()),
-            None => Ok(basis),
-        }
-    }
-
+    /// The outer bound, if there is one, bears only on the promise of `disjoint`.
     fn linearize(&mut self, op: &Op, basis: &[Extent], disjoint: bool) -> Fallible {
         let dynamic = basis.iter().filter(|size| size.is_none()).count();
         let (indices, dynamic) = op.operands.split_at(op.operands.len() - dynamic);
-        let (indices, basis) = (self.indices(indices, Use::Address)?, self.basis(basis, dynamic)?);
-        let unbounded = indices.len() - basis.len();
-        if disjoint
-            && !indices[unbounded..].iter().zip(&basis).all(|(index, &size)| (0..size).contains(index))
-        {
+        let (indices, basis) =
+            (self.indices(indices, Use::Address)?, self.mixed(basis, &mut dynamic.iter(), Use::Size)?);
+        let (outer, inner) = basis.split_at(basis.len() + 1 - indices.len());
+        let mut terms = indices[1..].iter().zip(inner);
+        let is_disjoint = outer.iter().all(|&bound| bound >= 0 && indices[0] < bound)
+            && terms.clone().all(|(index, &size)| (0..size).contains(index));
+        if disjoint && !is_disjoint {
             return self.set_poison(op.results[0]);
         }
-        let mut linear = if unbounded == 0 { 0 } else { indices[0] };
-        for (&index, &size) in indices[unbounded..].iter().zip(&basis) {
-            let next = linear.checked_mul(size).and_then(|scaled| scaled.checked_add(index));
-            linear = next.ok_or(UndefinedBehaviour::AffineOverflow)?;
-        }
-        self.set_index(op.results[0], linear);
+        let linear =
+            terms.try_fold(indices[0], |sum, (&index, &size)| sum.checked_mul(size)?.checked_add(index));
+        self.set_index(op.results[0], linear.ok_or(UndefinedBehaviour::AffineOverflow)?);
         Ok(())
     }
 
-    /// The outer bound, if there is one, is only advice: the first result takes what is left.
+    /// The first result takes what is left. MLIR does not compute with the outer bound, but may rely on it.
     fn delinearize(&mut self, op: &Op, basis: &[Extent]) -> Fallible {
-        let (mut rest, basis) =
-            (self.index(op.operands[0], Use::Address)?, self.basis(basis, &op.operands[1..])?);
-        for (&result, &size) in op.results[1..].iter().rev().zip(basis.iter().rev()) {
+        let mut rest = self.index(op.operands[0], Use::Address)?;
+        let basis = self.mixed(basis, &mut op.operands[1..].iter(), Use::Size)?;
+        if let Some(&size) = basis.iter().find(|&&size| size < 1) {
+            return Err(UndefinedBehaviour::AffineDivisor(size).into());
+        }
+        let (outer, inner) = basis.split_at(basis.len() + 1 - op.results.len());
+        inner
+            .iter()
+            .try_fold(1i64, |size, &more| size.checked_mul(more))
+            .ok_or(UndefinedBehaviour::AffineOverflow)?;
+        for (&result, &size) in op.results[1..].iter().zip(inner).rev() {
             self.set_index(result, rest.rem_euclid(size));
             rest = rest.div_euclid(size);
         }
         self.set_index(op.results[0], rest);
+        if outer.iter().any(|&bound| !(0..bound).contains(&rest)) {
+            op.results.iter().for_each(|&result| self.leave_lanes_open(result, Openness::OuterBound));
+        }
         Ok(())
     }
 }

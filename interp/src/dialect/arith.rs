@@ -51,7 +51,7 @@ pub(super) fn integer(operation: Operation, left: u64, right: u64) -> Computed {
         ShRUI => cut(ua >> right),
 
         _ if operation.divides() && right == 0 => Computed::DivisionByZero,
-        _ if operation.divides_signed() && b == -1 && left == 1 << (width - 1) => Computed::DivisionOverflow,
+        _ if operation.may_overflow() && b == -1 && left == 1 << (width - 1) => Computed::DivisionOverflow,
         DivSI if flags.contains(Flags::EXACT) && a % b != 0 => Computed::Poison,
         DivUI if flags.contains(Flags::EXACT) && ua % ub != 0 => Computed::Poison,
         DivSI => cut(a / b),
@@ -228,18 +228,20 @@ pub(super) fn under_fastmath(operation: Operation, operands: &[f64], computed: C
 impl Operation {
     /// Whether its second operand is an integer divisor.
     pub fn divides(self) -> bool {
-        self.divides_signed() || matches!(self.op, Compute::DivUI | Compute::RemUI | Compute::CeilDivUI)
+        self.may_overflow()
+            || matches!(self.op, Compute::RemSI | Compute::DivUI | Compute::RemUI | Compute::CeilDivUI)
     }
 
-    fn divides_signed(self) -> bool {
-        matches!(self.op, Compute::DivSI | Compute::RemSI | Compute::CeilDivSI | Compute::FloorDivSI)
+    /// Whether it is a signed quotient, which has no value for the least integer and -1.
+    fn may_overflow(self) -> bool {
+        matches!(self.op, Compute::DivSI | Compute::CeilDivSI | Compute::FloorDivSI)
     }
 
     /// Whether some first operand makes it trap, given its second if that is known.
     pub fn may_trap(self, second: Option<u64>) -> bool {
         match (self.op, second) {
             (Compute::IPowI, _) => second.is_none_or(|exponent| self.operand.signed(exponent) < 0),
-            (_, Some(divisor)) if divisor != 0 => self.divides_signed() && divisor == self.operand.mask(),
+            (_, Some(divisor)) if divisor != 0 => self.may_overflow() && divisor == self.operand.mask(),
             _ => self.divides(),
         }
     }

@@ -49,6 +49,9 @@ impl<'p, D: Domain> Machine<'p, D> {
         let in_module = (callee.scope == Scope::STUBS).then(|| self.program.entry(&callee.name)).flatten();
         match in_module.filter(|function| function.func.ty == callee.func.ty) {
             Some(function) => self.enter(function, arguments),
+            None if let Some(math) = self.program.stubs.math(&callee.func.name, &callee.func.ty) => {
+                self.lanewise(Operation::plain(math, self.format(op.results[0])?), arguments, op.results[0])
+            }
             None => self.call_stub(op, &callee.func.name, arguments),
         }
     }

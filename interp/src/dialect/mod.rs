@@ -27,7 +27,7 @@ use crate::acts_as_call;
 
 /// What the dialects are written in.
 mod prelude {
-    pub(super) use super::{Computed, unsupported};
+    pub(super) use super::{Computed, position, unsupported};
     pub(super) use crate::code::{Element, Function, Instruction, Label, Lowering, Nest, Scope};
     pub(super) use crate::domain::{Content, Domain, Operation};
     pub(super) use crate::format::{Format, lane_count, lane_shape};
@@ -50,6 +50,10 @@ pub(crate) fn lower<'m>(lowering: &mut Lowering<'_, 'm>, op: &'m Op) {
         OpKind::Structured(structured) => linalg::lower_structured(lowering, op, structured),
         OpKind::Tensor(tensor) => tensor::lower(lowering, op, tensor),
         OpKind::UnrealizedCast => builtin::lower_cast(lowering, op),
+        OpKind::Unreachable => {
+            lowering.emit(Instruction::Op);
+            lowering.leave(&[]);
+        }
         _ => lowering.emit(Instruction::Op),
     }
 }
@@ -66,6 +70,7 @@ impl<'p, D: Domain> Machine<'p, D> {
             OpKind::Compute(compute, flags) if self.stack.is_tensor(op.results[0]) => {
                 self.compute_tensors(op, *compute, *flags)
             }
+            OpKind::Unreachable => Err(Halt::broken("`ub.unreachable` is reached")),
             OpKind::Compute(compute, flags) => self.compute(op, *compute, *flags),
             OpKind::Affine(affine) => self.affine(op, affine),
             OpKind::MemRef(MemRefOp::Clone) => self.clone_buffer(op),
@@ -90,6 +95,7 @@ impl<'p, D: Domain> Machine<'p, D> {
             OpKind::Structured(structured) => self.resume_structured(op, structured),
             OpKind::Tensor(tensor) => self.resume_tensor(op, tensor),
             OpKind::Scf(scf) => self.resume_scf(op, scf),
+            OpKind::MemRef(MemRefOp::GenericAtomicRmw) => self.end_atomic(op),
             _ => Err(unsupported(op)),
         }
     }
@@ -102,6 +108,14 @@ impl<'p, D: Domain> Machine<'p, D> {
             Err(unsupported(op))
         }
     }
+}
+
+/// The row-major position of a point of a box.
+fn position(point: impl IntoIterator<Item = i64>, shape: &[i64]) -> usize {
+    point
+        .into_iter()
+        .zip(shape)
+        .fold(0i64, |position, (index, &size)| position.wrapping_mul(size).wrapping_add(index)) as usize
 }
 
 fn unsupported(op: &Op) -> Halt {

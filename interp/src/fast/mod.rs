@@ -60,7 +60,7 @@ impl<'q> FastPath<'q> {
                 return;
             }
             // In a parallel loop every access must be checked for races.
-            if !machine.races.in_parallel() {
+            if !machine.races.are_possible() {
                 vectorize::run(machine, plan, &mut self.columns);
             }
             self.next_try = trips_left::<D>(machine.stack.frame_mut(), &plan.repeat).saturating_sub(PAUSE);
@@ -73,7 +73,7 @@ fn dispatch<D: Domain>(machine: &mut Machine<D>, code: &[Quick], next_try: &mut 
     use Compute::*;
     let (mut at, mut fuel, open) = (machine.stack.top.next, machine.fuel, &machine.seen.open[..]);
     let registers = machine.stack.frame_mut();
-    let memory = if machine.races.in_parallel() { &mut [] } else { &mut machine.memory.allocations[..] };
+    let memory = if machine.races.are_possible() { &mut [] } else { &mut machine.memory.allocations[..] };
     let mut instruction = || -> Option<()> {
         let mut next = at + 1;
         match code.get(at)? {

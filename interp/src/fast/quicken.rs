@@ -219,6 +219,7 @@ impl Quickener<'_> {
                 };
                 Some(Quick::Apply(formula.into(), register(result)))
             }
+            _ if op.alignment().is_some() => None,
             (OpKind::Affine(AffineOp::Load(map)), &[result]) => load(result, Some(map)),
             (OpKind::MemRef(MemRefOp::Load) | OpKind::Tensor(TensorOp::Extract), &[result]) => {
                 load(result, None)

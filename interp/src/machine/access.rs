@@ -105,6 +105,11 @@ impl<'p, D: Domain> Machine<'p, D> {
         if allocation.constant && touch != Touch::Read {
             return Err(UndefinedBehaviour::StoreToConstant { buffer: buffer() }.into());
         }
+        if let Some(dma) = self.races.transfers.conflict((cells.allocation, address as u64), touch) {
+            return Err(
+                UndefinedBehaviour::DmaRace { indices: indices.to_vec(), buffer: buffer(), dma }.into()
+            );
+        }
         if self.races.in_parallel() && allocation.holders.is_none() {
             let allocation = &self.memory.allocations[cells.allocation.place()];
             let (cell, by) = ((address as u64, width), (touch, self.stack.top.op()));

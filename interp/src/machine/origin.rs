@@ -92,10 +92,15 @@ impl<D: Domain> Machine<'_, D> {
         if D::content(value) == Content::Undefined {
             return value;
         }
+        self.note_open(why);
+        self.originate(value, || Cause::Open(why))
+    }
+
+    /// Notes that MLIR allows the run to go otherwise, though no value shows it.
+    pub fn note_open(&mut self, why: Openness) {
         if self.seen.open.iter().all(|noted| noted.0 != why) {
             self.seen.open.push((why, self.program.op(self.stack.top.op()).position));
         }
-        self.originate(value, || Cause::Open(why))
     }
 
     pub fn leave_lanes_open(&mut self, value: Value, why: Openness) {

@@ -7,9 +7,13 @@ use crate::stub::runner::{Builtin, cell_in_brackets, is_close, number, punctuati
 
 impl<D: Domain> Machine<'_, D> {
     pub fn print(&mut self, text: &str) -> Fallible {
+        self.print_bytes(text.as_bytes())
+    }
+
+    fn print_bytes(&mut self, text: &[u8]) -> Fallible {
         // The text grows by doubling.
         self.memory.budget.spend(2 * text.len() as u64)?;
-        self.seen.printed.push_str(text);
+        self.seen.printed.extend(text);
         Ok(())
     }
 
@@ -76,7 +80,9 @@ impl<D: Domain> Machine<'_, D> {
                 (Format::Int(8), Some(byte)) => char::from(byte as u8).to_string(),
                 _ => number(cells.format, bits),
             };
-            this.print(&cell_in_brackets(&cell, point, &full, rank))
+            // Each character stands for one byte.
+            let text = cell_in_brackets(&cell, point, &full, rank);
+            this.print_bytes(&text.chars().map(|byte| byte as u8).collect::<Vec<_>>())
         })?;
         self.print("\n")
     }

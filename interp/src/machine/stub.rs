@@ -87,7 +87,7 @@ impl<'p, D: Domain> Machine<'p, D> {
             || cells.geometry.span().is_some_and(|(least, greatest)| {
                 contents.holds(least, width) && contents.holds(greatest, width)
             });
-        if self.observer.is_some() || self.races.in_parallel() || !is_inside {
+        if self.observer.is_some() || self.races.are_possible() || !is_inside {
             self.for_each_point(&cells.geometry.shape().collect::<Indices>(), |this, _, indices| {
                 this.read(&cells, indices).map(drop)
             })?;

@@ -2,6 +2,7 @@
 
 mod buffer;
 mod contents;
+mod dma;
 mod geometry;
 mod race;
 mod snapshot;
@@ -13,6 +14,7 @@ use std::sync::Arc;
 use affirun_ir::Position;
 pub use buffer::{Alias, Buffer};
 pub(crate) use contents::{Contents, Seed};
+pub(crate) use dma::Transfers;
 pub(crate) use geometry::{Dim, Dims, Geometry, Indices, advance, row_major};
 pub(crate) use race::{Conflict, Races, Touch};
 pub(crate) use snapshot::Snapshot;
@@ -33,6 +35,10 @@ pub(crate) struct Allocation<D: Domain> {
     pub contents: Contents<D>,
     pub source: Provenance,
     pub constant: bool,
+    /// The alignment that its first byte is known to have.
+    pub alignment: u64,
+    /// The address of the first cell, if an op of the program allocated it.
+    pub start: Option<i64>,
     pub freed: Option<Position>,
     /// For the cells of a tensor, how many descriptors refer to them.
     pub holders: Option<u32>,
@@ -76,8 +82,16 @@ impl<D: Domain> Memory<D> {
     }
 
     pub fn allocate(&mut self, contents: Contents<D>, source: Provenance) -> Fallible<AllocationId> {
-        let allocation =
-            |id| Allocation { id, contents, source, constant: false, freed: None, holders: None };
+        let allocation = |id| Allocation {
+            id,
+            contents,
+            source,
+            constant: false,
+            alignment: 1,
+            start: None,
+            freed: None,
+            holders: None,
+        };
         if self.freed.len() > REMEMBERED_FREES
             && let Some(old) = self.freed.pop_front()
         {

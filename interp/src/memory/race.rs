@@ -8,7 +8,7 @@
 use rustc_hash::FxHashMap;
 
 use super::contents::PAGE_BYTES;
-use super::{Allocation, Budget};
+use super::{Allocation, Budget, Transfers};
 use crate::domain::Domain;
 use crate::format::Width;
 use crate::stop::Fallible;
@@ -57,12 +57,19 @@ pub(crate) struct Races {
     /// Atomic updates race with all but each other. They are rare, so they are kept apart.
     atomics: FxHashMap<(AllocationId, u64), Stamp>,
     footprint: u64,
+    pub transfers: Transfers,
 }
 
 impl Races {
     #[inline]
     pub fn in_parallel(&self) -> bool {
         !self.loops.is_empty()
+    }
+
+    /// Whether an access could race, with another iteration or with a DMA transfer.
+    #[inline]
+    pub fn are_possible(&self) -> bool {
+        self.in_parallel() || !self.transfers.is_empty()
     }
 
     /// Whether some running loop is past its first iteration.
@@ -85,7 +92,9 @@ impl Races {
     pub fn leave_loop(&mut self, budget: &mut Budget) {
         self.loops.pop();
         if self.loops.is_empty() {
-            budget.refund(std::mem::take(self).footprint);
+            let ended = std::mem::take(self);
+            budget.refund(ended.footprint);
+            self.transfers = ended.transfers;
         }
     }
 

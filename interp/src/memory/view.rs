@@ -7,7 +7,7 @@ use super::{Dim, Dims, Geometry, Indices, row_major};
 use crate::AllocationId;
 use crate::domain::Domain;
 use crate::domain::affine::evaluate;
-use crate::format::{Format, lane_count, lane_shape};
+use crate::format::{Format, lane_shape};
 use crate::stop::{Fallible, Halt};
 
 /// A memref value. Its offset and strides count elements, which may be vectors.
@@ -102,10 +102,19 @@ impl<'t> View<'t> {
 
     #[inline]
     pub fn element_bytes(&self) -> i64 {
-        i64::from(self.format.width().bytes).saturating_mul(lane_count(self.element) as i64)
+        self.padded_lanes().fold(self.format.width().bytes.into(), i64::saturating_mul)
     }
 
-    fn start(&self) -> i64 {
+    /// MLIR's data layout rounds the last size of a vector up to a power of two.
+    #[inline]
+    fn padded_lanes(&self) -> impl Iterator<Item = i64> {
+        let (last, outer) = lane_shape(self.element).split_last().unzip();
+        let padded = last.map(|&size| (size as u64).next_power_of_two().min(i64::MAX as u64) as i64);
+        outer.into_iter().flatten().copied().chain(padded)
+    }
+
+    /// The address of its first element.
+    pub fn start(&self) -> i64 {
         self.base.wrapping_add(self.offset.wrapping_mul(self.element_bytes()))
     }
 
@@ -145,7 +154,9 @@ impl<'t> View<'t> {
         let mut dims = self.dims.clone();
         dims.iter_mut().for_each(|dim| dim.stride = dim.stride.wrapping_mul(bytes));
         if let lanes @ [_, ..] = lane_shape(self.element) {
-            dims.extend(row_major(lanes, self.format.width().bytes.into()));
+            let padded =
+                row_major(&self.padded_lanes().collect::<Indices>(), self.format.width().bytes.into());
+            dims.extend(padded.iter().zip(lanes).map(|(dim, &size)| Dim { size, ..*dim }));
         }
         Cells {
             allocation: self.allocation,

@@ -1,5 +1,6 @@
 //! Bodies for functions that have none.
 
+mod c_math;
 mod call;
 pub(crate) mod runner;
 
@@ -7,7 +8,7 @@ use std::fmt;
 use std::str::FromStr;
 use std::sync::Arc;
 
-use affirun_ir::{Module, Text};
+use affirun_ir::{Compute, FunctionType, Module, Text};
 use rustc_hash::FxHashMap;
 
 pub use call::{Call, StubError};
@@ -59,7 +60,8 @@ pub(crate) type Closure = dyn Fn(&mut Call<'_>) -> Result<(), StubError> + Send 
 
 /// What stands in for each function that has no body, and for each unknown op. Names have no `@`.
 ///
-/// A stub given by name comes first, then a body in MLIR, then the runner's functions, then the default.
+/// A stub given by name comes first, then a body in MLIR, then the functions of the runner and of C's math
+/// library, then the default.
 #[derive(Clone, Default)]
 pub struct Stubs {
     default: StubKind,
@@ -120,6 +122,17 @@ impl Stubs {
             Some(Named::Closure(_)) => None,
             None => (!has_body() && runner::Builtin::named(name).is_none()).then_some(self.default),
         }
+    }
+
+    /// As [`Stubs::kind`], for a function of this type: also `None` if it is one of C's math library.
+    #[doc(hidden)]
+    pub fn kind_of_function(&self, name: &str, ty: &FunctionType) -> Option<StubKind> {
+        self.kind(name).filter(|_| self.math(name, ty).is_none())
+    }
+
+    /// The op that a function of C's math library is, unless it has been given a stub.
+    pub(crate) fn math(&self, name: &str, ty: &FunctionType) -> Option<Compute> {
+        c_math::op(name, ty).filter(|_| self.named(name).is_none() && self.kind(name).is_some())
     }
 
     pub(crate) fn named(&self, name: &str) -> Option<&Named> {

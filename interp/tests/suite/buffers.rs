@@ -90,6 +90,7 @@ fn a_strided_dma_skips_cells_of_the_slower_memory() {
                   affine.dma_wait %tag[0], %c4 : memref<1xi32>
                   memref.dma_start %fast[%c0], %back[%c0, %c0], %c4, %tag[%c0], %c3, %c2
                     : memref<4xindex, 1>, memref<2x3xindex>, memref<1xi32>
+                  memref.dma_wait %tag[%c0], %c4 : memref<1xi32>
                   return
                 }";
     let outcome = run(text, &[iota(&[3, 4]), iota(&[4]), iota(&[2, 3])]);

@@ -1,6 +1,7 @@
 //! The interpreter's tests, through its public interface.
 
 mod buffers;
+mod documented;
 mod limits;
 mod long_loops;
 mod mlir_runner;

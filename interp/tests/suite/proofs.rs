@@ -51,7 +51,7 @@ fn a_division_hoisted_out_of_an_empty_loop_is_not_proved() {
     assert_eq!(proof(&inside(1), &hoisted), Proof::Proved);
     assert_eq!(proof(&hoisted, &inside(0)), Proof::Proved);
     assert_eq!(proof("", &format!("{LOAD}arith.divsi %x, %k : i32")), Proof::Proved);
-    let by_minus_one = format!("{LOAD}%n = arith.constant -1 : i32\narith.remsi %x, %n : i32");
+    let by_minus_one = format!("{LOAD}%n = arith.constant -1 : i32\narith.divsi %x, %n : i32");
     assert!(matches!(proof("", &by_minus_one), Proof::MayTrap(_)));
     let asserts = format!("{LOAD}%c = arith.cmpi ne, %x, %k : i32\ncf.assert %c, \"\"");
     assert!(matches!(proof("", &asserts), Proof::MayTrap(_)));

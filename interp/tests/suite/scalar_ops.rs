@@ -160,6 +160,11 @@ impl Case {
         match self.result {
             // They become `exp(x) - 1` and `log(1 + x)`, which lose small operands.
             Type::Float(float) => is(["math.expm1", "math.log1p"]) && float.decode(tuple[0]).abs() < 0.25,
+            // LLVM leaves the remainder of the least integer by -1 undefined.
+            _ if is(["arith.remsi", "index.rems"]) => {
+                let spare = 64 - self.result.bits().unwrap();
+                [tuple[0] << spare, tuple[1] << spare] == [1 << 63, u64::MAX << spare]
+            }
             // Their expansions overflow on the largest magnitudes.
             _ => {
                 is(["index.ceildivs", "index.floordivs"])

@@ -3,6 +3,7 @@
 use crate::support::{body, iota, run, stop_reason};
 
 const BUFFER: &str = "%m = memref.alloc() : memref<4xindex>";
+const TAIL: &str = "memref<3xindex, strided<[1], offset: 1>>";
 
 fn reason(ops: &str) -> String {
     let top =
@@ -15,10 +16,19 @@ fn each_kind_of_undefined_behaviour_stops_the_run() {
     let free = "memref.dealloc %m : memref<4xindex>";
     let load = "memref.load %m[%c0] : memref<4xindex>";
     let fixed = "%g = memref.get_global @fixed : memref<index>";
+    let tail = format!("%t = memref.subview %m[1][3][1] : memref<4xindex> to {TAIL}");
+    let dma = "%tag = memref.alloc() : memref<i32>
+memref.dma_start %m[%c0], %m[%c2], %c2, %tag[] : memref<4xindex>, memref<4xindex>, memref<i32>";
+    let scatter = |offsets| {
+        format!(
+            "%o = arith.constant dense<{offsets}> : vector<2xindex>\n%k = vector.constant_mask [2] : vector<2xi1>
+             vector.scatter %m[%c0][%o], %k, %o : memref<4xindex>, vector<2xindex>, vector<2xi1>, vector<2xindex>"
+        )
+    };
     for (ops, expected) in [
         ("memref.load %m[%c4] : memref<4xindex>", "index [4] is outside the shape [4] of the buffer allocated at 2:1"),
         ("affine.store %c0, %m[%c0 - 1] : memref<4xindex>", "index [-1] is outside the shape [4]"),
-        ("vector.load %m[%c2] : memref<4xindex>, vector<3xindex>", "index [4] is outside"),
+        ("affine.vector_load %m[2] : memref<4xindex>, vector<3xindex>", "index [4] is outside"),
         ("vector.transfer_read %m[%c2], %c0 {in_bounds = [true]} : memref<4xindex>, vector<3xindex>", "index [4] is outside"),
         (
             "%v = memref.reinterpret_cast %m to offset: [0], sizes: [5], strides: [1] : memref<4xindex> to memref<5xindex>
@@ -49,6 +59,22 @@ fn each_kind_of_undefined_behaviour_stops_the_run() {
         ("%d = memref.alloc(%c3) : memref<?xindex>\nmemref.copy %d, %m : memref<?xindex> to memref<4xindex>", "a copy from the shape [3]"),
         ("%n = arith.subi %c0, %c1 : index\nmemref.alloc(%n) : memref<?xf32>", "has a negative size"),
         ("%z = arith.subi %c1, %c1 : index\nscf.for %i = %c0 to %c1 step %z {}", "step 0 is not positive"),
+        ("scf.execute_region { ub.unreachable }", "`ub.unreachable` is reached"),
+        ("memref.subview %m[%c3][2][1] : memref<4xindex> to memref<2xindex, strided<[1], offset: ?>>", "a slice at [3] with sizes [2]"),
+        ("memref.subview %m[1][%c3][-1] : memref<4xindex> to memref<?xindex, strided<[-1], offset: 1>>", "outside the shape [4]"),
+        ("%b = memref.alloc() : memref<6xi8>\nmemref.view %b[%c4][] : memref<6xi8> to memref<f32>", "outside the shape [6]"),
+        (&format!("{tail}\nmemref.dealloc %t : {TAIL}"), "a view at byte 8 of the buffer allocated at 2:1 is freed"),
+        ("memref.store %c0, %m[%c1] {alignment = 16} : memref<4xindex>", "is at byte 8 of the buffer allocated at 2:1, which is not aligned"),
+        (&format!("{tail}\n%a = memref.assume_alignment %t, 16 : {TAIL}\nmemref.load %a[%c0] : {TAIL}"), "used as an address"),
+        (
+            &format!("{tail}\n%a, %b = memref.distinct_objects %m, %t : memref<4xindex>, {TAIL}\nmemref.load %b[%c0] : {TAIL}"),
+            "used as an address",
+        ),
+        (&format!("{dma}\nmemref.store %c0, %m[%c1] : memref<4xindex>"), "index [1] of the buffer allocated at 2:1 is in use by the unfinished DMA"),
+        (&format!("{dma}\nmemref.load %m[%c2] : memref<4xindex>"), "in use by the unfinished DMA transfer at 4:1"),
+        (&format!("{dma}\n{free}\nmemref.dma_wait %tag[], %c2 : memref<i32>"), "used after it was freed"),
+        (&scatter("[1, 1]"), "a scatter stores to index [1] twice"),
+        (&scatter("[1, 4]"), "index [4] is outside"),
     ] {
         let reason = reason(ops);
         assert!(reason.starts_with("undefined behaviour") && reason.contains(expected), "{ops}\ngave: {reason}");
@@ -80,7 +106,8 @@ return
 fn races_are_found_and_only_races() {
     let load = |at| format!("affine.load %m[{at}] : memref<4xindex>\n");
     let store = |at| format!("affine.store %c0, %m[{at}] : memref<4xindex>\n");
-    let atomic = "memref.atomic_rmw addi %c1, %m[%c0] : (index, memref<4xindex>) -> index\n";
+    let counter = "%n = memref.alloc() : memref<i8>\n%one = arith.constant 1 : i8\n".to_owned();
+    let atomic = "memref.atomic_rmw addi %one, %n[] : (i8, memref<i8>) -> i8\n";
     let parallel = |iv, ops: String| format!("affine.parallel (%{iv}) = (0) to (2) {{\n{ops}}}\n");
     let in_last = |ops| format!("affine.if affine_set<(i) : (i == 1)>(%i) {{\n{ops}}}\n");
     let private = "%p = memref.alloca() : memref<index>\naffine.store %i, %p[] : memref<index>\n";
@@ -95,8 +122,8 @@ fn races_are_found_and_only_races() {
         (parallel("i", parallel("j", store("%i"))), true),
         (parallel("i", parallel("j", store("%j"))), true),
         (parallel("i", private.into()), false),
-        (parallel("i", atomic.into()), false),
-        (parallel("i", atomic.to_owned() + &load("0")), true),
+        (counter.clone() + &parallel("i", atomic.into()), false),
+        (counter + &parallel("i", atomic.to_owned() + "memref.load %n[] : memref<i8>\n"), true),
         (parallel("i", load("0") + &in_last("memref.dealloc %m : memref<4xindex>\n".into())), true),
         (parallel("i", "func.call @use(%m) : (memref<4xindex>) -> ()\n".into()), true),
     ] {

@@ -51,9 +51,11 @@ pub fn bits(datum: &Datum) -> Vec<Option<u64>> {
 
 /// `arith-expand` comes late, since its `maximumf` and `minimumf` do not order zeros by sign.
 const LOWERING: &str = "builtin.module(convert-math-to-funcs,math-expand-ops{ops=clampf},expand-realloc,\
-    convert-bufferization-to-memref,func.func(lower-vector-mask),expand-strided-metadata,\
+    convert-bufferization-to-memref,\
+    func.func(lower-vector-multi-reduction,test-vector-scan-lowering,lower-vector-mask),expand-strided-metadata,\
     func.func(affine-expand-index-ops),lower-affine,convert-vector-to-scf,lower-affine,convert-scf-to-cf,\
-    convert-vector-to-llvm,convert-math-to-llvm,convert-math-to-libm,convert-arith-to-llvm,arith-expand,\
+    convert-vector-to-llvm{vector-contract-lowering=outerproduct},\
+    convert-math-to-llvm,convert-math-to-libm,convert-arith-to-llvm,arith-expand,\
     finalize-memref-to-llvm,convert-func-to-llvm,convert-arith-to-llvm,convert-index-to-llvm,convert-cf-to-llvm,\
     convert-ub-to-llvm,reconcile-unrealized-casts)";
 

@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use crate::{
-    AffineBinary, AffineExpr, Extent, Layout, MemRefType, ScalableType, TensorType, Type, VectorType,
+    AffineBinary, AffineExpr, AffineMap, Extent, Layout, MemRefType, ScalableType, TensorType, Type,
+    VectorType,
 };
 
 /// How many `?` there are.
@@ -83,6 +84,11 @@ impl Type {
             Self::Tensor(tensor) => tensor.element.scalar(),
             _ => self.any_vector().map_or(self, |vector| &vector.element),
         }
+    }
+
+    /// As [`Type::lane`], also of a scalable vector.
+    pub(crate) fn any_lane(&self) -> &Type {
+        self.any_vector().map_or(self, |vector| &vector.element)
     }
 
     /// The shape of a ranked memref or tensor.
@@ -164,9 +170,9 @@ impl Type {
         }
     }
 
-    /// Whether it is, or has elements of, a type that is only carried or a scalable vector.
+    /// Whether it is, or has elements of, a type that is only carried.
     pub(crate) fn is_carried(&self) -> bool {
-        matches!(self, Self::Opaque(_) | Self::Scalable(_)) || self.element().is_some_and(Self::is_carried)
+        matches!(self, Self::Opaque(_)) || self.element().is_some_and(Self::is_carried)
     }
 
     /// Equality as MLIR sees it, which simplifies the maps of layouts.
@@ -255,9 +261,7 @@ impl MemRefType {
     fn is_respelling_of(&self, other: &Self) -> bool {
         let results = |memref: &Self| match &memref.layout {
             Layout::Map(map) => Some((map.symbols, map.results.clone())),
-            Layout::Identity => {
-                Some((0, crate::AffineMap::identity(memref.shape.as_ref()?.len() as u32).results))
-            }
+            Layout::Identity => Some((0, AffineMap::identity(memref.shape.as_ref()?.len() as u32).results)),
             Layout::Strided { .. } => None,
         };
         (&self.shape, &self.element, &self.space) == (&other.shape, &other.element, &other.space)
@@ -305,30 +309,65 @@ impl Sum {
         sum
     }
 
+    fn constant(&self) -> Option<i64> {
+        self.0.keys().all(|term| *term == Term::One).then(|| self.0.values().sum())
+    }
+
     fn add(&mut self, expr: &AffineExpr, scale: i64) {
-        let (term, scale) = match expr {
-            AffineExpr::Const(constant) => (Term::One, scale.wrapping_mul(*constant)),
-            AffineExpr::Dim(position) => (Term::Dim(*position), scale),
-            AffineExpr::Symbol(position) => (Term::Symbol(*position), scale),
-            AffineExpr::Binary(operator, operands) => match (operator, &**operands) {
-                (AffineBinary::Add, both) => return both.iter().for_each(|operand| self.add(operand, scale)),
-                (
-                    AffineBinary::Mul,
-                    [AffineExpr::Const(factor), other] | [other, AffineExpr::Const(factor)],
-                ) => {
-                    return self.add(other, scale.wrapping_mul(*factor));
-                }
-                (_, [left, right]) => {
-                    let mut pair = [Self::of(left), Self::of(right)];
-                    if *operator == AffineBinary::Mul {
-                        pair.sort();
-                    }
-                    let [left, right] = pair;
-                    (Term::Other(*operator as u8, left, right), scale)
-                }
-            },
-        };
+        match expr {
+            AffineExpr::Const(constant) => self.add_term(Term::One, scale.wrapping_mul(*constant)),
+            AffineExpr::Dim(position) => self.add_term(Term::Dim(*position), scale),
+            AffineExpr::Symbol(position) => self.add_term(Term::Symbol(*position), scale),
+            AffineExpr::Binary(AffineBinary::Add, both) => {
+                both.iter().for_each(|operand| self.add(operand, scale))
+            }
+            AffineExpr::Binary(operator, operands) => {
+                let product = Self::combined(*operator, Self::of(&operands[0]), Self::of(&operands[1]));
+                product
+                    .0
+                    .into_iter()
+                    .for_each(|(term, factor)| self.add_term(term, factor.wrapping_mul(scale)));
+            }
+        }
+    }
+
+    fn add_term(&mut self, term: Term, scale: i64) {
         let coefficient = self.0.entry(term).or_default();
         *coefficient = coefficient.wrapping_add(scale);
+    }
+
+    fn combined(operator: AffineBinary, mut left: Self, mut right: Self) -> Self {
+        if operator == AffineBinary::Mul
+            && (left.constant().is_some(), &left) > (right.constant().is_some(), &right)
+        {
+            (left, right) = (right, left);
+        }
+        let folded = right.constant().filter(|&by| {
+            operator == AffineBinary::Mul
+                || by > 0
+                    && (left.constant().is_some() || left.0.values().all(|coefficient| coefficient % by == 0))
+        });
+        let Some(by) = folded else { return Self([(Term::Other(operator as u8, left, right), 1)].into()) };
+        left.0.values_mut().for_each(|it| *it = operator.evaluate(*it, by).unwrap_or(it.wrapping_mul(by)));
+        left
+    }
+}
+
+impl AffineExpr {
+    /// The constant or the dimension that it comes to, if it does. MLIR simplifies expressions as it reads them.
+    pub(crate) fn as_leaf(&self) -> Option<Self> {
+        let sum = Sum::of(self);
+        match sum.0.first_key_value() {
+            Some((Term::Dim(dim), 1)) if sum.0.len() == 1 => Some(Self::Dim(*dim)),
+            _ => sum.constant().map(Self::Const),
+        }
+    }
+}
+
+impl AffineMap {
+    /// The map with each result that comes to a constant or a dimension written so.
+    pub(crate) fn with_plain_leaves(&self) -> Self {
+        let plain = |result: &AffineExpr| result.as_leaf().unwrap_or_else(|| result.clone());
+        Self::new(self.dims, self.symbols, self.results.iter().map(plain))
     }
 }

@@ -82,6 +82,8 @@ pub enum OpKind {
     Bufferization(BufferizationOp),
     /// `builtin.unrealized_conversion_cast`: any values.
     UnrealizedCast,
+    /// `ub.unreachable`.
+    Unreachable,
 }
 
 /// The names that ops had in earlier releases.
@@ -128,6 +130,7 @@ fn definitions() -> impl Iterator<Item = &'static Definition> {
         &memref::GLOBAL,
         &arith::POISON,
         &arith::UNDEF,
+        &arith::UNREACHABLE,
         &vector::SPLAT,
     ];
     tables.into_iter().flatten().chain(others)
@@ -142,6 +145,7 @@ impl OpKind {
             Self::Global(_) => &memref::GLOBAL,
             Self::Constant(op, _) => &arith::CONSTANTS[*op as usize],
             Self::Poison => &arith::POISON,
+            Self::Unreachable => &arith::UNREACHABLE,
             Self::Undef => &arith::UNDEF,
             Self::Compute(op, _) => op.definition(),
             Self::Affine(op) => op.definition(),

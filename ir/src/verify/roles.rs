@@ -2,7 +2,7 @@
 
 use super::{Rule, Walk};
 use crate::core::dynamic;
-use crate::{AffineMap, AffineOp, Compute, Literal, MemRefOp, Op, OpKind, ScfOp, Type, Value, VectorOp};
+use crate::{AffineMap, AffineOp, Compute, Effect, Literal, MemRefOp, Op, OpKind, ScfOp, Type, Value};
 
 /// What a value may be in a map. A symbol may also be a dimension.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -57,6 +57,10 @@ impl Walk<'_> {
     fn is_pure(&self, op: &Op) -> bool {
         use Compute::*;
         let divisor = || op.operands.get(1).and_then(|&divisor| self.constant(divisor));
+        let mut has_effects = false;
+        op.effects(self.values, &mut |effect| {
+            has_effects |= !matches!(effect, Effect::Forward | Effect::Global(_) | Effect::Escape(_));
+        });
         let is_pure_itself = match &op.kind {
             OpKind::Compute(DivUI | CeilDivUI, _) => divisor().is_some_and(|divisor| divisor != 0),
             OpKind::Compute(DivSI | CeilDivSI, _) => {
@@ -64,29 +68,14 @@ impl Walk<'_> {
             }
             OpKind::Compute(IndexDivS | IndexDivU | IndexRemS | IndexRemU, _) => false,
             OpKind::Compute(IndexCeilDivS | IndexCeilDivU | IndexFloorDivS, _) => false,
-            OpKind::Constant(..) | OpKind::Poison | OpKind::Undef | OpKind::Compute(..) => true,
             OpKind::Affine(AffineOp::For(range)) => range.step == 1,
-            OpKind::Affine(AffineOp::Apply(_) | AffineOp::Min(_) | AffineOp::Max(_) | AffineOp::If(_)) => {
-                true
-            }
-            OpKind::Affine(
-                AffineOp::Linearize { .. } | AffineOp::Delinearize { .. } | AffineOp::Parallel(_),
-            ) => true,
             OpKind::Scf(ScfOp::For { .. }) => self.constant(op.operands[2]) == Some(1),
-            OpKind::Scf(ScfOp::If) => true,
-            OpKind::MemRef(
-                MemRefOp::Dim
-                | MemRefOp::Rank
-                | MemRefOp::Cast
-                | MemRefOp::SubView(_)
-                | MemRefOp::GetGlobal(_),
-            ) => true,
-            OpKind::Vector(
-                VectorOp::Broadcast | VectorOp::Extract(_) | VectorOp::Insert(_) | VectorOp::Reduction(..),
-            ) => true,
+            OpKind::Scf(scf) => matches!(scf, ScfOp::If) || op.kind.is_terminator(),
+            OpKind::Affine(AffineOp::Prefetch(..))
+            | OpKind::MemRef(MemRefOp::Prefetch(_) | MemRefOp::AllocaScope) => false,
+            OpKind::MemRef(MemRefOp::Reshape) => true,
             OpKind::Unknown(unknown) => unknown.is_in_mlir(),
-            OpKind::Tensor(_) | OpKind::Structured(_) | OpKind::Linalg(_) | OpKind::UnrealizedCast => true,
-            kind => kind.is_terminator(),
+            _ => !has_effects,
         };
         is_pure_itself
             && op
@@ -130,7 +119,11 @@ impl Walk<'_> {
     }
 
     pub(super) fn check_roles(&self, op: &Op) -> Rule {
-        let OpKind::Affine(kind) = &op.kind else { return Ok(()) };
+        let kind = match &op.kind {
+            OpKind::Affine(kind) => kind,
+            OpKind::Scf(ScfOp::Parallel) => return self.check_steps(op),
+            _ => return Ok(()),
+        };
         let mut rest = &op.operands[..];
         let mut take = |skipped: usize, map: &AffineMap| {
             &rest.split_off(..skipped + map.inputs()).unwrap_or_default()[skipped..]
@@ -151,9 +144,23 @@ impl Walk<'_> {
                 .into_iter()
                 .try_for_each(|map| self.check_operands(take(0, map), map.dims)),
             AffineOp::If(set) => self.check_operands(&op.operands, set.dims),
-            AffineOp::Apply(map) => self.check_operands(&op.operands, map.dims),
+            // It takes any index. Only a dimension must not pass for a symbol.
+            AffineOp::Apply(map) => {
+                let symbols = op.operands[map.dims as usize..].iter().copied();
+                self.check_operands(
+                    &symbols.filter(|&symbol| self.role(symbol) == Role::Dim).collect::<Vec<_>>(),
+                    0,
+                )
+            }
             _ => Ok(()),
         }
+    }
+
+    fn check_steps(&self, parallel: &Op) -> Rule {
+        let rank = parallel.body().arguments.len();
+        let mut steps = parallel.operands[2 * rank..3 * rank].iter().filter_map(|&step| self.constant(step));
+        ensure!(steps.all(|step| step > 0), "needs its constant steps to be above 0");
+        Ok(())
     }
 
     fn check_operands(&self, operands: &[Value], dims: u32) -> Rule {

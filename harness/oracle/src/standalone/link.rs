@@ -60,7 +60,9 @@ impl Additions {
 
     fn note(&mut self, trial: &Trial, name: &Text, symbol: Text, ty: &FunctionType) {
         let ty = signature_without_spaces(ty);
-        if let Some(kind) = trial.stubs.kind(name).filter(|_| self.callee(name, &ty).is_none()) {
+        if let Some(kind) =
+            trial.stubs.kind_of_function(name, &ty).filter(|_| self.callee(name, &ty).is_none())
+        {
             self.callees.push(Callee { name: name.clone(), symbol, ty, kind });
         }
     }

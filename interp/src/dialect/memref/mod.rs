@@ -1,10 +1,16 @@
 //! The `memref` dialect: here the ops that make, free, read and write buffers, and in `view` the others.
 
+mod alignment;
+mod atomic;
+mod dma;
 mod view;
 
-use affirun_ir::{MemRefOp, Op, Reduction, Value};
+use affirun_ir::{MemRefOp, Op, Value};
 
-use super::arith::{is_order_free, reduction};
+use rustc_hash::FxHashMap;
+
+pub(super) use dma::{Endpoint, further};
+
 use crate::dialect::prelude::*;
 
 pub(super) fn lower<'m>(lowering: &mut Lowering<'_, 'm>, op: &'m Op, memref: &MemRefOp) {
@@ -14,15 +20,14 @@ pub(super) fn lower<'m>(lowering: &mut Lowering<'_, 'm>, op: &'m Op, memref: &Me
             lowering.region(&op.regions[0], &op.results);
             lowering.emit(Instruction::LeaveScope);
         }
-        MemRefOp::AllocaScopeReturn => lowering.leave(&op.operands),
+        MemRefOp::GenericAtomicRmw => {
+            lowering.emit(Instruction::Op);
+            lowering.region(&op.regions[0], &op.body().arguments);
+            lowering.emit(Instruction::Resume);
+        }
+        MemRefOp::AllocaScopeReturn | MemRefOp::AtomicYield => lowering.leave(&op.operands),
         _ => lowering.emit(Instruction::Op),
     }
-}
-
-/// One end of a DMA transfer.
-pub(super) struct Endpoint {
-    pub memref: Value,
-    pub indices: Indices,
 }
 
 impl<'p, D: Domain> Machine<'p, D> {
@@ -38,7 +43,7 @@ impl<'p, D: Domain> Machine<'p, D> {
             MemRefOp::Realloc => self.realloc(op),
             MemRefOp::Dealloc => {
                 let view = self.view(operands[0])?;
-                self.free(view.allocation, op.position)
+                self.free_from_start(&view, op)
             }
             MemRefOp::GetGlobal(name) => {
                 let number = self.program.global(self.stack.top.function.scope, name);
@@ -48,15 +53,19 @@ impl<'p, D: Domain> Machine<'p, D> {
             }
             MemRefOp::Load => {
                 let indices = self.indices(&operands[1..], Use::Address)?;
+                self.check_alignment(op, operands[0], &indices)?;
                 self.load_value(op.results[0], operands[0], &indices)
             }
             MemRefOp::Store => {
                 let indices = self.indices(&operands[2..], Use::Address)?;
+                self.check_alignment(op, operands[1], &indices)?;
                 self.store_value(operands[0], operands[1], &indices)
             }
             MemRefOp::AtomicRmw(kind) => self.atomic_update(op, *kind),
-            // A transfer is complete as soon as it starts.
-            MemRefOp::Prefetch(_) | MemRefOp::DmaWait => Ok(()),
+            MemRefOp::GenericAtomicRmw => self.begin_atomic(op),
+            MemRefOp::DistinctObjects => self.distinct_objects(op),
+            MemRefOp::Prefetch(_) => Ok(()),
+            MemRefOp::AssumeAlignment(alignment) => self.assume_alignment(op, (*alignment).into()),
             MemRefOp::Copy => {
                 let (from, to) = (self.cells(operands[0])?, self.cells(operands[1])?);
                 let [ours, theirs] = [&from, &to].map(|cells| cells.geometry.shape().collect::<Indices>());
@@ -68,6 +77,10 @@ impl<'p, D: Domain> Machine<'p, D> {
                 self.copy(&from, &to)
             }
             MemRefOp::DmaStart => self.memref_dma(operands),
+            MemRefOp::DmaWait => {
+                let tag = self.endpoint(&mut &operands[..])?;
+                self.dma_wait(tag)
+            }
             _ => self.describe_or_view(op, memref),
         }
     }
@@ -77,28 +90,68 @@ impl<'p, D: Domain> Machine<'p, D> {
         let (ty, sizes) = self.sized(op.results[0], &mut dynamic)?;
         let symbols = self.indices(dynamic.as_slice(), Use::Size)?;
         let view = self.allocate(ty, &sizes, &symbols, source)?;
-        self.set_view(op.results[0], &view)?;
+        self.set_allocated(op, &view)?;
         Ok(view.allocation)
+    }
+
+    fn set_allocated(&mut self, op: &Op, view: &View) -> Fallible {
+        let allocation = &mut self.memory.allocations[view.allocation.place()];
+        allocation.alignment = op.alignment().unwrap_or(1);
+        allocation.start = Some(view.start());
+        self.set_view(op.results[0], view)
+    }
+
+    /// A view may be freed in its buffer's place only if it starts where that does, or is its base.
+    fn free_from_start(&mut self, view: &View, op: &Op) -> Fallible {
+        let start = self.memory.live(view.allocation).ok().and_then(|allocation| allocation.start);
+        if view.start() != 0 && start.is_some_and(|start| start != view.start()) {
+            let (buffer, _) = self.memory.history(view.allocation);
+            return Err(Halt::broken(format!("a view at byte {} of {buffer} is freed", view.start())));
+        }
+        self.free(view.allocation, op.position)
     }
 
     fn realloc(&mut self, op: &Op) -> Fallible {
         let mut old = self.view(op.operands[0])?;
         let (ty, sizes) = self.sized(op.results[0], &mut op.operands[1..].iter())?;
         let mut new = self.allocate(ty, &sizes, &[], Provenance::Heap(op.position))?;
-        self.set_view(op.results[0], &new)?;
+        self.set_allocated(op, &new)?;
         for (old, new) in old.dims.iter_mut().zip(&mut new.dims) {
             old.size = old.size.min(new.size);
             new.size = old.size;
         }
         self.copy(&old.cells(), &new.cells())?;
-        self.free(old.allocation, op.position)
+        self.free_from_start(&old, op)
+    }
+
+    /// Memrefs that do overlap cannot be used.
+    fn distinct_objects(&mut self, op: &Op) -> Fallible {
+        let all: Vec<_> = op.operands.iter().map(|&memref| self.cells(memref)).collect::<Fallible<_>>()?;
+        let (mut owners, mut overlaps) = (FxHashMap::default(), vec![false; all.len()]);
+        for (number, cells) in all.iter().enumerate() {
+            if all.iter().filter(|other| other.allocation == cells.allocation).count() > 1 {
+                self.charge(cells.geometry.len())?;
+                self.memory.budget.spend(cells.geometry.len().saturating_mul(64))?;
+                for address in cells.geometry.addresses() {
+                    let owner = *owners.entry((cells.allocation, address)).or_insert(number);
+                    if owner != number {
+                        (overlaps[owner], overlaps[number]) = (true, true);
+                    }
+                }
+            }
+        }
+        self.memory.budget.refund(64 * owners.len() as u64);
+        for ((&result, &memref), overlaps) in op.results.iter().zip(&op.operands).zip(overlaps) {
+            if overlaps { self.set_poison(result)? } else { self.stack.assign(result, memref) }
+        }
+        Ok(())
     }
 
     /// Loads a scalar, or a vector that runs along the last dimensions.
     pub fn load_value(&mut self, result: Value, memref: Value, indices: &[i64]) -> Fallible {
         let cells = self.cells(memref)?;
         if self.stack.ty(result).as_vector().is_some() {
-            return self.load_lanes(result, &cells, indices, None);
+            return self.load_lanes(result, &cells, indices);
         }
         let value = self.read(&cells, indices)?;
         self.stack.set(result, value);
@@ -108,95 +161,8 @@ impl<'p, D: Domain> Machine<'p, D> {
     pub fn store_value(&mut self, value: Value, memref: Value, indices: &[i64]) -> Fallible {
         let cells = self.cells(memref)?;
         match self.stack.ty(value).as_vector() {
-            Some(_) => self.store_lanes(value, &cells, indices, None),
+            Some(_) => self.store_lanes(value, &cells, indices),
             None => self.write(&cells, indices, self.stack.get(value)),
         }
-    }
-
-    fn atomic_update(&mut self, op: &Op, kind: Reduction) -> Fallible {
-        let (cells, indices) = (self.cells(op.operands[1])?, self.indices(&op.operands[2..], Use::Address)?);
-        let address = self.locate(&cells, &indices, Touch::Atomic)?;
-        let (mut old, operand) = (self.load(&cells, &indices, address)?, self.stack.get(op.operands[0]));
-        let combine = reduction(kind, cells.format).map(|(combine, _)| combine);
-        let mut new = match combine {
-            Some(combine) => self.apply(Operation::plain(combine, cells.format), &[old, operand])?,
-            None => operand,
-        };
-        if self.races.in_parallel() {
-            old = self.leave_open(old, Openness::ParallelOrder);
-            if !combine.is_some_and(is_order_free) {
-                new = self.leave_open(new, Openness::ParallelOrder);
-            }
-        }
-        self.stack.set(op.results[0], old);
-        self.store(&cells, &indices, address, new)
-    }
-
-    fn memref_dma(&mut self, operands: &[Value]) -> Fallible {
-        let endpoint = |this: &mut Self, operands: &[Value]| -> Fallible<Endpoint> {
-            let rank = this.view(operands[0])?.dims.len();
-            Ok(Endpoint { memref: operands[0], indices: this.indices(&operands[1..=rank], Use::Address)? })
-        };
-        let from = endpoint(self, operands)?;
-        let operands = &operands[1 + from.indices.len()..];
-        let to = endpoint(self, operands)?;
-        let operands = &operands[1 + to.indices.len()..];
-        let tag = endpoint(self, &operands[1..])?;
-        self.dma(from, to, operands[0], &operands[2 + tag.indices.len()..])
-    }
-
-    /// Moves `count` elements that follow each other in row-major order. `striding`, the stride and the
-    /// elements per stride, makes it skip some on the side whose memory space has the lower number.
-    pub(super) fn dma(&mut self, from: Endpoint, to: Endpoint, count: Value, striding: &[Value]) -> Fallible {
-        let count = self.index(count, Use::Size)?;
-        let (stride, chunk) = match self.indices(striding, Use::Size)?[..] {
-            [stride, chunk] => (stride, chunk),
-            _ => (1, 1),
-        };
-        if count < 0 || chunk < 1 || count % chunk != 0 {
-            return Err(Halt::broken(format!("a transfer of {count} elements in chunks of {chunk}")));
-        }
-        let space = |memref| -> Fallible<u64> {
-            let space = self.memref_type(memref)?.space.as_ref();
-            Ok(space.map_or(0, |space| {
-                space.0.split([' ', ':']).next().and_then(|n| n.parse().ok()).unwrap_or(1)
-            }))
-        };
-        let strides =
-            if space(from.memref)? <= space(to.memref)? { [stride, chunk] } else { [chunk, stride] };
-        let element = &self.memref_type(from.memref)?.element;
-        let lanes = lane_count(element) as i64;
-        if *element != self.memref_type(to.memref)?.element {
-            return Err(Halt::unsupported("a transfer between memrefs of different element types"));
-        }
-        let (source, target) = (self.cells(from.memref)?, self.cells(to.memref)?);
-        let start = |endpoint: Endpoint| -> Indices {
-            endpoint.indices.into_iter().chain(lane_shape(element).iter().map(|_| 0)).collect()
-        };
-        let (from, to) = (start(from), start(to));
-        self.for_each_point(&[count / chunk, chunk.saturating_mul(lanes)], |this, _, point| {
-            let [read, written] = strides
-                .map(|stride| stride.saturating_mul(point[0]).saturating_mul(lanes).saturating_add(point[1]));
-            let value = this.read(&source, &further(&source, &from, read)?)?;
-            this.write(&target, &further(&target, &to, written)?, value)
-        })
-    }
-}
-
-/// The indices that come `distance` cells after `start` in row-major order. The first may leave its dimension.
-fn further(cells: &Cells, start: &[i64], mut distance: i64) -> Fallible<Indices> {
-    let mut indices = Indices::from_slice(start);
-    if !cells.geometry.contains(start) {
-        return Ok(indices);
-    }
-    for (dim, (index, Dim { size, .. })) in indices.iter_mut().zip(&cells.geometry.dims).enumerate().rev() {
-        let reach = index.saturating_add(distance);
-        (*index, distance) =
-            if dim == 0 { (reach, 0) } else { (reach.rem_euclid(*size), reach.div_euclid(*size)) };
-    }
-    if distance == 0 {
-        Ok(indices)
-    } else {
-        Err(Halt::broken("a transfer of several elements with a memref of rank 0"))
     }
 }

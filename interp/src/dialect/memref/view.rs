@@ -7,10 +7,7 @@ use crate::dialect::prelude::*;
 impl<'p, D: Domain> Machine<'p, D> {
     pub(super) fn describe_or_view(&mut self, op: &'p Op, memref: &MemRefOp) -> Fallible {
         let (Some(&source), Some(&result)) = (op.operands.first(), op.results.first()) else {
-            return match memref {
-                MemRefOp::AssumeAlignment(_) => Ok(()),
-                _ => Err(unsupported(op)),
-            };
+            return Err(unsupported(op));
         };
         let source = self.view(source)?;
         match memref {
@@ -64,8 +61,8 @@ impl<'p, D: Domain> Machine<'p, D> {
                     "a memref of shape {shape:?}, strides {strides:?} and offset {offset} is cast to `{ty}`"
                 )));
             }
-            MemRefOp::Cast | MemRefOp::MemorySpaceCast | MemRefOp::AssumeAlignment(_) => source,
-            MemRefOp::SubView(slice) => subview(source, slice, self.slice(slice, dynamic)?, ty),
+            MemRefOp::Cast | MemRefOp::MemorySpaceCast => source,
+            MemRefOp::SubView(slice) => subview(source, slice, self.slice(slice, dynamic)?, ty)?,
             MemRefOp::ReinterpretCast(slice) => {
                 let [offsets, sizes, strides] = self.slice(slice, dynamic)?;
                 let dims =
@@ -77,6 +74,9 @@ impl<'p, D: Domain> Machine<'p, D> {
                 let (_, sizes) = self.sized(op.results[0], &mut dynamic[1..].iter())?;
                 let base = source.base.wrapping_add(source.offset).wrapping_add(shift);
                 let view = View { allocation: source.allocation, base, ..View::laid_out(ty, &sizes, &[])? };
+                check_sizes(&sizes)?;
+                let bytes = View { base: 0, ..view.clone() }.extent().map_or(i64::MAX, |bytes| bytes as i64);
+                check_slice(&source.dims, [&[shift], &[bytes], &[1]])?;
                 if base % i64::from(view.format.width().bytes) != 0 {
                     return Err(Halt::unsupported(format!(
                         "a view at byte {base}, where its cells are not aligned"
@@ -130,7 +130,8 @@ fn subview<'t>(
     slice: &Slice,
     [offsets, sizes, steps]: [Indices; 3],
     ty: &MemRefType,
-) -> View<'t> {
+) -> Fallible<View<'t>> {
+    check_slice(&source.dims, [&offsets, &sizes, &steps])?;
     let shape = ty.shape.as_deref().unwrap_or_default();
     let mut view = View { dims: Dims::new(), ..source };
     for (number, dim) in source.dims.iter().enumerate() {
@@ -142,7 +143,25 @@ fn subview<'t>(
             view.dims.push(Dim { size: sizes[number], stride: dim.stride.wrapping_mul(steps[number]) });
         }
     }
-    view
+    Ok(view)
+}
+
+/// A slice lies inside each dimension. One without cells there may start at its end.
+fn check_slice(dims: &[Dim], [offsets, sizes, steps]: [&[i64]; 3]) -> Fallible {
+    check_sizes(sizes)?;
+    let fits = |(number, dim): (usize, &Dim)| {
+        let (first, size) = (i128::from(offsets[number]), i128::from(sizes[number]));
+        let last = first + (size - 1).max(0) * i128::from(steps[number]);
+        let allowed = 0..i128::from(dim.size) + i128::from(size == 0);
+        allowed.contains(&first) && allowed.contains(&last)
+    };
+    if dims.iter().enumerate().all(fits) {
+        return Ok(());
+    }
+    let shape: Indices = dims.iter().map(|dim| dim.size).collect();
+    Err(Halt::broken(format!(
+        "a slice at {offsets:?} with sizes {sizes:?} and strides {steps:?} is outside the shape {shape:?}"
+    )))
 }
 
 fn expand(source: &[Dim], reshape: &Reshape, sizes: &[i64]) -> Fallible<Dims> {

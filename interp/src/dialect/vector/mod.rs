@@ -1,179 +1,118 @@
 //! The `vector` dialect.
 
+mod arrange;
+mod bitcast;
+mod reduce;
 mod transfer;
 
-use affirun_ir::{
-    Combiner, Compute, Extent, Flags, Op, OpKind, Print, Punctuation, Reduction, Value, VectorOp,
-};
+use affirun_ir::{Compute, Flags, Op, OpKind, Print, Punctuation, Value, VectorOp};
 
-use super::arith::{is_order_free, reduction};
 use crate::dialect::prelude::*;
 use crate::stub::runner::{edges, number, punctuation};
 
-/// The row-major position of a point of a box.
-fn position(point: impl Iterator<Item = i64>, shape: &[i64]) -> usize {
-    point.zip(shape).fold(0, |position, (index, size)| position * size + index) as usize
+/// The operands of the `vector.mask` around an op, if there is one.
+#[derive(Clone, Copy, Default)]
+struct Masking {
+    mask: Option<Value>,
+    pass_through: Option<Value>,
 }
 
 impl<'p, D: Domain> Machine<'p, D> {
     pub(super) fn vector(&mut self, op: &'p Op, vector: &VectorOp) -> Fallible {
-        let operands = &op.operands[..];
+        self.masked(op, vector, Masking::default())
+    }
+
+    /// The verifier lets only those ops be masked whose arms here take the mask.
+    fn masked(&mut self, op: &'p Op, vector: &VectorOp, masking: Masking) -> Fallible {
+        use VectorOp::*;
         match vector {
-            VectorOp::Print(print) => self.vector_print(op, print),
-            VectorOp::Load => {
-                let indices = self.indices(&operands[1..], Use::Address)?;
-                self.load_value(op.results[0], operands[0], &indices)
+            Print(print) => self.vector_print(op, print),
+            Mask => self.mask(op),
+            Fma => self.compute(op, Compute::Fma, Flags::NONE),
+            BitCast => self.reinterpret_bits(op.operands[0], op.results[0]),
+            TypeCast => self.type_cast(op),
+            Extract(place) | Insert(place) => self.extract_or_insert(op, vector, place),
+
+            Load => self.vector_load(op),
+            Store => self.vector_store(op),
+            MaskedLoad | MaskedStore => self.masked_access(op, false),
+            ExpandLoad | CompressStore => self.masked_access(op, true),
+            Gather => self.gather(op, masking),
+            Scatter => self.scatter(op),
+            TransferRead(transfer) => self.transfer_read(op, transfer, masking),
+            TransferWrite(transfer) => self.transfer_write(op, transfer, masking.mask),
+
+            Reduction(kind, flags) => self.reduce(op, *kind, *flags, masking.mask),
+            MultiReduction(kind, dims) => self.multi_reduce(op, *kind, dims, masking.mask),
+            Contract(contraction) => self.contract(op, contraction, masking.mask),
+            OuterProduct(kind) => self.outer_product(op, *kind, masking),
+            Scan { combiner, dim, inclusive } => self.scan(op, *combiner, *dim as usize, *inclusive),
+
+            CreateMask if op.operands.iter().any(|&size| self.spreads(op, size)) => Ok(()),
+            ToElements => {
+                (0..op.results.len())
+                    .for_each(|lane| self.stack.set(op.results[lane], self.lane(op.operands[0], lane)));
+                self.charge(op.results.len() as u64)
             }
-            VectorOp::Store => {
-                let indices = self.indices(&operands[2..], Use::Address)?;
-                self.store_value(operands[0], operands[1], &indices)
-            }
-            VectorOp::MaskedLoad | VectorOp::MaskedStore => {
-                let [memref, indices @ .., mask, value] = operands else { return Err(unsupported(op)) };
-                let (cells, indices) = (self.cells(*memref)?, self.indices(indices, Use::Address)?);
-                let Some(&result) = op.results.first() else {
-                    return self.store_lanes(*value, &cells, &indices, Some(*mask));
-                };
-                self.stack.assign(result, *value);
-                self.load_lanes(result, &cells, &indices, Some(*mask))
-            }
-            VectorOp::TransferRead(_) | VectorOp::TransferWrite(_) | VectorOp::Reduction(..) => {
-                self.maskable(op, None, None)
-            }
-            VectorOp::Mask => {
-                let [masked @ .., end] = &op.body().ops[..] else { return Err(unsupported(op)) };
-                for inner in masked {
-                    self.maskable(inner, Some(operands[0]), operands.get(1).copied())?;
-                }
-                if masked.is_empty() && operands.len() > 1 {
-                    return Err(Halt::unsupported("an empty `vector.mask` with a pass-through"));
-                }
-                op.results.iter().zip(&end.operands).for_each(|(&result, &value)| self.assign(result, value));
-                Ok(())
-            }
-            VectorOp::Fma => self.compute(op, Compute::Fma, Flags::NONE),
-            VectorOp::Extract(place) | VectorOp::Insert(place) => self.extract_or_insert(op, vector, place),
-            _ => self.arrange(op, vector),
+            VScale | ScalableExtract(_) | ScalableInsert(_) => Err(unsupported(op)),
+            _ => (0..op.results.len()).try_for_each(|result| self.arrange(op, vector, result)),
         }
     }
 
-    /// The ops that make a vector lane by lane, from other vectors' lanes or from nothing.
-    fn arrange(&mut self, op: &Op, vector: &VectorOp) -> Fallible {
-        let result = *op.results.first().ok_or_else(|| unsupported(op))?;
-        let (operands, shape) = (&op.operands[..], lane_shape(self.stack.ty(result)));
-        let source = operands.first().map_or(&[][..], |&operand| lane_shape(self.stack.ty(operand)));
-        let set_lanes: Indices = match vector {
-            VectorOp::CreateMask => self.indices(operands, Use::Condition)?,
-            VectorOp::ConstantMask(sizes) => Indices::from_slice(sizes),
-            _ => Indices::new(),
+    fn lane(&self, vector: Value, lane: usize) -> D::Scalar {
+        self.stack.lanes(vector)[lane]
+    }
+
+    /// The sizes of a vector. They are not known for one of a type that is only carried.
+    fn shape_of(&self, vector: Value) -> Fallible<&'p [i64]> {
+        self.format(vector).map(|_| lane_shape(self.stack.ty(vector)))
+    }
+
+    fn mask(&mut self, op: &'p Op) -> Fallible {
+        let masking = Masking { mask: Some(op.operands[0]), pass_through: op.operands.get(1).copied() };
+        let end = match &op.body().ops[..] {
+            [end] if let Some(other) = masking.pass_through => {
+                if self.shape_of(other)? != self.shape_of(op.operands[0])? {
+                    return Err(Halt::unsupported("a mask of another shape than its vector"));
+                }
+                let select = Operation::plain(Compute::Select, self.format(other)?);
+                return self.lanewise(select, &[op.operands[0], end.operands[0], other], op.results[0]);
+            }
+            [end] => end,
+            [inner @ Op { kind: OpKind::Vector(vector), .. }, end] => {
+                self.masked(inner, vector, masking)?;
+                end
+            }
+            ops => return Err(Halt::unsupported(format!("`{}` inside `vector.mask`", ops[0].name()))),
         };
-        let value_mask = self.format(result)?.mask();
-        self.for_each_point(shape, |this, lane, point| {
-            let of = |operand: usize, lane: usize| this.stack.lanes(operands[operand])[lane];
-            let value = match vector {
-                VectorOp::Broadcast => {
-                    let own = point[point.len() - source.len()..].iter().zip(source);
-                    of(0, position(own.map(|(index, size)| index % size), source))
-                }
-                VectorOp::FromElements => of(lane as usize, 0),
-                VectorOp::ShapeCast => of(0, lane as usize),
-                VectorOp::Transpose(order) => {
-                    let mut own = Indices::from_slice(point);
-                    order.iter().zip(point).for_each(|(&dim, &index)| own[dim as usize] = index);
-                    of(0, position(own.into_iter(), source))
-                }
-                VectorOp::Shuffle(choices) => {
-                    let (row, first) =
-                        (shape[1..].iter().product::<i64>(), this.stack.lanes(operands[0]).len());
-                    match usize::try_from(choices[point[0] as usize] * row + lane as i64 % row) {
-                        Ok(lane) if lane < first => of(0, lane),
-                        Ok(lane) => of(1, lane - first),
-                        Err(_) => this.poison(),
-                    }
-                }
-                VectorOp::Step => D::known(lane & value_mask),
-                VectorOp::CreateMask | VectorOp::ConstantMask(_) => {
-                    let is_set = set_lanes
-                        .iter()
-                        .enumerate()
-                        .all(|(dim, &set)| point.get(dim).copied().unwrap_or(0) < set);
-                    D::known(is_set.into())
-                }
-                _ => return Err(unsupported(op)),
-            };
-            this.stack.lanes_mut(result)[lane as usize] = value;
-            Ok(())
-        })
+        op.results.iter().zip(&end.operands).for_each(|(&result, &value)| self.assign(result, value));
+        Ok(())
     }
 
-    /// A place outside the vector, or an undefined one, gives poison.
-    fn extract_or_insert(&mut self, op: &Op, vector: &VectorOp, place: &[Extent]) -> Fallible {
-        let inserts = matches!(vector, VectorOp::Insert(_));
-        let (result, whole, dynamic) =
-            (op.results[0], op.operands[usize::from(inserts)], &op.operands[1 + usize::from(inserts)..]);
-        let mut scalars = dynamic.iter().map(|&index| self.stack.get(index));
-        if let Some(undefined) = scalars.find(|&index| D::content(index) == Content::Undefined) {
-            return self.set_lanes(result, |_| undefined);
-        }
-        let (place, shape) =
-            (self.mixed(place, &mut dynamic.iter(), Use::Address)?, lane_shape(self.stack.ty(whole)));
-        if !place.iter().zip(shape).all(|(index, &size)| (0..size).contains(index)) {
-            return self.set_poison(result);
-        }
-        let part = self.stack.top.registers_of(if inserts { op.operands[0] } else { result });
-        let first = position(place.into_iter(), shape) * part.len();
-        if inserts {
-            self.stack.assign(result, whole);
-            self.stack.registers.copy_within(part, self.stack.top.registers_of(result).start + first);
-        } else {
-            let first = self.stack.top.registers_of(whole).start + first;
-            self.stack.registers.copy_within(first..first + part.len(), part.start);
-        }
-        self.charge(lane_count(self.stack.ty(result)) as u64 - 1)
-    }
-
-    /// Executes an op that `vector.mask` can hold.
-    fn maskable(&mut self, op: &Op, mask: Option<Value>, pass_through: Option<Value>) -> Fallible {
-        match &op.kind {
-            OpKind::Vector(VectorOp::TransferRead(transfer)) => {
-                self.transfer_read(op, transfer, mask, pass_through)
-            }
-            OpKind::Vector(VectorOp::TransferWrite(transfer)) => self.transfer_write(op, transfer, mask),
-            OpKind::Vector(VectorOp::Reduction(kind, flags)) => self.reduce(op, *kind, *flags, mask),
-            _ => Err(Halt::unsupported(format!("`{}` inside `vector.mask`", op.name()))),
-        }
+    fn mask_bit(&self, mask: Option<Value>, lane: usize) -> Fallible<D::Scalar> {
+        let bit = mask.map_or(Some(D::known(1)), |mask| self.stack.lanes(mask).get(lane).copied());
+        bit.ok_or_else(|| Halt::unsupported("a mask of another shape than its vector"))
     }
 
     fn is_set(&mut self, mask: Option<Value>, lane: usize) -> Fallible<bool> {
-        let Some(mask) = mask else { return Ok(true) };
-        let bit = self
-            .stack
-            .lanes(mask)
-            .get(lane)
-            .ok_or_else(|| Halt::unsupported("a mask of another shape than its vector"))?;
-        Ok(self.require(*bit, Use::Condition)? != 0)
+        Ok(self.require(self.mask_bit(mask, lane)?, Use::Condition)? != 0)
     }
 
-    /// Combines the accumulator, or the identity, with each lane in turn.
-    fn reduce(&mut self, op: &Op, kind: Combiner, flags: Flags, mask: Option<Value>) -> Fallible {
-        let (format, lanes) = (self.format(op.results[0])?, self.stack.lanes(op.operands[0]).len());
-        let (combine, identity) = combiner(kind, format).ok_or_else(|| unsupported(op))?;
-        // The identities of the float minima and maxima would break a promise of `nnan` or `ninf`.
-        let start = (!is_order_free(combine)).then_some(D::known(identity));
-        let mut total = op.operands.get(1).map(|&accumulator| self.stack.get(accumulator)).or(start);
-        self.charge(lanes as u64)?;
-        for lane in 0..lanes {
-            if self.is_set(mask, lane)? {
-                let lane = self.stack.lanes(op.operands[0])[lane];
-                let operation = Operation::new(combine, flags, format, format);
-                total = Some(total.map_or(Ok(lane), |total| self.apply(operation, &[total, lane]))?);
-            }
+    /// Both memrefs must have the same cells at the same places, which padded elements can prevent.
+    fn type_cast(&mut self, op: &Op) -> Fallible {
+        let (source, ty) = (self.view(op.operands[0])?, self.memref_type(op.results[0])?);
+        let sizes: Indices = ty.shape.iter().flatten().flatten().copied().collect();
+        let view =
+            View { allocation: source.allocation, base: source.start(), ..View::laid_out(ty, &sizes, &[])? };
+        let steps = |view: &View| {
+            view.cells().geometry.dims.into_iter().filter(|dim| dim.size != 1).collect::<Dims>()
+        };
+        if steps(&view) != steps(&source) {
+            return Err(Halt::unsupported(
+                "a `vector.type_cast` between memrefs whose cells lie differently",
+            ));
         }
-        self.stack.set(op.results[0], total.unwrap_or(D::known(identity)));
-        if lanes > 1 && !is_order_free(combine) {
-            self.leave_lanes_open(op.results[0], Openness::ReductionOrder);
-        }
-        Ok(())
+        self.set_view(op.results[0], &view)
     }
 
     fn vector_print(&mut self, op: &Op, print: &Print) -> Fallible {
@@ -199,27 +138,4 @@ impl<'p, D: Domain> Machine<'p, D> {
         }
         self.print(punctuation(print.punctuation))
     }
-}
-
-/// The op that a kind of reduction combines with, and the bits that it starts from.
-fn combiner(kind: Combiner, format: Format) -> Option<(Compute, u64)> {
-    let kind = match (kind, format) {
-        (Combiner::Add, Format::Float(_)) => Reduction::AddF,
-        (Combiner::Mul, Format::Float(_)) => Reduction::MulF,
-        (Combiner::Add, _) => Reduction::AddI,
-        (Combiner::Mul, _) => Reduction::MulI,
-        (Combiner::MinUI, _) => Reduction::MinU,
-        (Combiner::MinSI, _) => Reduction::MinS,
-        (Combiner::MaxUI, _) => Reduction::MaxU,
-        (Combiner::MaxSI, _) => Reduction::MaxS,
-        (Combiner::MinNumF, _) => Reduction::MinNumF,
-        (Combiner::MaxNumF, _) => Reduction::MaxNumF,
-        (Combiner::MinimumF, _) => Reduction::MinimumF,
-        (Combiner::MaximumF, _) => Reduction::MaximumF,
-        (Combiner::And, _) => Reduction::AndI,
-        (Combiner::Or, _) => Reduction::OrI,
-        (Combiner::Xor, _) => Reduction::XOrI,
-        _ => return None,
-    };
-    reduction(kind, format)
 }

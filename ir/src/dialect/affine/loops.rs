@@ -57,7 +57,7 @@ pub(super) fn read_for<'a>(p: &mut Parser<'a>, op: &mut Draft<'a>) -> Parsed<OpK
     let lower = read_bound(p, "max", op)?;
     p.expect("to")?;
     let upper = read_bound(p, "min", op)?;
-    let step = if p.eat("step") { p.integer()? } else { 1 };
+    let step = if p.eat("step") { p.through_aliases(Parser::integer)? } else { 1 };
     p.iter_args(op, &mut arguments)?;
     p.body(op, arguments, AffineOp::Yield)?;
     p.attributes(op)?;
@@ -66,8 +66,8 @@ pub(super) fn read_for<'a>(p: &mut Parser<'a>, op: &mut Draft<'a>) -> Parsed<OpK
 
 fn read_bound<'a>(p: &mut Parser<'a>, keyword: &str, op: &mut Draft<'a>) -> Parsed<AffineMap> {
     let (start, has_keyword) = (p.at, p.eat(keyword));
-    match p.peek() {
-        b'-' | b'0'..=b'9' => p.integer().map(|constant| p.constant_map(constant)),
+    match p.revisit(p.at, |p| p.through_aliases(|p| Ok(p.peek())))? {
+        b'-' | b'0'..=b'9' => p.through_aliases(Parser::integer).map(|constant| p.constant_map(constant)),
         b'%' => p.push_index(op).map(|()| AffineMap::new(0, 1, [AffineExpr::Symbol(0)])),
         b'#' | b'a' => {
             let map = p.map()?;
@@ -121,7 +121,13 @@ impl AffineParallel {
             ensure!(fits, "needs a lower bound, an upper bound and a step for each dimension");
         }
         op.count("results", self.reductions.len(), op.results.len())?;
-        op.results.iter().zip(&self.reductions).try_for_each(|(&result, kind)| kind.check(op, result))?;
+        for (&result, kind) in op.results.iter().zip(&self.reductions) {
+            use Reduction::{MaxS, MaxU, MinS, MinU};
+            kind.check(op, result)?;
+            if let (MaxS | MaxU | MinS | MinU, Type::Int(_)) = (kind, op.ty(result)) {
+                return op.wrong_type(result, "a signed or unsigned integer");
+            }
+        }
         op.yields(0, iter::repeat_n(&Type::Index, rank), "affine.yield", &op.op.results)
     }
 
@@ -160,7 +166,7 @@ pub(super) fn read_parallel<'a>(p: &mut Parser<'a>, op: &mut Draft<'a>) -> Parse
     let (lower, lower_groups) = p.bound_groups("max", &mut op.operands)?;
     p.expect("to")?;
     let (upper, upper_groups) = p.bound_groups("min", &mut op.operands)?;
-    let steps = if p.eat("step") { p.list("()", Parser::integer)? } else { vec![1; arguments.len()] };
+    let steps = if p.eat("step") { read_steps(p)? } else { vec![1; arguments.len()] };
     let reduction = |p: &mut Parser<'a>| p.spelled("a reduction such as \"addf\"", Reduction::from_name);
     let reductions = if p.eat("reduce") { p.list("()", reduction)? } else { Vec::new() };
     p.arrow_results(op)?;
@@ -168,6 +174,19 @@ pub(super) fn read_parallel<'a>(p: &mut Parser<'a>, op: &mut Draft<'a>) -> Parse
     p.attributes(op)?;
     let parallel = AffineParallel { lower, lower_groups, upper, upper_groups, steps, reductions };
     Ok(AffineOp::Parallel(Arc::new(parallel)).into())
+}
+
+fn read_steps(p: &mut Parser) -> Parsed<Vec<i64>> {
+    let (start, (steps, _)) = (p.at, p.bound_groups("max", &mut ValueList::new())?);
+    let constant = |step: &AffineExpr| {
+        if let Some(AffineExpr::Const(step)) = step.as_leaf() { Some(step) } else { None }
+    };
+    steps
+        .results
+        .iter()
+        .map(constant)
+        .collect::<Option<_>>()
+        .map_or_else(|| p.error_at(start, "expected constant steps"), Ok)
 }
 
 fn write_bounds(printer: &mut Printer, keyword: &str, map: &AffineMap, groups: &[u32], operands: &[Value]) {

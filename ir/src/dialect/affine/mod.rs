@@ -55,10 +55,12 @@ ops! {
     /// `affine.min`: the map's operands.
     Min(map: AffineMap) = "affine.min" {
         signature: APPLIED, effects: [], format: " $map attr-dict", check: |op| check_results(map, usize::MAX),
+        read: |p, op| read_extremum(p, op).map(|map| AffineOp::Min(map).into()),
     }
     /// `affine.max`: the map's operands.
     Max(map: AffineMap) = "affine.max" {
         signature: APPLIED, effects: [], format: " $map attr-dict", check: |op| check_results(map, usize::MAX),
+        read: |p, op| read_extremum(p, op).map(|map| AffineOp::Max(map).into()),
     }
     /// `affine.load`: memref, the map's operands.
     Load(map: AffineMap) = "affine.load" {
@@ -153,6 +155,17 @@ pub struct DmaMaps {
 }
 
 payload!(DmaMaps { source, destination, tag });
+
+/// MLIR does not mind here which operands stand in which brackets.
+fn read_extremum<'a>(p: &mut Parser<'a>, op: &mut Draft<'a>) -> Parsed<AffineMap> {
+    let map = p.map()?;
+    p.push_indices("()", op)?;
+    if p.peek() == b'[' {
+        p.push_indices("[]", op)?;
+    }
+    op.types.push(Type::Index);
+    p.attributes(op).map(|()| map)
+}
 
 fn check_results(map: &AffineMap, most: usize) -> Rule {
     ensure!((1..=most).contains(&map.results.len()), "cannot have a map of {} results", map.results.len());

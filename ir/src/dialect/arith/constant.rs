@@ -91,6 +91,10 @@ pub(crate) static UNDEF: Definition = definition! { @fields [] [OpKind::Undef] "
     signature: "-> %result", effects: [], format: " attr-dict : type(result)",
 };
 
+pub(crate) static UNREACHABLE: Definition = definition! { @fields [] [OpKind::Unreachable] "ub.unreachable"
+    signature: "", effects: [Ordered], format: " attr-dict", ends: _,
+};
+
 pub(crate) static POISON: Definition = definition! { OpKind::Poison => "ub.poison" {
     signature: "-> %result", effects: [], format: " attr-dict : type(result)",
     read: |p, op| {

@@ -5,7 +5,7 @@ mod constant;
 mod rows;
 
 pub use constant::ConstantOp;
-pub(crate) use constant::{CONSTANTS, POISON, UNDEF, check_elements};
+pub(crate) use constant::{CONSTANTS, POISON, UNDEF, UNREACHABLE, check_elements};
 
 use super::*;
 
@@ -159,8 +159,8 @@ spelled! {
 
 impl Reduction {
     pub(crate) fn check(self, op: &View, value: Value) -> Rule {
-        match (op.ty(value).scalar(), self.name().ends_with('f')) {
-            (Type::Float(_), true) | (Type::Int(_) | Type::Index, false) | (Type::Opaque(_), _) => Ok(()),
+        match (op.ty(value), self.name().ends_with('f')) {
+            (Type::Float(_), true) | (Type::Int(_), false) | (Type::Opaque(_), _) => Ok(()),
             _ if self == Self::Assign => Ok(()),
             _ => op.wrong_type(value, format!("of a type that `{}` can combine", self.name())),
         }

@@ -36,7 +36,7 @@ rows! {
         " %a, %b, %c$flags attr-dict : type(a)", flags: Flags::FAST;
     CLAMP: TERNARY.signature, " %a to [%b, %c]$flags attr-dict : type(a)", flags: Flags::FAST;
     SINCOS: "%a: float, flags: flags -> %sin: type(a), %cos: type(a)", ONE, flags: Flags::FAST;
-    CLASSIFY: "%a: float, flags: flags -> %result: bool(a)", ONE, flags: Flags::FAST;
+    CLASSIFY: "%a: float, flags: flags -> %result: bool(a)", " %a attr-dict : type(a)", flags: Flags::FAST;
     INT_POWER: "%a: float, %b: integer, flags: flags -> %result: type(a)", " %a, %b$flags attr-dict : type(a, b)",
         flags: Flags::FAST, check: |op| same_shape(op, op.operands[1]);
 

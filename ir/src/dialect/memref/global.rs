@@ -30,7 +30,7 @@ pub(crate) static GLOBAL: Definition = definition! { OpKind::Global(global) => "
     signature: "", effects: [Unknown],
     read: |p, op| p.global(op), write: |op, printer| printer.global(op, global),
     read_generic: |p, op| p.generic_global(op), write_generic: |op, printer| printer.global_properties(op, global),
-    check: |op| check_global(global), check_context: builtin::check_in_module,
+    check: |op| check_alignment(op).and_then(|()| check_global(global)), check_context: builtin::check_in_module,
 }};
 
 pub(super) fn name_of(kind: &OpKind) -> Option<&Text> {

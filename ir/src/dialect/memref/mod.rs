@@ -14,7 +14,7 @@ use view::*;
 
 const ALLOCATION: Row = row!(_,
     signature: "%sizes[result]: index, %symbols*: index -> %result: memref", effects: [Allocate],
-    format: "(%sizes){[%symbols]} attr-dict : type(result)", segments: true, check: check_symbols,
+    format: "(%sizes){[%symbols]} attr-dict : type(result)", segments: true, check: check_allocation,
 );
 const CAST: &str = " %source attr-dict : type(source) to type(result)";
 const SLICE: &str = "%source: any_memref, static_offsets: mixed[], static_sizes: mixed[], static_strides: mixed[] \
@@ -51,7 +51,7 @@ ops! {
         signature: "%source: memref, %sizes[result]: index -> %result: memref",
         effects: [Read("source"), Free("source"), Forward],
         format: " %source{(%sizes)} attr-dict : type(source) to type(result)",
-        check: |op| check_view(op, |from, to| is_flat(from) && is_flat(to)),
+        check: |op| check_alignment(op).and_then(|()| check_view(op, |from, to| is_flat(from) && is_flat(to))),
     }
     /// `memref.dealloc`: the memref.
     Dealloc = "memref.dealloc" {
@@ -74,13 +74,13 @@ ops! {
     /// `memref.load`: memref, indices.
     Load = "memref.load" {
         signature: "%memref: memref, %indices[memref]: index -> %result: element(memref)", effects: [Read("memref")],
-        format: " %memref[%indices] attr-dict : type(memref)",
+        format: " %memref[%indices] attr-dict : type(memref)", check: check_alignment,
     }
     /// `memref.store`: value, memref, indices.
     Store = "memref.store" {
         signature: "%value: element(memref), %memref: memref, %indices[memref]: index",
         effects: [Write("memref"), Escape("value")],
-        format: " %value, %memref[%indices] attr-dict : type(memref)",
+        format: " %value, %memref[%indices] attr-dict : type(memref)", check: check_alignment,
     }
     /// `memref.atomic_rmw`: value, memref, indices.
     AtomicRmw(kind: Reduction) = "memref.atomic_rmw" {
@@ -88,7 +88,22 @@ ops! {
             -> %result: element(memref)",
         effects: [Read("memref"), Write("memref")],
         format: " $kind %value, %memref[%indices] attr-dict : functional(value, memref)",
-        check: |op| kind.check(op, op.results[0]),
+        check: |op| check_atomic(op).and_then(|()| kind.check(op, op.results[0])),
+    }
+    /// `memref.generic_atomic_rmw`: memref, indices. Its body makes the cell's new value of its old one.
+    GenericAtomicRmw = "memref.generic_atomic_rmw" {
+        signature: "%memref: memref, %indices[memref]: index, ^body -> %result: element(memref)",
+        effects: [Read("memref"), Write("memref")],
+        format: " %memref[%indices] : type(memref) ^body attr-dict",
+        check: |op| {
+            check_atomic(op)?;
+            op.yields(0, iter::once(op.result()), "memref.atomic_yield", &op.op.results)
+        },
+    }
+    /// `memref.atomic_yield`: the new value.
+    AtomicYield = "memref.atomic_yield" {
+        signature: "%value", effects: [], format: " %value attr-dict : type(value)",
+        ends: OpKind::MemRef(MemRefOp::GenericAtomicRmw),
     }
     /// `memref.prefetch`: memref, indices.
     Prefetch(hints: Prefetch) = "memref.prefetch" {
@@ -179,7 +194,7 @@ ops! {
         effects: [Forward], format: EXPAND,
         check: |op| {
             let (from, to) = (op.shape(op.operands[0])?, op.shape(op.results[0])?);
-            check_view(op, |_, _| compatible(to, &reshape.output_shape) && reshape.joins(to, from))
+            check_view(op, |_, _| states_only(to, &reshape.output_shape) && reshape.joins(to, from))
         },
     }
     /// `memref.collapse_shape`: the memref.
@@ -238,6 +253,15 @@ ops! {
             Ok(())
         },
     }
+    /// `memref.distinct_objects`: memrefs that are promised not to overlap, which are also its results.
+    DistinctObjects = "memref.distinct_objects" {
+        signature: "%memrefs*: memref -> %results*", effects: [Forward],
+        format: " %memrefs attr-dict : type(memrefs)", infer: |op| op.types(&op.op.operands).cloned().collect(),
+        check: |op| {
+            ensure!(!op.operands.is_empty(), "needs at least one memref");
+            op.same_types(&op.results, op.types(&op.op.operands), "gives", "takes")
+        },
+    }
 }
 
 /// The hints of a prefetch.
@@ -269,7 +293,30 @@ pub(crate) fn check_dma_strides(op: &View) -> Rule {
     Ok(())
 }
 
-fn check_symbols(op: &View) -> Rule {
+impl Op {
+    /// The `alignment` attribute of an allocation or an access, in bytes.
+    #[doc(hidden)]
+    #[inline]
+    pub fn alignment(&self) -> Option<u64> {
+        let (_, Attribute(text)) = self.attributes.iter().find(|(name, _)| &**name == "alignment")?;
+        text.split([' ', ':']).next()?.parse().ok()
+    }
+}
+
+pub(crate) fn check_alignment(op: &View) -> Rule {
+    ensure!(op.alignment().is_none_or(u64::is_power_of_two), "needs a power of two as its alignment");
+    Ok(())
+}
+
+fn check_atomic(op: &View) -> Rule {
+    match op.result() {
+        Type::Int(_) | Type::Float(_) | Type::Opaque(_) => Ok(()),
+        _ => op.wrong_type(op.results[0], "a float or an integer of a stated width"),
+    }
+}
+
+fn check_allocation(op: &View) -> Rule {
+    check_alignment(op)?;
     let symbols = match op.result().as_memref().map(|memref| &memref.layout) {
         Some(Layout::Strided { strides, offset }) => dynamic(strides) + usize::from(offset.is_none()),
         Some(Layout::Map(map)) => map.symbols as usize,

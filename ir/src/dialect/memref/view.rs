@@ -23,11 +23,11 @@ impl Slice {
     /// Whether it has an entry for each dimension of this shape and, as far as is known, stays inside it.
     pub(crate) fn fits(&self, shape: &[Extent]) -> bool {
         let Self { offsets, sizes, strides } = self;
-        let stays_inside = |dim: usize| match (shape[dim], offsets[dim], sizes[dim], strides[dim]) {
-            (Some(bound), Some(first), Some(size @ 1..), Some(step)) => {
-                first < bound && i128::from(first) + i128::from(size - 1) * i128::from(step) < bound.into()
-            }
-            _ => true,
+        let last = |dim: usize| {
+            Some(i128::from(offsets[dim]?) + (i128::from(sizes[dim]?) - 1) * i128::from(strides[dim]?))
+        };
+        let stays_inside = |dim: usize| {
+            shape[dim].is_none_or(|bound| offsets[dim] < Some(bound) && last(dim) < Some(bound.into()))
         };
         [offsets, sizes, strides].iter().all(|part| part.len() == shape.len())
             && offsets.iter().chain(sizes).flatten().all(|&number| number >= 0)
@@ -83,6 +83,12 @@ pub(crate) fn holds_shape(op: &View, result: Option<&[Extent]>) -> Rule<bool> {
     Ok(holds_sizes && matches!(op.shape(op.operands[1])?, [length] if fits(length)))
 }
 
+/// Whether each number of a type is one that its op states too.
+pub(super) fn states_only(of_type: &[Extent], of_op: &[Extent]) -> bool {
+    of_type.len() == of_op.len()
+        && of_type.iter().zip(of_op).all(|(own, stated)| own.is_none() || own == stated)
+}
+
 fn product(left: Extent, right: Extent) -> Extent {
     if left == Some(0) || right == Some(0) { Some(0) } else { left?.checked_mul(right?) }
 }
@@ -121,7 +127,7 @@ pub(super) fn is_subview(from: &MemRefType, to: &MemRefType, slice: &Slice) -> b
             })
         };
         // The result may leave out dimensions of size 1.
-        if to_shape.get(kept) == Some(&sizes[dim]) && (sizes[dim] == Some(1) || stride_fits()) {
+        if to_shape.get(kept) == Some(&sizes[dim]) && stride_fits() {
             kept += 1;
         } else if sizes[dim] != Some(1) {
             return false;
@@ -133,10 +139,10 @@ pub(super) fn is_subview(from: &MemRefType, to: &MemRefType, slice: &Slice) -> b
 pub(super) fn is_reinterpretation(to: &MemRefType, slice: &Slice) -> bool {
     to.shape
         .as_ref()
-        .is_some_and(|shape| compatible(shape, &slice.sizes) && slice.strides.len() == shape.len())
+        .is_some_and(|shape| states_only(shape, &slice.sizes) && slice.strides.len() == shape.len())
         && slice.offsets.len() == 1
         && to.strides().is_none_or(|(strides, offset)| {
-            compatible(&strides, &slice.strides) && compatible(&[offset], &slice.offsets)
+            states_only(&strides, &slice.strides) && states_only(&[offset], &slice.offsets)
         })
 }
 

@@ -1,12 +1,29 @@
 //! The `vector` dialect.
 
+mod contract;
+mod mask;
+mod rules;
 mod transfer;
 
+pub use contract::Contraction;
 pub use transfer::Transfer;
 
+use super::memref::check_alignment;
 use super::*;
+use rules::*;
 
 const CAST: &str = " %source attr-dict : type(source) to type(result)";
+const MASKED_LOAD: Row = row!(_,
+    signature: "%base: memref, %indices[base]: index, %mask: bool(value), %value: vector -> %result: type(value)",
+    effects: [Read("base")],
+    format: " %base[%indices], %mask, %value attr-dict : type(base, mask, value) into type(result)",
+    check: check_alignment, check_types: Some(check_masked_access),
+);
+const MASKED_STORE: Row = row!(_,
+    signature: "%base: memref, %indices[base]: index, %mask: bool(value), %value: vector", effects: [Write("base")],
+    format: " %base[%indices], %mask, %value attr-dict : type(base, mask, value)",
+    check: check_alignment, check_types: Some(check_masked_access),
+);
 
 ops! {
     /// An op of the `vector` dialect.
@@ -20,34 +37,28 @@ ops! {
         check: |op| {
             let has_more = !op.operands.is_empty() || print.punctuation != Punctuation::NewLine;
             ensure!(!(print.text.is_some() && has_more), "cannot print a string with a value or punctuation");
-            Ok(())
+            match op.operands.first().map(|&value| op.ty(value).any_lane()) {
+                None | Some(Type::Index | Type::Int(_) | Type::Float(_) | Type::Opaque(_)) => Ok(()),
+                Some(_) => op.wrong_type(op.operands[0], "a number or a vector"),
+            }
         },
     }
     /// `vector.load`: memref, indices.
     Load = "vector.load" {
         signature: "%base: memref, %indices[base]: index -> %result: vector", effects: [Read("base")],
-        format: " %base[%indices] attr-dict : type(base, result)",
+        format: " %base[%indices] attr-dict : type(base, result)", check: check_alignment,
         check_types: |op| check_contiguous(op, op.operands[0], op.results[0]),
     }
     /// `vector.store`: value, memref, indices.
     Store = "vector.store" {
         signature: "%value: vector, %base: memref, %indices[base]: index", effects: [Write("base")],
-        format: " %value, %base[%indices] attr-dict : type(base, value)",
+        format: " %value, %base[%indices] attr-dict : type(base, value)", check: check_alignment,
         check_types: |op| check_contiguous(op, op.operands[1], op.operands[0]),
     }
     /// `vector.maskedload`: memref, indices, mask, pass-through.
-    MaskedLoad = "vector.maskedload" {
-        signature: "%base: memref, %indices[base]: index, %mask: bool(value), %value: vector -> %result: type(value)",
-        effects: [Read("base")],
-        format: " %base[%indices], %mask, %value attr-dict : type(base, mask, value) into type(result)",
-        check_types: |op| check_lanes(op, op.operands[0], op.results[0]),
-    }
+    MaskedLoad = "vector.maskedload" { ..MASKED_LOAD }
     /// `vector.maskedstore`: memref, indices, mask, value.
-    MaskedStore = "vector.maskedstore" {
-        signature: "%base: memref, %indices[base]: index, %mask: bool(value), %value: vector", effects: [Write("base")],
-        format: " %base[%indices], %mask, %value attr-dict : type(base, mask, value)",
-        check_types: |op| check_lanes(op, op.operands[0], op.group("value")[0]),
-    }
+    MaskedStore = "vector.maskedstore" { ..MASKED_STORE }
     /// `vector.transfer_read`: memref, indices, padding, and perhaps a mask.
     TransferRead(transfer: Arc<Transfer>) = "vector.transfer_read" {
         signature: "%base: ranked, %indices[base]: index, %padding: element(base), %mask?, in_bounds, permutation_map \
@@ -80,34 +91,34 @@ ops! {
     Broadcast = "vector.broadcast" {
         signature: "%source -> %result: vector", effects: [], format: CAST,
         check_types: |op| {
-            let (from, to) = (shape(op.operand(0)), shape(op.result()));
-            let stretches = from.iter().rev().zip(to.iter().rev()).all(|(&from, &to)| from == 1 || from == to);
-            op.makes(op.operand(0).lane() == op.result().lane() && from.len() <= to.len() && stretches)
+            let (from, to) = (sizes(op.operand(0)), sizes(op.result()));
+            let stretches = from.iter().rev().zip(to.iter().rev()).all(|(&from, &to)| from == ONE || from == to);
+            op.makes(op.operand(0).any_lane() == op.result().any_lane() && from.len() <= to.len() && stretches)
         },
     }
     /// `vector.extract` at a position: the vector, the position's dynamic entries.
     Extract(position: Arc<[Extent]>) = "vector.extract" {
         signature: "%source: vector, static_position: mixed[] -> %result", effects: [],
         format: " %source$static_position attr-dict : type(result) from type(source)",
-        check_types: |op| check_part(op, op.operand(0), position, op.results[0]),
+        check_types: |op| check_extracted(op, part(op.operand(0), position)?),
     }
     /// `vector.insert` at a position: value, vector, the position's dynamic entries.
     Insert(position: Arc<[Extent]>) = "vector.insert" {
         signature: "%value, %target: type(result), static_position: mixed[] -> %result: vector", effects: [],
         format: " %value, %target $static_position attr-dict : type(value) into type(result)",
-        check_types: |op| check_part(op, op.result(), position, op.operands[0]),
+        check_types: |op| op.is(op.operands[0], &part(op.result(), position)?),
     }
     /// `vector.from_elements`: the lanes.
     FromElements = "vector.from_elements" {
         signature: "%lanes*: element(result) -> %result: vector", effects: [],
         format: "{ %lanes} attr-dict : type(result)",
-        check_types: |op| op.makes(op.operands.len() == lanes(op.result())),
+        check_types: |op| op.makes((op.operands.len(), 0) == lanes(op.result())),
     }
     /// `vector.shape_cast`: the vector.
     ShapeCast = "vector.shape_cast" {
         signature: "%source: vector -> %result: vector", effects: [], format: CAST,
         check_types: |op| {
-            op.makes(op.operand(0).lane() == op.result().lane() && lanes(op.operand(0)) == lanes(op.result()))
+            op.makes(op.operand(0).any_lane() == op.result().any_lane() && lanes(op.operand(0)) == lanes(op.result()))
         },
     }
     /// `vector.transpose` by a permutation: the vector.
@@ -115,8 +126,8 @@ ops! {
         signature: "%source: vector, permutation: array -> %result: vector", effects: [],
         format: " %source, $permutation attr-dict : type(source) to type(result)",
         check_types: |op| {
-            let fits = permuted(shape(op.operand(0)), permutation).is_some_and(|to| to == shape(op.result()));
-            op.makes(fits && op.operand(0).lane() == op.result().lane())
+            let fits = permuted(&sizes(op.operand(0)), permutation).is_some_and(|to| to == sizes(op.result()));
+            op.makes(fits && op.operand(0).any_lane() == op.result().any_lane())
         },
     }
     /// `vector.shuffle` by a mask: two vectors.
@@ -127,21 +138,22 @@ ops! {
         check: |op| op.is(op.results[0], &shuffled(op.operand(0), mask.len())),
         check_types: |op| {
             let (first, second) = (op.operand(0), op.operand(1));
-            let rows = |vector| shape(vector).first().copied().unwrap_or(1);
+            let rows = |vector| sizes(vector).first().map_or(1, |size| size.least);
+            ensure!(!mask.is_empty() && lanes(first).1 + lanes(second).1 == 0, "needs a mask and vectors of fixed size");
             let is_in_range = mask.iter().all(|row| (-1..rows(first).saturating_add(rows(second))).contains(row));
-            op.makes(is_in_range && (first.lane(), shape(first).get(1..)) == (second.lane(), shape(second).get(1..)))
+            op.makes(is_in_range && (first.any_lane(), sizes(first).get(1..)) == (second.any_lane(), sizes(second).get(1..)))
         },
     }
     /// `vector.step`.
     Step = "vector.step" {
         signature: "-> %result: vector", effects: [], format: " attr-dict : type(result)",
-        check_types: |op| op.makes(*op.result().lane() == Type::Index && shape(op.result()).len() == 1),
+        check_types: |op| op.makes(*op.result().any_lane() == Type::Index && sizes(op.result()).len() == 1),
     }
     /// `vector.fma`: three vectors.
     Fma = "vector.fma" {
         signature: "%a: type(result), %b: type(result), %c: type(result) -> %result: vector", effects: [],
         format: " %a, %b, %c attr-dict : type(result)",
-        check_types: |op| op.makes(matches!(op.result().lane(), Type::Float(_))),
+        check_types: |op| op.makes(matches!(op.result().any_lane(), Type::Float(_))),
     }
     /// `vector.reduction`: the vector, and perhaps an accumulator.
     Reduction(combiner: Combiner, flags: Flags) = "vector.reduction" {
@@ -150,7 +162,7 @@ ops! {
         effects: [], flags: Flags::FAST,
         format: " $kind, %source{, %initial}$flags attr-dict : type(source) into type(result)",
         check_types: |op| {
-            ensure!(shape(op.operand(0)).len() <= 1, "needs a vector of rank 0 or 1");
+            ensure!(sizes(op.operand(0)).len() <= 1, "needs a vector of rank 0 or 1");
             combiner.check(op.result())
         },
     }
@@ -160,29 +172,167 @@ ops! {
         check_types: |op| op.makes(is_mask(op.result(), op.operands.len())),
     }
     /// `vector.constant_mask` with this many lanes set along each dimension.
-    ConstantMask(sizes: Arc<[i64]>) = "vector.constant_mask" {
+    ConstantMask(set: Arc<[i64]>) = "vector.constant_mask" {
         signature: "mask_dim_sizes: array -> %result: vector", effects: [],
         format: " $mask_dim_sizes attr-dict : type(result)",
         check_types: |op| {
-            let mut bounds = sizes.iter().zip(shape(op.result()).iter().chain(&[1]));
-            op.makes(is_mask(op.result(), sizes.len()) && bounds.all(|(size, &bound)| (0..=bound).contains(size)))
+            let mut bounds = set.iter().zip(sizes(op.result()).into_iter().chain([ONE]));
+            let fits = bounds.all(|(&set, size)| set == 0 || set == size.least || !size.scales && (0..size.least).contains(&set));
+            op.makes(is_mask(op.result(), set.len()) && fits && (!set.contains(&0) || set.iter().all(|&set| set == 0)))
         },
     }
     /// `vector.mask`: the mask, and perhaps a pass-through. Its region holds the masked op.
     Mask = "vector.mask" {
         signature: "%mask: vector, %passed?, ^body -> %results*", effects: [],
-        read: read_mask,
+        read: mask::read,
         write: |op, printer| {
             put!(printer, " ", op.operands[..], " ");
             printer.region(&op.op.regions[0], Omit::Arguments);
             printer.types(op, &op.operands[..1]);
             printer.arrow_results(op);
         },
-        check: check_mask,
+        check: mask::check, check_types: |op| mask::check_types(op),
     }
     /// `vector.yield`.
     Yield = "vector.yield" {
         signature: "%values*", effects: [], format: YIELD, ends: OpKind::Vector(_) | OpKind::Unknown(_),
+    }
+    /// `vector.expandload`: memref, indices, mask, pass-through.
+    ExpandLoad = "vector.expandload" { ..MASKED_LOAD }
+    /// `vector.compressstore`: memref, indices, mask, value.
+    CompressStore = "vector.compressstore" { ..MASKED_STORE }
+    /// `vector.gather`: memref or tensor, indices, a vector of offsets, mask, pass-through.
+    Gather = "vector.gather" {
+        signature: "%base: ranked, %indices[base]: index, %offsets: integer, %mask: bool(value), %value: vector \
+            -> %result: type(value)",
+        effects: [Read("base")],
+        format: " %base[%indices] [%offsets], %mask, %value attr-dict : type(base, offsets, mask, value) into type(result)",
+        check: check_alignment, check_types: |op| check_scattered(op),
+    }
+    /// `vector.scatter`: memref or tensor, indices, a vector of offsets, mask, value.
+    Scatter = "vector.scatter" {
+        signature: "%base: ranked, %indices[base]: index, %offsets: integer, %mask: bool(value), %value: vector \
+            -> %result?: type(base)",
+        effects: [Write("base")],
+        format: " %base[%indices] [%offsets], %mask, %value attr-dict : type(base, offsets, mask, value){ -> type(result)}",
+        check: check_alignment, check_types: |op| check_scattered(op),
+    }
+    /// `vector.type_cast`: a memref, whose last dimensions become those of its elements or the reverse.
+    TypeCast = "vector.type_cast" {
+        signature: "%source: memref -> %result: memref", effects: [Forward], format: CAST,
+        check_types: |op| op.converts(cells(op.operand(0)).is_some_and(|from| Some(from) == cells(op.result()))),
+    }
+    /// `vector.bitcast`: the vector.
+    BitCast = "vector.bitcast" {
+        signature: "%source: vector -> %result: vector", effects: [], format: CAST,
+        check_types: |op| op.converts(rows_of_bits(op.operand(0)) == rows_of_bits(op.result())),
+    }
+    /// `vector.to_elements`: the vector. It gives each lane.
+    ToElements = "vector.to_elements" {
+        signature: "%source: vector -> %lanes*: element(source)", effects: [], format: " %source attr-dict : type(source)",
+        infer: |op| vec![op.operand(0).any_lane().clone(); lanes(op.operand(0)).0.min(MOST_RESULTS)],
+        check_types: |op| op.count("results", lanes(op.operand(0)).0, op.results.len()),
+    }
+    /// `vector.interleave`: the vectors of the even and of the odd lanes.
+    Interleave = "vector.interleave" {
+        signature: "%even: vector, %odd: type(even) -> %result: vector", effects: [],
+        format: " %even, %odd attr-dict : type(even) -> type(result)",
+        check_types: |op| op.is(op.results[0], &doubled(op.operand(0))),
+    }
+    /// `vector.deinterleave`: the vector. It gives the even lanes and the odd ones.
+    Deinterleave = "vector.deinterleave" {
+        signature: "%source: vector -> %even: vector, %odd: type(even)", effects: [],
+        format: " %source attr-dict : type(source) -> type(even)",
+        check_types: |op| op.makes(!sizes(op.result()).is_empty() && doubled(op.result()) == *op.operand(0)),
+    }
+    /// `vector.extract_strided_slice`: the vector.
+    ExtractStridedSlice {
+        /// Where the slice begins along the first dimensions. It spans the others.
+        offsets: Arc<[i64]>,
+        /// Its sizes along those.
+        sizes: Arc<[i64]>,
+        /// Its strides along those, which are all 1.
+        strides: Arc<[i64]>,
+    } = "vector.extract_strided_slice" {
+        signature: "%source: vector, offsets, sizes, strides -> %result: vector", effects: [], format: CAST,
+        check_types: |op| {
+            ensure!(sizes.len() == offsets.len(), "needs a size for each offset");
+            check_strides(strides, offsets.len())?;
+            check_slice(op.result(), op.operand(0), offsets, Some(sizes))
+        },
+    }
+    /// `vector.insert_strided_slice`: the slice, and the vector along whose last dimensions it runs.
+    InsertStridedSlice {
+        /// Where the slice begins.
+        offsets: Arc<[i64]>,
+        /// The stride of each of the slice's dimensions, which are all 1.
+        strides: Arc<[i64]>,
+    } = "vector.insert_strided_slice" {
+        signature: "%value: vector, %target: type(result), offsets, strides -> %result: vector", effects: [],
+        format: " %value, %target attr-dict : type(value) into type(result)",
+        check_types: |op| {
+            op.count("offsets", sizes(op.result()).len(), offsets.len())?;
+            check_strides(strides, sizes(op.operand(0)).len())?;
+            check_slice(op.operand(0), op.result(), offsets, None)
+        },
+    }
+    /// `vector.multi_reduction` along these dimensions: the vector, the accumulator.
+    MultiReduction(combiner: Combiner, dims: Arc<[i64]>) = "vector.multi_reduction" {
+        signature: "kind: #vector.kind, %source: vector, %initial: type(result), reduction_dims: array -> %result",
+        effects: [], format: " $kind, %source, %initial attr-dict $reduction_dims : type(source) to type(result)",
+        check_types: |op| op.is(op.results[0], &scalar_or_vector(&without(op.operand(0), dims), op.operand(0).any_lane())),
+    }
+    /// `vector.scan`: the vector, the initial values. It gives the running totals and the last ones.
+    Scan {
+        /// How lanes are combined.
+        combiner: Combiner,
+        /// The dimension that it runs along.
+        dim: i64,
+        /// Whether a total includes its own lane.
+        inclusive: bool,
+    } = "vector.scan" {
+        signature: "kind: #vector.kind, %source: vector, %initial: vector, reduction_dim: i64, inclusive \
+            -> %totals: type(source), %last: type(initial)",
+        effects: [], format: " $kind, %source, %initial attr-dict : type(source, initial)",
+        check_types: |op| {
+            let (source, initial) = (op.operand(0), sizes(op.operand(1)));
+            ensure!((0..sizes(source).len() as i64).contains(dim), "has no dimension {dim}");
+            op.makes(without(source, &[*dim]) == initial && source.any_lane() == op.operand(1).any_lane())?;
+            combiner.check(source.any_lane())
+        },
+    }
+    /// `vector.outerproduct`, which adds unless it names a kind: a vector, a vector or scalar, and perhaps an accumulator.
+    OuterProduct(combiner: Option<Combiner>) = "vector.outerproduct" {
+        signature: "%left: vector, %right, %initial?: type(result), kind?: #vector.kind -> %result: vector", effects: [],
+        format: " %left, %right{, %initial} attr-dict : type(left, right)", infer: |op| vec![outer_product(op)],
+        check: |op| op.is(op.results[0], &outer_product(op)),
+        check_types: |op| {
+            let (left, right) = (op.operand(0), op.operand(1));
+            op.makes(sizes(left).len() == 1 && (right == left.any_lane() || sizes(right).len() == 1 && right.any_lane() == left.any_lane()))
+        },
+    }
+    /// `vector.contract`: two vectors, and the accumulator.
+    Contract(contraction: Arc<Contraction>) = "vector.contract" {
+        signature: "%left: vector, %right: vector, %initial: type(result), indexing_maps, \
+            iterator_types: #vector.iterator_type, kind?: #vector.kind -> %result",
+        effects: [], format: " %left, %right, %initial attr-dict : type(left, right) into type(result)",
+        read: contract::read, write: |op, printer| contraction.write(op, printer),
+        read_generic: |p, op| p.generic_kind(op).map(contract::simplified),
+        check_types: |op| contraction.check(op),
+    }
+    /// `vector.vscale`.
+    VScale = "vector.vscale" { signature: "-> %result: index", effects: [], format: " attr-dict", }
+    /// `vector.scalable.extract` at a position: the scalable vector.
+    ScalableExtract(position: i64) = "vector.scalable.extract" {
+        signature: "%source: vector, pos: i64 -> %result: vector", effects: [],
+        format: " %source[$pos] attr-dict : type(result) from type(source)",
+        check_types: |op| check_scalable_part(op.result(), op.operand(0), *position),
+    }
+    /// `vector.scalable.insert` at a position: a vector, and the scalable vector that it goes into.
+    ScalableInsert(position: i64) = "vector.scalable.insert" {
+        signature: "%value: vector, %target: type(result), pos: i64 -> %result: vector", effects: [],
+        format: " %value, %target[$pos] attr-dict : type(value) into type(result)",
+        check_types: |op| check_scalable_part(op.operand(0), op.result(), *position),
     }
 }
 
@@ -211,7 +361,7 @@ spelled! {
 }
 
 spelled! {
-    /// How `vector.reduction` combines lanes.
+    /// How a reduction combines lanes.
     Combiner {
         Add = "add", Mul = "mul", MinUI = "minui", MinSI = "minsi", MinNumF = "minnumf",
         MaxUI = "maxui", MaxSI = "maxsi", MaxNumF = "maxnumf", And = "and", Or = "or", Xor = "xor",
@@ -225,60 +375,6 @@ impl Combiner {
             || self.name().ends_with('f') == matches!(lane, Type::Float(_));
         ensure!(suits, "cannot combine `{lane}` by `{}`", self.name());
         Ok(())
-    }
-}
-
-/// The sizes of a vector; none for a scalar.
-fn shape(ty: &Type) -> &[i64] {
-    ty.as_vector().map_or(&[], |vector| &vector.shape)
-}
-
-fn lanes(ty: &Type) -> usize {
-    element_count(shape(ty).iter().copied().map(Some))
-}
-
-fn is_mask(ty: &Type, sizes: usize) -> bool {
-    *ty.lane() == Type::Int(1) && sizes == shape(ty).len().max(1)
-}
-
-/// The type of a `vector.shuffle` of `first` by a mask of this length.
-fn shuffled(first: &Type, length: usize) -> Type {
-    let Some(vector) = first.as_vector() else { return first.clone() };
-    let shape: Vec<_> = [length as i64].into_iter().chain(vector.shape.iter().skip(1).copied()).collect();
-    Type::vector(shape, vector.element.clone())
-}
-
-fn check_lanes(op: &View, base: Value, vector: Value) -> Rule {
-    let (base, vector) = (op.ty(base), op.ty(vector));
-    ensure!(base.element() == vector.element(), "cannot move `{vector}` in a `{base}`");
-    Ok(())
-}
-
-fn check_contiguous(op: &View, base: Value, value: Value) -> Rule {
-    if let Some(cell @ Type::Vector(_)) = op.ty(base).element() {
-        return op.is(value, cell);
-    }
-    check_lanes(op, base, value)?;
-    let (vector, strides) = (op.ty(value), op.ty(base).as_memref().and_then(MemRefType::strides));
-    if lanes(vector) > 1 {
-        ensure!(shape(vector).len() <= op.shape(base)?.len(), "has a vector of higher rank than its memref");
-        ensure!(
-            strides.is_none_or(|(strides, _)| strides.last() == Some(&Some(1))),
-            "needs a last stride of 1"
-        );
-    }
-    Ok(())
-}
-
-/// `part` is what stands at `position` in `whole`. A position of -1 is poison.
-fn check_part(op: &View, whole: &Type, position: &[Extent], part: Value) -> Rule {
-    let mut indices = position.iter().zip(shape(whole));
-    let is_inside = indices.all(|(index, &size)| index.is_none_or(|index| (-1..size).contains(&index)));
-    match shape(whole).get(position.len()..).filter(|_| is_inside) {
-        None => Err("has a position outside its vector".into()),
-        Some([]) if lanes(op.ty(part)) == 1 && op.ty(part).lane() == whole.lane() => Ok(()),
-        Some([]) => op.is(part, whole.lane()),
-        Some(rest) => op.is(part, &Type::vector(rest, whole.lane().clone())),
     }
 }
 
@@ -318,42 +414,5 @@ impl Print {
             put!(printer, " punctuation <", self.punctuation.name(), ">");
         }
         printer.attributes(&op.attributes);
-    }
-}
-
-fn read_mask<'a>(p: &mut Parser<'a>, op: &mut Draft<'a>) -> Parsed<OpKind> {
-    p.commas(|p| p.push(op))?;
-    p.body(op, [], VectorOp::Yield)?;
-    // A yield that was left out passes on the results of the masked op.
-    if let [masked, end] = &mut op.regions[0].blocks[0].ops[..]
-        && end.position == op.position
-    {
-        end.operands = masked.results.clone();
-    }
-    p.colon(op)?;
-    p.type_of(op, 0)?;
-    p.arrow_results(op).map(|()| VectorOp::Mask.into())
-}
-
-fn check_mask(op: &View) -> Rule {
-    op.yields(0, iter::empty(), "vector.yield", &op.op.results)?;
-    let mask = op.operand(0);
-    ensure!(mask.is_carried() || *mask.lane() == Type::Int(1), "needs a vector of `i1` as its mask");
-    match &op.body().ops[..] {
-        [_] => {}
-        [masked, end] => {
-            use VectorOp::{Reduction, TransferRead, TransferWrite};
-            let is_maskable = matches!(
-                masked.kind,
-                OpKind::Vector(Reduction(..) | TransferRead(_) | TransferWrite(_)) | OpKind::Unknown(_)
-            );
-            ensure!(is_maskable, "cannot mask `{}`", masked.name());
-            ensure!(masked.results == end.operands, "must yield the results of the masked op");
-        }
-        _ => return Err("can mask only one op".into()),
-    }
-    match op.group("passed") {
-        [] => Ok(()),
-        passed => op.same_types(passed, op.types(&op.op.results), "passes through", "gives"),
     }
 }

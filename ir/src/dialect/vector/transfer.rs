@@ -61,7 +61,10 @@ impl Transfer {
     ) -> Parsed<Arc<Self>> {
         let base = op.operands.get(base).and_then(|&base| Shaped::of(p.scope.values.ty(base)));
         let permutation = match (p.optional(op, "permutation_map", Parser::map)?, base.zip(vector)) {
-            (Some(map), _) => map,
+            (Some(map), _) => map.with_plain_leaves(),
+            (None, Some((Shaped { rank: 0, element_rank: 0 }, Shaped { rank: 1, .. }))) => {
+                AffineMap::constant(0)
+            }
             (None, Some((base, vector))) => {
                 let dims = base.rank.saturating_sub(vector.rank.saturating_sub(base.element_rank))..base.rank;
                 AffineMap::new(base.rank as u32, 0, dims.map(|dim| AffineExpr::Dim(dim as u32)))
@@ -104,20 +107,24 @@ impl Transfer {
     }
 
     pub(super) fn check_types(&self, op: &View) -> Rule {
-        let (results, vector) = (&self.permutation.results, shape(op.ty(op.group("vector")[0])));
-        let cell_rank = op.ty(op.group("base")[0]).element().map_or(0, |cell| shape(cell).len());
+        let (base, vector) = (op.ty(op.group("base")[0]), op.ty(op.group("vector")[0]));
+        let cell = base.element().unwrap_or(vector.any_lane());
         ensure!(
-            results.len() + cell_rank == vector.len(),
+            self.permutation.results.len() + sizes(cell).len() == sizes(vector).len(),
             "needs one result of its map for each dimension of its vector"
         );
-        // The mask follows the order of the source's dimensions, and has none for a broadcast.
+        let [row, unit] = [vector, cell].map(|ty| rows_of_bits(ty).2.least);
+        ensure!(row.checked_rem(unit).is_none_or(|rest| rest == 0), "cannot move `{vector}` in a `{base}`");
+        op.all_are(op.group("mask"), &vector_of(&self.mask(op), &Type::Int(1)))
+    }
+
+    /// The sizes of a mask, which follows the order of the source's dimensions, and has none for a broadcast.
+    pub(super) fn mask(&self, op: &View) -> Vec<Size> {
         let mut dims = Vec::new();
-        for (result, &size) in results.iter().zip(vector) {
+        for (result, size) in self.permutation.results.iter().zip(sizes(op.ty(op.group("vector")[0]))) {
             dims.extend(if let AffineExpr::Dim(dim) = result { Some((dim, size)) } else { None });
         }
-        dims.sort_unstable();
-        let shape: Vec<_> =
-            if dims.is_empty() { vec![1] } else { dims.iter().map(|&(_, size)| size).collect() };
-        op.all_are(op.group("mask"), &Type::vector(shape, Type::Int(1)))
+        dims.sort_unstable_by_key(|&(dim, _)| dim);
+        if dims.is_empty() { vec![ONE] } else { dims.iter().map(|&(_, size)| size).collect() }
     }
 }

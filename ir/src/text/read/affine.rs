@@ -204,7 +204,10 @@ impl<'a> Parser<'a> {
                 b'c' if self.eat("ceildiv") => AffineBinary::CeilDiv,
                 _ => return Ok(left),
             };
-            let right = self.factor(inputs)?;
+            let mut right = self.factor(inputs)?;
+            if right.has_dims && (left.has_dims || operator != AffineBinary::Mul) {
+                [left, right] = [left, right].map(|term| term.expr.as_leaf().map_or(term, Term::from));
+            }
             if right.has_dims && operator != AffineBinary::Mul {
                 return self
                     .error_at(start, "this is not affine: a divisor may hold only constants and symbols");

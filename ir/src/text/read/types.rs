@@ -150,7 +150,7 @@ impl Parser<'_> {
             let is_identity = rank.is_some_and(|rank| map == AffineMap::identity(rank));
             memref.layout = if is_identity { Layout::Identity } else { Layout::Map(map) };
         } else {
-            let text = self.expanded(Self::skip_attribute)?;
+            let text = self.spelled_once(Self::skip_attribute)?;
             memref.space = match text.split_once(':').map_or((&*text, "i64"), |(n, ty)| (n.trim(), ty.trim()))
             {
                 ("0", _) => None,
