@@ -54,9 +54,9 @@ pub use affirun_generate::{Family, Feature, Features, UnknownFamily, UnknownFeat
 pub use affirun_interp::{Limits, StubKind, Stubs};
 #[doc(inline)]
 pub use affirun_oracle::{
-    Array, Cause, Conclusion, Diagnostic, Difference, Doubt, Explanation, FunctionReport, Input, InputError,
-    Inputs, Miscompile, Number, Progress, ReadError, Settings, Side, Sighting, Site, Source, Spec, Subject,
-    Symptom, Verdict, WrongValue, run,
+    Array, Cause, Conclusion, Diagnostic, Difference, Doubt, Effort, Explanation, FunctionReport, Input,
+    InputError, Inputs, Miscompile, Number, Progress, ReadError, Settings, Side, Sighting, Site, Source,
+    Spec, Subject, Symptom, Verdict, WrongValue, run,
 };
 #[doc(hidden)]
 pub use affirun_oracle::{Standalone, StandaloneError, standalone, write_npy};

@@ -1,6 +1,7 @@
 //! What comes out of a run.
 
 use affirun_ir::{Position, Text, Type};
+use fixedbitset::FixedBitSet;
 use smallvec::SmallVec;
 
 use crate::code::CallAttributes;
@@ -30,6 +31,9 @@ pub struct Execution {
     pub steps: u64,
     /// Each kind of result that MLIR leaves open and that the run met, with the first op that met it.
     pub open: Vec<(Openness, Position)>,
+    /// The blocks that were entered, each by the id of its first op.
+    #[doc(hidden)]
+    pub blocks: FixedBitSet,
 }
 
 impl Execution {
@@ -144,6 +148,7 @@ pub(crate) struct Observations<D: Domain> {
     pub printed: Vec<u8>,
     pub steps: u64,
     pub open: Vec<(Openness, Position)>,
+    pub blocks: FixedBitSet,
 }
 
 impl Seen<Concrete> {
@@ -179,6 +184,7 @@ impl Observations<Concrete> {
             raw,
             steps: self.steps,
             open: self.open,
+            blocks: self.blocks,
         }
     }
 }

@@ -1,13 +1,16 @@
 //! Running a module: the loop that takes the machine from one instruction to the next.
 
-use affirun_ir::{Func, Module, Op};
+use affirun_ir::{Func, Global, Module, Op, Text};
 
 use crate::code::{Executable, Instruction, Scope};
 use crate::domain::{Concrete, Domain};
 use crate::execution::Observations;
-use crate::machine::{Machine, Tracer, next_trip};
+use crate::machine::{Machine, Tracer, Watch, next_trip};
 use crate::stop::{Fallible, Halt};
-use crate::{Execution, Observed, Observer, OpId, Origin, Run, Stubs, Use, dialect, fast};
+use crate::{
+    AllocationId, Execution, Observed, Observer, OpId, OpenValues, Openness, Origin, Run, Stubs, Use,
+    dialect, fast,
+};
 
 /// A module and its stubs, prepared once for any number of runs.
 pub struct Interpreter<'m> {
@@ -46,6 +49,19 @@ impl<'m> Interpreter<'m> {
         self.program.op(id)
     }
 
+    /// The first op of the block that an op stands in.
+    #[doc(hidden)]
+    pub fn block_of(&self, id: OpId) -> OpId {
+        self.program.site(id).block
+    }
+
+    /// The module's globals, named as its functions are, each with whether its first contents are an input.
+    #[doc(hidden)]
+    pub fn globals(&self) -> impl Iterator<Item = (&Text, &'m Global, bool)> {
+        let own = self.program.globals.iter().filter(|cell| cell.scope != Scope::STUBS);
+        own.map(|cell| (&cell.name, cell.global, cell.is_input()))
+    }
+
     /// Runs a function.
     pub fn run(&self, run: &Run<'_>) -> Execution {
         self.run_in(run, &mut Concrete, None).into_execution()
@@ -57,21 +73,39 @@ impl<'m> Interpreter<'m> {
         self.run_in(run, &mut Concrete, Some(observer)).into_execution()
     }
 
+    /// Runs a function at full speed, and tells `observer` only of the stores to these cells, the events and
+    /// the return, each after the loads and arithmetic of its function that gave its operands.
+    #[doc(hidden)]
+    pub fn watch(&self, run: &Run<'_>, cells: &[(AllocationId, u64)], observer: &mut dyn Observer) {
+        if let Ok(mut machine) = Machine::new(&self.program, run, &mut Concrete, None) {
+            (machine.watch, machine.memory.watched) = (Some(Watch { cells, observer }), cells.into());
+            machine.complete(|machine| self.execute(machine));
+        }
+    }
+
+    /// Repeats a run to find what depends on freedom. The `ignored` kinds count only at the ops in `except`.
+    #[doc(hidden)]
+    pub fn open_values(&self, run: &Run<'_>, ignored: &[Openness], except: &[OpId]) -> OpenValues {
+        let traced = self.trace(run, Tracer::ignoring(ignored, except));
+        traced.map(|(seen, tracer)| tracer.open_values(&seen)).unwrap_or_default()
+    }
+
     /// Repeats a run to find where an observed value became undefined or, if it is defined, where it came to
     /// depend on something that MLIR leaves open. It is `None` for a value that is neither, and for a cell
     /// that nothing stored.
     #[doc(hidden)]
     pub fn origin(&self, run: &Run<'_>, observed: &Observed) -> Option<Origin> {
+        let wanted = self.trace(run, Tracer::of(0)).and_then(|(seen, tracer)| tracer.moment(&seen, observed));
+        self.trace(run, Tracer::of(wanted.filter(|&moment| moment != 0)?))?.1.found
+    }
+
+    fn trace(&self, run: &Run<'_>, tracer: Tracer) -> Option<(Observations<Concrete>, Tracer)> {
         struct Silent;
         impl Observer for Silent {}
-        let trace = |wanted| {
-            let (domain, observer) = (&mut Concrete, &mut Silent);
-            let mut machine = Machine::new(&self.program, run, domain, Some(observer)).ok()?;
-            machine.tracer = Some(Tracer::of(wanted));
-            Some((machine.complete(|machine| self.execute(machine)), machine.tracer?))
-        };
-        let wanted = trace(0).and_then(|(seen, tracer)| tracer.moment(&seen, observed));
-        trace(wanted.filter(|&moment| moment != 0)?)?.1.found
+        let (domain, observer) = (&mut Concrete, &mut Silent);
+        let mut machine = Machine::new(&self.program, run, domain, Some(observer)).ok()?;
+        machine.tracer = Some(tracer);
+        Some((machine.complete(|machine| self.execute(machine)), machine.tracer?))
     }
 
     /// Runs a function on any kind of value, to its end or to a stop.
@@ -136,7 +170,10 @@ fn step<D: Domain>(machine: &mut Machine<D>) -> Fallible {
             machine.charge(steps.into())?;
             machine.repeat_parallel(op, body as usize)?;
         }
-        Instruction::Charge(steps) => machine.charge(steps.into())?,
+        Instruction::Charge(steps) => {
+            machine.seen.blocks.insert(id.index());
+            machine.charge(steps.into())?
+        }
         Instruction::Copy { from, to, len } => {
             machine.charge((len / 64).into())?;
             machine.stack.frame_mut().copy_within(from as usize..(from + len) as usize, to as usize);

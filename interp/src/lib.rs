@@ -66,11 +66,13 @@ pub use stop::{
 pub use stub::{Call, StubError, StubKind, Stubs};
 
 #[doc(hidden)]
+pub use dialect::from_integer;
+#[doc(hidden)]
 pub use id::{AllocationId, OpId};
 #[doc(hidden)]
-pub use input::{Havoc, Stream};
+pub use input::{Environment, Havoc, Stream};
 #[doc(hidden)]
-pub use observe::{Access, Cause, Observer, Origin, Place};
+pub use observe::{Access, Cause, Observer, OpenValues, Origin, Place};
 #[doc(hidden)]
 pub use refine::{Mismatch, mismatches};
 #[doc(hidden)]

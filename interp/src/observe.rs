@@ -69,7 +69,7 @@ pub trait Whereabouts {
 }
 
 /// One scalar of an [`Execution`](crate::Execution). `cell` is a position in a buffer or vector, or 0.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 #[allow(missing_docs, reason = "the fields index the outcome's lists")]
 pub enum Observed {
@@ -124,6 +124,15 @@ impl fmt::Display for Observed {
             _ => f.write_str(&self.whole()),
         }
     }
+}
+
+/// What depends, in one run, on something that MLIR leaves open.
+#[derive(Clone, Debug, Default)]
+pub struct OpenValues {
+    /// The observed values that do, NaNs aside.
+    pub values: Vec<Observed>,
+    /// Whether the path of the run does.
+    pub steers: bool,
 }
 
 /// Where a value became undefined, or became one of several that MLIR allows.

@@ -1,6 +1,6 @@
 //! What to run, and within which limits.
 
-use crate::{Argument, Limits};
+use crate::{Argument, Environment, Limits};
 
 /// A function, its arguments and the settings of a run. One value serves any number of runs and programs.
 #[derive(Clone, Copy)]
@@ -11,17 +11,25 @@ pub struct Run<'a> {
     pub(crate) limits: Limits,
     pub(crate) keeps_trace: bool,
     pub(crate) progress: Option<&'a dyn Fn(u64)>,
+    pub(crate) environment: Option<&'a dyn Environment>,
 }
 
 impl<'a> Run<'a> {
     /// A run of the function of this name, without `@`, with seed 0 and the default limits.
     pub fn new(entry: &'a str, arguments: &'a [Argument]) -> Self {
-        Self { entry, arguments, seed: 0, limits: Limits::default(), keeps_trace: true, progress: None }
+        let limits = Limits::default();
+        Self { entry, arguments, seed: 0, limits, keeps_trace: true, progress: None, environment: None }
     }
 
     /// The seed of what built-in stubs write, and of globals whose contents the module does not give.
     pub fn seed(self, seed: u64) -> Self {
         Self { seed, ..self }
+    }
+
+    /// Other globals and stub values than the seed gives, and calls that come first.
+    #[doc(hidden)]
+    pub fn environment(self, environment: &'a dyn Environment) -> Self {
+        Self { environment: Some(environment), ..self }
     }
 
     /// Other limits.

@@ -17,16 +17,12 @@ pub fn compare(source: &Module, target: &Module, settings: &Settings) -> Report 
         let why = format!("in the target @{name} is a `{}`, which affirun does not run", op.name());
         return Report::failed(Failure::Inconclusive(Doubt::Refused(why)));
     }
-    examine(source, Some(target), settings)
+    examine(source, target, settings)
 }
 
 /// Compares a verified module with what a transform made of it.
 pub fn judge(source: &Module, outcome: &Outcome, settings: &Settings) -> Report {
     Report::failed(match outcome {
-        // Only a pass in this process knows for certain that it changed nothing.
-        Outcome::Output(output) if !output.changed && output.text.is_none() => {
-            return examine(source, None, settings);
-        }
         Outcome::Output(output) => return compare(source, &output.module, settings),
         Outcome::Crash(crash) => Failure::Crash(crash.clone()),
         Outcome::InvalidOutput(invalid) => Failure::InvalidOutput(invalid.to_string()),

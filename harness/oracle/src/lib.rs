@@ -3,9 +3,9 @@
 //! This is a part of `affirun`. Only what that crate documents is promised.
 
 mod check;
-mod coverage;
 mod diagnostic;
 mod inputs;
+mod loops;
 mod number;
 mod run;
 mod settings;
@@ -21,6 +21,6 @@ pub use diagnostic::{Diagnostic, ReadError, Source, stop};
 pub use inputs::{Array, Input, InputError, Inputs, Spec, write_npy};
 pub use number::{Number, joined};
 pub use run::run;
-pub use settings::{Progress, Settings};
+pub use settings::{Effort, Progress, Settings};
 pub use standalone::{Standalone, StandaloneError, concatenate, standalone};
 pub use verdict::{Symptom, Verdict};

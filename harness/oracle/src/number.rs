@@ -17,6 +17,32 @@ impl Number {
         Self { ty: ty.clone(), bits }
     }
 
+    pub(crate) fn whole(number: i64) -> Self {
+        Self::new(&Type::Index, Some(number as u64))
+    }
+
+    /// The bits of the nearest scalar of another type. An integer wraps.
+    pub(crate) fn to(&self, ty: &Type) -> u64 {
+        let (bits, width) = (self.bits.unwrap_or(0), ty.bits().unwrap_or(64));
+        match (&self.ty, ty) {
+            (from, to) if from == to => bits,
+            (Type::Float(from), Type::Float(to)) => to.encode(from.decode(bits)),
+            (Type::Float(from), _) => truncate(from.decode(bits) as i64, width),
+            (from, Type::Float(to)) => to.encode(integer(from, bits) as f64),
+            (from, _) => truncate(integer(from, bits), width),
+        }
+    }
+
+    /// The text that [`Number::parse`] reads as exactly these bits, which for some NaNs is hexadecimal.
+    pub(crate) fn spelling(ty: &Type, bits: u64) -> String {
+        let text = Self::new(ty, Some(bits)).to_string();
+        let spellings = [text.clone(), format!("-{text}")];
+        spellings
+            .into_iter()
+            .find(|text| Self::parse(ty, text) == Some(bits))
+            .unwrap_or_else(|| format!("{bits:#x}"))
+    }
+
     /// Reads a decimal number, `true`, `false`, or hexadecimal bits, if it is a value of this type.
     pub(crate) fn parse(ty: &Type, text: &str) -> Option<u64> {
         let width = ty.bits()?;
@@ -74,6 +100,12 @@ pub(crate) fn integer(ty: &Type, bits: u64) -> i64 {
         1 => bits as i64,
         width => (bits << (64 - width)) as i64 >> (64 - width),
     }
+}
+
+/// The scalar that is `steps` from another: the next integer, or the float of the next magnitude.
+pub(crate) fn beside(ty: &Type, bits: u64, steps: i64) -> u64 {
+    let moved = truncate((bits as i64).wrapping_add(steps), ty.bits().unwrap_or(64));
+    if matches!(ty, Type::Float(format) if format.decode(moved).is_nan()) { bits } else { moved }
 }
 
 /// The low `width` bits of a number.

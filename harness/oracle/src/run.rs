@@ -3,8 +3,9 @@
 use affirun_interp::{Outcome, Program, Reason};
 use affirun_ir::{Func, Module, Visibility};
 
-use crate::coverage::Coverage;
-use crate::inputs::{Constants, Recipe};
+use crate::inputs::Recipe;
+use crate::loops::Loops;
+use crate::settings::unused_arg;
 use crate::{InputError, Inputs, Settings};
 
 /// Runs a verified module as `affirun run` does, and gives the inputs that it used. The trace is left empty.
@@ -14,18 +15,15 @@ use crate::{InputError, Inputs, Settings};
 pub fn run(module: &Module, settings: &Settings) -> Result<(Inputs, Outcome), InputError> {
     let program = Program::new(module, &settings.stubs);
     let (name, func) = entry(&program, settings)?;
-    unused_arg(settings, func.ty.inputs.len()).map_or(Ok(()), Err)?;
-    let maker = settings.maker(name, func, || Constants::of([(module, func)]))?;
+    unused_arg(&settings.args, func.ty.inputs.len()).map_or(Ok(()), Err)?;
+    let loops = Loops::of(&program);
+    let settings = settings.for_function(&loops, func);
+    let maker = settings.maker(name, &[(&program, func)])?;
     let mut draft = maker.draft(Recipe::of_trial(0, settings.seed));
     let mut first_failure: Option<(Inputs, Outcome)> = None;
     loop {
         let inputs = maker.inputs(&draft);
         let outcome = program.run(&settings.run(&inputs, &inputs.to_arguments()).without_trace());
-        let coverage = |inputs: &Inputs| {
-            let mut coverage = Coverage::default();
-            program.observe(&settings.run(inputs, &inputs.to_arguments()).without_trace(), &mut coverage);
-            coverage
-        };
         match outcome.stop.as_ref().map(|stop| &stop.reason) {
             Some(reason @ Reason::Undefined(_)) if maker.repair(&mut draft, reason) => {
                 if !draft.only_grew() {
@@ -34,9 +32,8 @@ pub fn run(module: &Module, settings: &Settings) -> Result<(Inputs, Outcome), In
             }
             Some(_) => return Ok(first_failure.unwrap_or((inputs, outcome))),
             None => {
-                let is_dodged = |(failed, _): &(Inputs, Outcome)| {
-                    !coverage(failed).loops.is_subset(&coverage(&inputs).loops)
-                };
+                let is_dodged =
+                    |(_, failed): &(Inputs, Outcome)| !loops.entered(failed).is_subset(&outcome.blocks);
                 return Ok(first_failure.filter(is_dodged).unwrap_or((inputs, outcome)));
             }
         }
@@ -57,10 +54,4 @@ pub(crate) fn entry<'a>(
         wanted: settings.entry.clone(),
         choices: program.functions().map(|(name, _)| name.into()).collect(),
     })
-}
-
-/// The complaint about an `--arg` whose number is `count` or more.
-pub(crate) fn unused_arg(settings: &Settings, count: usize) -> Option<InputError> {
-    let argument = settings.args.iter().map(|&(number, _)| number).find(|&number| number >= count)?;
-    Some(InputError::NoArgument { argument, count })
 }

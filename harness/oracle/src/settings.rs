@@ -1,12 +1,14 @@
 //! What a check may assume, try and spend.
 
+use std::borrow::Cow;
 use std::fmt;
 use std::sync::Arc;
 
-use affirun_interp::{Argument, Limits, Run, Stubs};
+use affirun_interp::{Argument, Interpreter, Limits, Run, Stubs};
 use affirun_ir::Func;
 
-use crate::inputs::{Constants, InputError, Inputs, Maker, Spec};
+use crate::inputs::{InputError, Inputs, Maker, Recipe, Spec, Supplier, reachable};
+use crate::loops::{Loops, least_steps};
 
 /// How to run and compare. The default is that of `affirun check`.
 #[derive(Clone, Debug)]
@@ -14,17 +16,26 @@ use crate::inputs::{Constants, InputError, Inputs, Maker, Spec};
 pub struct Settings {
     /// What made-up inputs and stubs draw from.
     pub seed: u64,
-    /// How many inputs to try on each function. Fewer are tried when they are costly or can differ only in
-    /// their data, and more while there is no evidence for agreement.
+    /// How many inputs to try on each function, as `effort` reads it.
     pub trials: u32,
+    /// How strictly `trials` holds.
+    pub effort: Effort,
     /// The only function to compare; `None` for every public one.
     pub entry: Option<String>,
     /// Arguments that are not to be made up, by their number from 0.
     pub args: Vec<(usize, Spec)>,
+    /// The first contents of globals that are public, external or elided, by name.
+    pub globals: Vec<(String, Spec)>,
+    /// What built-in stubs write and return, by the callee's name, or by `NAME:TYPE` for one type of scalar.
+    pub stub_values: Vec<(String, Spec)>,
+    /// The calls that come before the one that is run or compared: each a function, and arguments as in `args`.
+    pub earlier_calls: Vec<(String, Vec<(usize, Spec)>)>,
     /// What functions without a body do.
     pub stubs: Stubs,
     /// What one run may spend.
     pub limits: Limits,
+    /// What takes the place of the default limit on steps where every loop is counted, and so ends.
+    pub counted_steps: u64,
     /// How far floats may differ, as a fraction of the larger one, or of 1 if that is more.
     pub tolerance: f64,
     /// Whether buffer arguments may overlap.
@@ -37,9 +48,22 @@ pub struct Settings {
     pub progress: Option<Progress>,
 }
 
+/// How many inputs are tried on a function.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Effort {
+    /// At most [`Settings::trials`]: fewer when they are costly, and a few more for want of evidence.
+    Quick,
+    /// Fewer when they are costly, and some 30 times as many when they are cheap.
+    Adaptive,
+    /// That many, whatever they cost.
+    Exact,
+}
+
 impl Default for Settings {
     fn default() -> Self {
-        Self { trials: 32, limits: Limits::default(), prove: true, explain: true, ..Self::campaign() }
+        let (effort, limits) = (Effort::Adaptive, Limits::default());
+        Self { trials: 32, effort, limits, prove: true, explain: true, ..Self::campaign() }
     }
 }
 
@@ -52,6 +76,11 @@ impl Settings {
         Self {
             seed: 0,
             trials: 2,
+            effort: Effort::Quick,
+            globals: Vec::new(),
+            stub_values: Vec::new(),
+            earlier_calls: Vec::new(),
+            counted_steps: 30_000_000_000,
             entry: None,
             args: Vec::new(),
             stubs: Stubs::default(),
@@ -64,26 +93,82 @@ impl Settings {
         }
     }
 
-    /// The maker of a function's inputs. `constants` is asked only if something is drawn near them.
+    /// These settings, with the limit on steps that holds for one function.
+    pub(crate) fn for_function(&self, loops: &Loops, func: &Func) -> Cow<'_, Self> {
+        let mut settings = Cow::Borrowed(self);
+        if self.limits.steps == Limits::default().steps
+            && least_steps(func) <= self.counted_steps
+            && loops.are_counted
+        {
+            settings.to_mut().limits.steps = self.counted_steps;
+        }
+        settings
+    }
+
+    /// Whether the limit on steps is the one for counted loops.
+    pub(crate) fn is_extended(&self) -> bool {
+        self.limits.steps == self.counted_steps
+    }
+
+    /// The maker of a function's inputs. `sides` is that function in the source, and in the target if there is one.
     pub(crate) fn maker<'a>(
         &self,
-        name: &str,
-        func: &'a Func,
-        constants: impl FnOnce() -> Constants,
+        name: &'a str,
+        sides: &[(&'a Interpreter<'a>, &'a Func)],
     ) -> Result<Maker<'a>, InputError> {
-        let mut maker = Maker::new(name, func, &self.args, self.limits.memory)?;
-        if maker.has_sizes() || self.prove {
-            maker.constants = constants();
+        let ((source, func), memory) = (sides[0], self.limits.memory);
+        let mut maker = Maker::new(name, func, &self.args, memory)?;
+        let is_thorough = self.effort != Effort::Quick
+            || self.trials > 2
+            || !self.globals.is_empty()
+            || !self.stub_values.is_empty();
+        if is_thorough || maker.has_sizes() {
+            let programs = sides.iter().map(|&(program, func)| (program, reachable(program, name, func)));
+            maker.survey(&Vec::from_iter(programs), is_thorough.then_some(&self.stubs));
+        }
+        let error = |flag, name: &str, why: String| InputError::Outside { flag, name: name.into(), why };
+        for (name, spec) in &self.globals {
+            if !source.globals().any(|(own, _, is_input)| **own == **name && is_input) {
+                return Err(error(
+                    "--global",
+                    name,
+                    "there is no such global that is external, elided, or public and writable".into(),
+                ));
+            }
+            let is_meant = |it: &Supplier| matches!(it, Supplier::Global(own) if **own == **name);
+            maker.pin(is_meant, spec, memory).map_err(|why| error("--global", name, why))?;
+        }
+        for (name, spec) in &self.stub_values {
+            let is_meant = |it: &Supplier| matches!(it, Supplier::Stub(own, ty) if **own == **name || format!("{own}:{ty}") == *name);
+            maker.pin(is_meant, spec, memory).map_err(|why| error("--stub-values", name, why))?;
+        }
+        for (name, args) in &self.earlier_calls {
+            let missing = || error("--after", name, "there is no such function with a body".into());
+            let (_, func) = source.functions().find(|function| function.0 == name).ok_or_else(missing)?;
+            unused_arg(args, func.ty.inputs.len()).map_or(Ok(()), Err)?;
+            let earlier = Maker::new(name, func, args, memory)?;
+            maker.earlier.push(earlier.inputs(&earlier.draft(Recipe::of_trial(0, self.seed))));
         }
         Ok(maker)
+    }
+
+    /// Tells who wants to know that a run has come so far.
+    pub(crate) fn report(&self, steps: u64) {
+        self.progress.iter().for_each(|progress| progress.0(steps));
     }
 
     /// A run on these inputs, within the limits.
     #[doc(hidden)]
     pub fn run<'a>(&'a self, inputs: &'a Inputs, arguments: &'a [Argument]) -> Run<'a> {
-        let run = Run::new(inputs.entry(), arguments).seed(inputs.seed()).limits(self.limits);
+        let run = inputs.to_run(arguments).limits(self.limits);
         self.progress.as_ref().map_or(run, |progress| run.progress(&*progress.0))
     }
+}
+
+/// The complaint about an `--arg` whose number is `count` or more.
+pub(crate) fn unused_arg(args: &[(usize, Spec)], count: usize) -> Option<InputError> {
+    let argument = args.iter().map(|&(number, _)| number).find(|&number| number >= count)?;
+    Some(InputError::NoArgument { argument, count })
 }
 
 /// A function that is handed the steps of the current run, every few million steps.

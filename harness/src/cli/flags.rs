@@ -158,6 +158,15 @@ pub struct RunFlags {
     /// Argument N, from 0: a number, iota, random, positive or a .npy file; 8x16: before it gives a shape
     #[arg(long = "arg", value_name = "N=SPEC", value_parser = argument)]
     args: Vec<(usize, Spec)>,
+    /// The first contents of a global that is external, elided, or public and writable
+    #[arg(long = "global", value_name = "NAME=SPEC", value_parser = named)]
+    globals: Vec<(String, Spec)>,
+    /// What a built-in stub writes and returns; NAME:f32 means only its scalars of that type
+    #[arg(long, value_name = "NAME=SPEC", value_parser = named)]
+    stub_values: Vec<(String, Spec)>,
+    /// Call a function first, for what it leaves in the globals: 'set_mode 0=3'
+    #[arg(long = "after", value_name = "'F N=SPEC...'", value_parser = call)]
+    earlier_calls: Vec<(String, Vec<(usize, Spec)>)>,
     /// What made-up inputs and stubs draw from
     #[arg(long, value_name = "S", default_value_t = 0)]
     seed: u64,
@@ -167,9 +176,9 @@ pub struct RunFlags {
     /// A file with bodies for functions that have none
     #[arg(long, value_name = "FILE.mlir")]
     stubs: Option<PathBuf>,
-    /// The most ops that one run may execute
-    #[arg(long, value_name = "N", default_value_t = Limits::default().steps, value_parser = count, help_heading = "Limits")]
-    max_steps: u64,
+    /// The most ops that one run may execute [default: 1G, and 30G where every loop is counted]
+    #[arg(long, value_name = "N", value_parser = count, help_heading = "Limits")]
+    max_steps: Option<u64>,
     /// The most memory that one run may touch
     #[arg(long, value_name = "BYTES", default_value_t = Limits::default().memory, value_parser = bytes, help_heading = "Limits")]
     max_memory: u64,
@@ -193,8 +202,13 @@ impl RunFlags {
         let mut settings = Settings::default();
         settings.entry = self.entry.as_deref().map(symbol);
         settings.args = self.args.clone();
+        settings.globals = self.globals.clone();
+        settings.stub_values = self.stub_values.clone();
+        settings.earlier_calls = self.earlier_calls.clone();
         settings.seed = self.seed;
-        settings.limits.steps = self.max_steps;
+        if let Some(steps) = self.max_steps {
+            (settings.counted_steps, settings.limits.steps) = (settings.limits.steps, steps);
+        }
         settings.limits.memory = self.max_memory;
         settings.limits.call_depth = self.max_call_depth as usize;
         settings.stubs = self.stub_kinds.iter().fold(Stubs::new(), |stubs, (name, kind)| match name {
@@ -214,7 +228,9 @@ impl RunFlags {
 
     /// Refuses a `--stub` that names nothing, since a misspelt one would silently be `havoc`.
     pub fn check_stub_names(&self, module: &Module) -> anyhow::Result<()> {
-        for name in self.stub_kinds.iter().filter_map(|(name, _)| name.as_deref()) {
+        let valued =
+            self.stub_values.iter().map(|(name, _)| name.rsplit_once(':').map_or(&**name, |it| it.0));
+        for name in self.stub_kinds.iter().filter_map(|(name, _)| name.as_deref()).chain(valued) {
             ensure!(
                 takes_stub(module, name),
                 "--stub names `{name}`, which is no unknown op and no function without a body"
@@ -240,9 +256,9 @@ fn takes_stub(module: &Module, name: &str) -> bool {
 #[derive(clap::Args)]
 #[command(next_help_heading = "Comparison")]
 pub struct CheckFlags {
-    /// How many inputs to try on each function
-    #[arg(long, value_name = "N", default_value_t = Settings::default().trials, value_parser = clap::value_parser!(u32).range(1..))]
-    trials: u32,
+    /// How many inputs to try on each function [default: about 1000, and fewer when they are costly]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
+    trials: Option<u32>,
     /// Let floats differ by this fraction of the larger one (or of 1), for passes that may reassociate
     #[arg(long, value_name = "FRACTION", default_value_t = 0.0, value_parser = fraction)]
     tolerance: f64,
@@ -263,7 +279,9 @@ impl CheckFlags {
     /// The settings of `affirun check`, changed as the flags say.
     pub fn settings(&self) -> anyhow::Result<Settings> {
         let mut settings = self.run.settings()?;
-        settings.trials = self.trials;
+        if let Some(trials) = self.trials {
+            (settings.trials, settings.effort) = (trials, affirun::Effort::Exact);
+        }
         settings.tolerance = self.tolerance;
         settings.alias_args = self.alias_args;
         settings.prove = !self.no_prove;
@@ -279,6 +297,17 @@ fn symbol(name: &str) -> String {
 fn argument(text: &str) -> anyhow::Result<(usize, Spec)> {
     let (number, spec) = text.split_once('=').context("write it as N=SPEC, such as 0=iota")?;
     Ok((number.parse().ok().context("N is the argument's number, from 0")?, spec.parse()?))
+}
+
+fn named(text: &str) -> anyhow::Result<(String, Spec)> {
+    let (name, spec) = text.split_once('=').context("write it as NAME=SPEC, such as weights=iota")?;
+    Ok((symbol(name), spec.parse()?))
+}
+
+fn call(text: &str) -> anyhow::Result<(String, Vec<(usize, Spec)>)> {
+    let words = shell_words::split(text)?;
+    let (name, arguments) = words.split_first().context("name a function")?;
+    Ok((symbol(name), arguments.iter().map(|word| argument(word)).collect::<anyhow::Result<_>>()?))
 }
 
 fn stub(text: &str) -> anyhow::Result<(Option<String>, StubKind)> {

@@ -62,7 +62,7 @@ impl Comparison<'_> {
             @for function in functions.iter().filter(is_worst).take(ILLUSTRATED) {
                 @let of = if functions.len() > 1 { format!(" in @{}", function.name) } else { String::new() };
                 @let (inputs, explanation) = match &function.conclusion {
-                    Conclusion::Miscompile(wrong) => (Some(&wrong.inputs), wrong.explanation.as_ref()),
+                    Conclusion::Miscompile(wrong) => (Some(&wrong.inputs), wrong.explanation.as_ref().filter(|it| !it.is_sliced)),
                     _ => (function.trials.first().filter(|_| function.verdict() == Verdict::Agree), None),
                 };
                 @if let Conclusion::Miscompile(wrong) = &function.conclusion {

@@ -11,6 +11,7 @@ mod fuzzing;
 mod generator;
 mod html;
 mod opt;
+mod pairs;
 mod promised;
 mod reduce;
 mod repro;

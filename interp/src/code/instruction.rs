@@ -84,7 +84,7 @@ pub(crate) enum Instruction {
     Repeat(Repeat),
     /// Ends an iteration of a parallel loop, which took `steps`.
     RepeatParallel { body: u32, steps: u32 },
-    /// Counts the ops of a block as steps.
+    /// Enters a block, and counts its ops as steps.
     Charge(u32),
     /// Copies consecutive registers.
     Copy { from: Register, to: Register, len: u32 },

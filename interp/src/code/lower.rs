@@ -192,7 +192,7 @@ impl<'m> Lowering<'_, 'm> {
 
     /// Lowers the ops of a block, and gives the last.
     pub fn ops(&mut self, block: &'m Block, charges: bool) -> (OpId, bool) {
-        let owner = self.current.0;
+        let (owner, first) = (self.current.0, OpId(self.sites.len() as u32));
         for (place, op) in block.ops.iter().enumerate() {
             let id = OpId(self.sites.len() as u32);
             self.current = (id, true);
@@ -200,6 +200,7 @@ impl<'m> Lowering<'_, 'm> {
                 op,
                 function: self.function,
                 innermost_loop: self.innermost_loop,
+                block: first,
                 nest: None,
             });
             if place == 0 && charges {

@@ -68,6 +68,11 @@ impl GlobalCell<'_> {
         self.global.visibility == Visibility::Public && !self.global.constant && self.scope != Scope::STUBS
     }
 
+    /// Whether the module leaves its first contents open.
+    pub fn is_input(&self) -> bool {
+        self.is_exposed() || !matches!(self.global.init, GlobalInit::Dense(_) | GlobalInit::Uninitialized)
+    }
+
     pub fn is_observed(&self) -> bool {
         self.is_exposed() || (self.is_read && !self.global.constant && self.scope != Scope::STUBS)
     }
@@ -77,6 +82,8 @@ impl GlobalCell<'_> {
 pub(crate) struct Site<'m> {
     pub op: &'m Op,
     pub function: usize,
+    /// The first op of its block.
+    pub block: OpId,
     pub innermost_loop: Option<OpId>,
     /// Its own loops, if it visits the points of a box.
     pub nest: Option<Nest>,

@@ -176,7 +176,7 @@ fn to_integer(number: f64, format: Format, is_signed: bool) -> Computed {
 }
 
 /// The bits of the value nearest to an integer of at most 64 bits.
-fn from_integer(float: FloatType, integer: i128) -> u64 {
+pub fn from_integer(float: FloatType, integer: i128) -> u64 {
     if float == FloatType::F64 {
         return (integer as f64).to_bits();
     }

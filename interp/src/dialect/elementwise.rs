@@ -143,7 +143,7 @@ impl<D: Domain> Machine<'_, D> {
         let bits = [0, 1, 2].map(|number| operands.get(number).copied().and_then(D::bits).unwrap_or(0));
         match operation.apply(&bits[..operands.len()]) {
             Computed::Exact(bits) => Ok(inherit::<D>(D::known(bits), operands)),
-            Computed::Open(bits, why) => Ok(self.leave_open(D::known(bits), why)),
+            Computed::Open(bits, why) => Ok(self.leave_open(inherit::<D>(D::known(bits), operands), why)),
             Computed::Poison => Ok(self.poison()),
             Computed::DivisionByZero => Err(UndefinedBehaviour::DivisionByZero.into()),
             Computed::DivisionOverflow => Err(UndefinedBehaviour::DivisionOverflow.into()),

@@ -19,7 +19,8 @@ mod scf;
 mod tensor;
 mod vector;
 
-use affirun_ir::{MemRefOp, Op, OpKind, UnknownOp};
+use affirun_ir::{AffineOp, MemRefOp, Op, OpKind, UnknownOp};
+pub use arith::from_integer;
 pub(crate) use elementwise::Computed;
 use prelude::*;
 
@@ -98,6 +99,17 @@ impl<'p, D: Domain> Machine<'p, D> {
             OpKind::MemRef(MemRefOp::GenericAtomicRmw) => self.end_atomic(op),
             _ => Err(unsupported(op)),
         }
+    }
+
+    /// The cell that an op read when it last ran, if it is a load of a scalar.
+    pub fn loaded_cell(&mut self, op: &Op) -> Option<(Cells, Indices)> {
+        self.stack.ty(*op.results.first()?).bits()?;
+        let indices = match &op.kind {
+            OpKind::Affine(AffineOp::Load(map)) => self.map(map, &op.operands[1..], Use::Address),
+            OpKind::MemRef(MemRefOp::Load) => self.indices(&op.operands[1..], Use::Address),
+            _ => return None,
+        };
+        self.cells(op.operands[0]).ok().zip(indices.ok())
     }
 
     fn unknown_op(&mut self, op: &'p Op, unknown: &UnknownOp) -> Fallible {

@@ -72,7 +72,7 @@ impl<'q> FastPath<'q> {
 fn dispatch<D: Domain>(machine: &mut Machine<D>, code: &[Quick], next_try: &mut u64) {
     use Compute::*;
     let (mut at, mut fuel, open) = (machine.stack.top.next, machine.fuel, &machine.seen.open[..]);
-    let registers = machine.stack.frame_mut();
+    let (registers, blocks) = (machine.stack.frame_mut(), &mut machine.seen.blocks);
     let memory = if machine.races.are_possible() { &mut [] } else { &mut machine.memory.allocations[..] };
     let mut instruction = || -> Option<()> {
         let mut next = at + 1;
@@ -103,7 +103,10 @@ fn dispatch<D: Domain>(machine: &mut Machine<D>, code: &[Quick], next_try: &mut 
             Quick::Store1(value, access) => store(registers, memory, *value, access)?,
             Quick::Store2(value, access) => store(registers, memory, *value, access)?,
             Quick::Store(value, access) => store(registers, memory, *value, access)?,
-            Quick::Charge(steps) => fuel = spend(fuel, *steps)?,
+            Quick::Charge(steps, block) => {
+                fuel = spend(fuel, *steps)?;
+                blocks.insert(block.index());
+            }
             Quick::Copy { from, to } => registers[*to as usize] = registers[*from as usize],
             Quick::Jump(target) => next = *target,
             Quick::Branch { condition, otherwise } if get::<D>(registers, *condition)? == 0 => {
@@ -117,9 +120,10 @@ fn dispatch<D: Domain>(machine: &mut Machine<D>, code: &[Quick], next_try: &mut 
             Quick::Branch { .. } | Quick::Guard { .. } => {}
             Quick::EnterLoop(counted) => {
                 *next_try = u64::MAX;
-                let &Counted { variable, counter, trips, more } = counted.as_deref()?;
+                let &Counted { variable, counter, trips, more, block } = counted.as_deref()?;
                 let count = Some(trips.count + get::<D>(registers, more)?)
                     .filter(|count| (1..=fuel as u64).contains(count))?;
+                blocks.insert(block);
                 first_trip::<D>(registers, variable, counter, Trips { count, ..trips });
             }
             Quick::RepeatLong(plan) if is_due::<D>(registers, &plan.repeat, *next_try) => return None,
@@ -278,6 +282,6 @@ fn store<D: Domain, I: Index>(
     value: Register,
     access: &Access<impl AsRef<[I]>>,
 ) -> Option<()> {
-    let (allocation, address) = locate(registers, memory, access).filter(|found| !found.0.constant)?;
+    let (allocation, address) = locate(registers, memory, access).filter(|(it, at)| !it.guards(*at, *at))?;
     allocation.contents.store(address, access.width, *registers.get(value as usize)?)
 }

@@ -7,6 +7,7 @@ use affirun_ir::{
 use smallvec::SmallVec;
 
 use super::plan::{MOST_OPS, Plan};
+use crate::OpId;
 use crate::code::{Element, Executable, Function, Instruction, Label, Register, Repeat};
 use crate::domain::Operation;
 use crate::format::{Format, Width};
@@ -35,7 +36,7 @@ pub(super) enum Quick {
     Apply(Box<Formula>, Register),
     Load(Register, Box<Access>),
     Store(Register, Box<Access>),
-    Charge(u32),
+    Charge(u32, OpId),
     Copy { from: Register, to: Register },
     Jump(usize),
     Branch { condition: Register, otherwise: usize },
@@ -63,6 +64,8 @@ pub(super) enum Quick {
 
 /// A loop whose trips need no working out.
 pub(super) struct Counted {
+    /// The first op of its body.
+    pub block: usize,
     pub variable: Register,
     pub counter: Register,
     /// The count is what `more` holds, added to that of `trips`.
@@ -163,9 +166,10 @@ impl Quickener<'_> {
 
     fn general(&self, at: usize) -> Quick {
         let (code, op) = (&self.function.code, self.op(at));
+        let block = code.ops[at].0.index() + 1;
         match (code.instructions[at], &op.kind) {
             (Instruction::Op, _) => self.scalar_op(op).unwrap_or(Quick::Slow),
-            (Instruction::Charge(steps), _) => Quick::Charge(steps),
+            (Instruction::Charge(steps), _) => Quick::Charge(steps, code.ops[at].0),
             (Instruction::Copy { from, to, len: 1 }, _) => Quick::Copy { from, to },
             (Instruction::Jump(label), _) => Quick::Jump(code.target(label)),
             (Instruction::Branch { condition, otherwise }, _) => {
@@ -177,12 +181,19 @@ impl Quickener<'_> {
             },
             (Instruction::EnterLoop { counter, .. }, _) => {
                 Quick::EnterLoop(constant_trips(op).map(|trips| {
-                    Counted { variable: code.register(op.body().arguments[0]), counter, trips, more: ZERO }
-                        .into()
+                    Counted {
+                        variable: code.register(op.body().arguments[0]),
+                        counter,
+                        trips,
+                        more: ZERO,
+                        block,
+                    }
+                    .into()
                 }))
             }
             (Instruction::Count { variable, trips: more, counter, .. }, _) => Quick::EnterLoop(Some(
-                Counted { variable, counter, trips: Trips { first: 0, step: 1, count: 0 }, more }.into(),
+                Counted { variable, counter, trips: Trips { first: 0, step: 1, count: 0 }, more, block }
+                    .into(),
             )),
             (Instruction::Load(number), _) => self.element(&code.elements[number as usize], Quick::Load),
             (Instruction::Store(number), _) => self.element(&code.elements[number as usize], Quick::Store),

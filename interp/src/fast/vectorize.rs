@@ -100,7 +100,7 @@ impl<'a, D: Domain> Loop<'a, D> {
                     D::known((self.now + trip * self.step) as u64);
                 let (allocation, address) =
                     locate(self.registers, &mut self.memory.allocations, &stream.access)?;
-                (!(is_stored && allocation.constant)).then_some((allocation.id, address))
+                Some((allocation.id, address))
             };
             let ((allocation, address), second, last) = (at(1)?, at(2)?.1, at(later)?.1);
             let reach = address.min(last)..=address.max(last) + u64::from(width.bytes - 1);
@@ -109,6 +109,9 @@ impl<'a, D: Domain> Loop<'a, D> {
                 |(other, its): (_, &Stream)| (is_stored || its.after.is_some()) && cursor.meets(other);
             // Addresses that wrap around could be inside at both ends and outside between them.
             if cursor.stride.checked_mul(later - 1)? != last as i64 - address as i64
+                || is_stored
+                    && self.memory.allocations[allocation.place()]
+                        .guards(address.min(last), address.max(last))
                 || is_stored && stream.moves && cursor.stride == 0
                 || cursors.iter().zip(&self.plan.streams).any(meets)
             {

@@ -66,10 +66,13 @@ impl Havoc {
     }
 
     #[inline]
+    pub(crate) fn seed(self, calls: u64) -> u64 {
+        self.base.wrapping_add(calls.wrapping_mul(Self::CALL_FACTOR))
+    }
+
+    #[inline]
     pub(crate) fn at(self, format: Format, calls: u64, cell: u64) -> u64 {
-        let x = (self.base)
-            .wrapping_add(calls.wrapping_mul(Self::CALL_FACTOR))
-            .wrapping_add(cell.wrapping_mul(Self::CELL_FACTOR));
+        let x = self.seed(calls).wrapping_add(cell.wrapping_mul(Self::CELL_FACTOR));
         let r = (x ^ (x >> 32)).wrapping_mul(Self::MIX_FACTOR) >> 56;
         match format {
             Format::Float(float) => float.encode((r + 1) as f64 / 16.0),

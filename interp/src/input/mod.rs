@@ -41,6 +41,18 @@ impl<T: Element, S: Data<Elem = T>, D: Dimension> From<ArrayBase<S, D>> for Argu
     }
 }
 
+/// What a run gets from outside besides its arguments. Where it gives `None`, the module and the seed decide.
+pub trait Environment {
+    /// The first contents of a global that the module does not fix.
+    fn global(&self, name: &str) -> Option<Fill>;
+
+    /// What a built-in stub gives for one result or buffer of so many cells. `seed` tells it from all others.
+    fn stub(&self, callee: &str, element: &Type, cells: u64, seed: u64) -> Option<Fill>;
+
+    /// The calls that come before the one that is observed. They leave the globals and the trace to it.
+    fn earlier_calls(&self) -> Vec<(&str, Vec<Argument>)>;
+}
+
 /// A buffer that is handed to a run. It takes memory only where the run touches it.
 #[derive(Clone, Debug)]
 pub struct Input {

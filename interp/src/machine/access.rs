@@ -148,11 +148,21 @@ impl<'p, D: Domain> Machine<'p, D> {
     pub fn store(&mut self, cells: &Cells, indices: &[i64], address: u64, value: D::Scalar) -> Fallible {
         self.memory.store(cells.allocation, address, cells.format.width(), value)?;
         self.report(cells, indices, address, value, true);
+        if self.watch.is_some() {
+            self.note_store(cells, indices, address, value);
+        }
         Ok(())
     }
 
     #[inline]
-    fn report(&mut self, cells: &Cells, indices: &[i64], address: u64, value: D::Scalar, is_write: bool) {
+    pub(super) fn report(
+        &mut self,
+        cells: &Cells,
+        indices: &[i64],
+        address: u64,
+        value: D::Scalar,
+        is_write: bool,
+    ) {
         if let Some(observer) = &mut self.observer {
             let access = Access {
                 is_write,

@@ -48,6 +48,7 @@ impl<'p, D: Domain> Machine<'p, D> {
     pub fn leave(&mut self, op: &Op) -> Fallible {
         self.leave_scope(op);
         let Some(caller) = self.stack.callers.pop() else {
+            self.announce(|_| {});
             self.finished = true;
             return Ok(());
         };
@@ -75,6 +76,6 @@ impl<'p, D: Domain> Machine<'p, D> {
 const FUNCTION_TAG: u64 = 0xf00c << 48;
 
 /// Twice what a call needs, since the stack grows by doubling.
-fn frame_bytes<D: Domain>(function: &Function) -> u64 {
+pub(super) fn frame_bytes<D: Domain>(function: &Function) -> u64 {
     2 * (function.code.frame * size_of::<D::Scalar>() as u64 + size_of::<Activation>() as u64)
 }

@@ -82,6 +82,8 @@ impl<'p, D: Domain> Machine<'p, D> {
 
     pub fn begin_iteration(&mut self, body: usize) {
         self.stack.top.next = body;
+        // The body's first op follows its loop.
+        self.seen.blocks.insert(self.stack.top.op().index() + 1);
         // All the loops of a nest make one iteration.
         if let Some(observer) = &mut self.observer
             && !matches!(self.stack.code().instructions[body], Instruction::Count { .. })

@@ -9,6 +9,7 @@ mod stack;
 mod start;
 mod stub;
 mod tensor;
+mod watch;
 
 pub(crate) use access::check_sizes;
 use affirun_ir::Value;
@@ -18,6 +19,7 @@ pub(crate) use origin::Tracer;
 use rustc_hash::FxHashMap;
 use stack::{Activation, Stack};
 pub(crate) use tensor::{check_shape, check_size};
+pub(crate) use watch::Watch;
 
 use crate::code::{
     Code, Counter, Element, Executable, Function, Instruction, Label, Register, Repeat, Scope, Site,
@@ -37,6 +39,7 @@ pub(crate) struct Machine<'p, D: Domain> {
     pub run: &'p Run<'p>,
     pub domain: &'p mut D,
     pub observer: Option<&'p mut dyn Observer>,
+    pub watch: Option<Watch<'p>>,
     pub stack: Stack<'p, D>,
     pub memory: Memory<D>,
     pub races: Races,

@@ -5,7 +5,7 @@
 
 use super::*;
 use crate::observe::Whereabouts;
-use crate::{Observed, Origin};
+use crate::{Observed, OpenValues, Origin};
 
 #[derive(Default)]
 pub(crate) struct Tracer {
@@ -16,12 +16,50 @@ pub(crate) struct Tracer {
     steered_by: u64,
     /// The origin of the undefined value that was last needed.
     needed: u64,
+    /// The kinds of freedom that are not followed, except at these ops.
+    ignored: Vec<Openness>,
+    except: Vec<OpId>,
 }
 
 impl Tracer {
     /// Looks for the moment of this number.
     pub fn of(wanted: u64) -> Self {
         Self { wanted, ..Self::default() }
+    }
+
+    /// Follows all freedom but that of the `ignored` kinds, which still counts at the ops in `except`.
+    pub fn ignoring(ignored: &[Openness], except: &[OpId]) -> Self {
+        Self { ignored: ignored.into(), except: except.into(), ..Self::default() }
+    }
+
+    /// The observed numbers that come from an open value.
+    pub fn open_values(&self, seen: &Observations<Concrete>) -> OpenValues {
+        let mut values = Vec::new();
+        let mut add = |seen: &Seen<Concrete>, name: &dyn Fn(u64) -> Observed| {
+            let (format, cells): (_, Vec<_>) = match seen {
+                Seen::Lanes(ty, lanes) => (Format::of(ty), (0..).zip(lanes.iter().copied()).collect()),
+                Seen::Buffer(buffer) => (Some(buffer.format), buffer.written().collect()),
+            };
+            let is_nan = |bits| matches!(format, Some(Format::Float(float)) if float.decode(bits).is_nan());
+            let is_open =
+                |it| Concrete::origin(it) != 0 && Concrete::bits(it).is_some_and(|bits| !is_nan(bits));
+            values.extend(cells.into_iter().filter(|cell| is_open(cell.1)).map(|(cell, _)| name(cell)));
+        };
+        for (event, seen) in seen.trace.iter().enumerate() {
+            for (operand, seen) in seen.operands.iter().enumerate() {
+                add(seen, &|cell| Observed::Event { event, operand, cell });
+            }
+        }
+        for (result, seen) in seen.results.iter().enumerate() {
+            add(seen, &|cell| Observed::Result { result, cell });
+        }
+        for (argument, seen) in seen.arguments.iter().enumerate() {
+            add(seen, &|cell| Observed::Argument { argument, cell });
+        }
+        for (name, buffer) in &seen.globals {
+            add(&Seen::Buffer(buffer.clone()), &|cell| Observed::Global { name: name.clone(), cell });
+        }
+        OpenValues { values, steers: self.steered_by != 0 }
     }
 
     /// The number of the moment that an observed value comes from.
@@ -93,7 +131,11 @@ impl<D: Domain> Machine<'_, D> {
             return value;
         }
         self.note_open(why);
-        self.originate(value, || Cause::Open(why))
+        let op = self.stack.top.op();
+        match &self.tracer {
+            Some(tracer) if tracer.ignored.contains(&why) && !tracer.except.contains(&op) => value,
+            _ => self.originate(value, || Cause::Open(why)),
+        }
     }
 
     /// Notes that MLIR allows the run to go otherwise, though no value shows it.

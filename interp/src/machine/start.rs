@@ -2,9 +2,11 @@
 
 use std::sync::Arc;
 
-use affirun_ir::{Global, GlobalInit, MemRefType, Type, Value};
+use affirun_ir::{Global, GlobalInit, MemRefType, Position, Type, Value};
+use fixedbitset::FixedBitSet;
 use smallvec::SmallVec;
 
+use super::call::frame_bytes;
 use super::*;
 use crate::input::mix_name;
 use crate::observe::Whereabouts;
@@ -32,6 +34,7 @@ impl<'p, D: Domain> Machine<'p, D> {
             run,
             domain,
             observer,
+            watch: None,
             stack: Stack { program, top, callers: Vec::new(), registers: Vec::new() },
             memory: Memory::new(run.limits.memory),
             races: Races::default(),
@@ -47,15 +50,18 @@ impl<'p, D: Domain> Machine<'p, D> {
             cannot_finish: false,
             finished: false,
             tracer: None,
-            seen: Observations::default(),
+            seen: Observations {
+                blocks: FixedBitSet::with_capacity(program.sites.len() + 1),
+                ..Default::default()
+            },
         })
     }
 
     /// Sets up the run, has `execute` take it to its end or to a stop, and gives what was observed.
-    pub fn complete(&mut self, execute: impl FnOnce(&mut Self) -> Fallible) -> Observations<D> {
+    pub fn complete(&mut self, execute: impl Fn(&mut Self) -> Fallible) -> Observations<D> {
         match self.begin() {
             Ok(arguments) => {
-                let results = execute(self).and_then(|()| {
+                let results = self.make_earlier_calls(&execute).and_then(|()| execute(self)).and_then(|()| {
                     let returned = &self.program.op(self.stack.top.op()).operands;
                     returned.iter().map(|&value| self.settle(value)).collect()
                 });
@@ -93,6 +99,26 @@ impl<'p, D: Domain> Machine<'p, D> {
         self.first_global = self.memory.allocations.len() as u64;
         (0..self.program.globals.len()).try_for_each(|number| self.make_global(number))?;
         parameters.iter().map(|&parameter| self.settle(parameter)).collect()
+    }
+
+    /// Runs each earlier call in a frame of its own. Its buffers are no arguments of the run.
+    fn make_earlier_calls(&mut self, execute: impl Fn(&mut Self) -> Fallible) -> Fallible {
+        let entry = self.stack.top;
+        for (name, arguments) in self.run.environment.map(|it| it.earlier_calls()).unwrap_or_default() {
+            let function = self.program.entry(name).filter(|it| it.func.ty.inputs.len() == arguments.len());
+            let function =
+                function.ok_or_else(|| Halt::bad_input(format!("@{name} cannot be called first")))?;
+            self.stack.top = self.activate(function)?;
+            for (&parameter, argument) in function.func.body.blocks[0].arguments.iter().zip(&arguments) {
+                let source = Provenance::Heap(Position::default());
+                self.bind(parameter, argument, source, &format_args!("an argument of @{name}"))?;
+            }
+            execute(self)?;
+            self.stack.registers.truncate(self.stack.top.base);
+            self.memory.budget.refund(frame_bytes::<D>(function));
+            (self.stack.top, self.finished) = (entry, false);
+        }
+        Ok(())
     }
 
     /// Gives `value` what comes from outside as `argument`. A buffer is allocated as `source`.
@@ -162,14 +188,15 @@ impl<'p, D: Domain> Machine<'p, D> {
         // One that cannot be made gets no bytes, and stops only a run that asks for it.
         let made = global_view(cell.global).ok().and_then(|view| Some((view.extent()?, view)));
         let contents = made.map_or(Contents::new(0, Format::Index, None), |(bytes, view)| {
-            let (fill, symbols) = match &cell.global.init {
-                GlobalInit::Uninitialized => return Contents::new(bytes, view.format, None),
-                GlobalInit::Dense(elements) => (Fill::elements(elements.clone()), None),
-                _ => (
-                    Fill::random(mix_name(self.run.seed, &cell.name), Distribution::Positive),
-                    Some(self.domain.symbols(Supply::Global(cell.name.clone()), view.format)),
-                ),
+            let given = self.run.environment.filter(|_| cell.is_input()).and_then(|it| it.global(&cell.name));
+            let fill = match (given, &cell.global.init) {
+                (Some(fill), _) => fill,
+                (None, GlobalInit::Uninitialized) => return Contents::new(bytes, view.format, None),
+                (None, GlobalInit::Dense(elements)) => Fill::elements(elements.clone()),
+                _ => Fill::random(mix_name(self.run.seed, &cell.name), Distribution::Positive),
             };
+            let symbols =
+                cell.is_input().then(|| self.domain.symbols(Supply::Global(cell.name.clone()), view.format));
             let seed = Seed { geometry: view.cells().geometry, fill, symbols };
             Contents::new(bytes, view.format, Some([seed].into()))
         });

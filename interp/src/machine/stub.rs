@@ -7,6 +7,15 @@ use crate::stub::runner::Builtin;
 use crate::stub::{Closure, Named};
 use crate::{Call, Havoc, Stream, StubKind};
 
+/// One stream of one call of a built-in stub.
+#[derive(Clone, Copy)]
+struct Draw<'a> {
+    callee: &'a str,
+    havoc: Havoc,
+    /// How many calls came before.
+    calls: u64,
+}
+
 impl<'p, D: Domain> Machine<'p, D> {
     pub fn call_stub(&mut self, op: &'p Op, name: &Text, arguments: &[Value]) -> Fallible {
         let stubs = self.program.stubs;
@@ -63,9 +72,10 @@ impl<'p, D: Domain> Machine<'p, D> {
             operands.extend(self.hand_over(self.retained[retained].clone())?);
         }
         let number = self.seen.trace.len();
-        if let Some(observer) = &mut self.observer {
-            observer.event(number, &self.stack.here());
-        }
+        let tell =
+            |this: &mut Self| this.observer.iter_mut().for_each(|it| it.event(number, &this.stack.here()));
+        tell(self);
+        self.announce(tell);
         if self.run.keeps_trace {
             let lanes: usize = arguments.iter().map(|&argument| self.stack.lanes(argument).len()).sum();
             let bytes =
@@ -112,7 +122,7 @@ impl<'p, D: Domain> Machine<'p, D> {
 
     fn built_in_stub(&mut self, op: &'p Op, name: &Text, arguments: &[Value], kind: StubKind) -> Fallible {
         let (calls, seed) = (self.record_call(op, name, arguments)?, self.run.seed);
-        let stream = |stream| (Havoc::new(seed, name, stream), calls);
+        let stream = |stream| Draw { callee: name, havoc: Havoc::new(seed, name, stream), calls };
         if kind != StubKind::Read {
             for retained in 0..self.retained.len() {
                 self.overwrite(&self.retained[retained].clone(), stream(Stream::Retained))?;
@@ -143,23 +153,35 @@ impl<'p, D: Domain> Machine<'p, D> {
     }
 
     /// The value of each cell of a stream in one call.
-    fn fresh(&mut self, format: Format, (havoc, calls): (Havoc, u64)) -> impl Fn(u64) -> D::Scalar + use<D> {
+    fn fresh(&mut self, format: Format, cells: u64, draw: Draw) -> impl Fn(u64) -> D::Scalar + use<D> {
+        let Draw { callee, havoc, calls } = draw;
         let symbols = self.domain.symbols(Supply::Stub(havoc, calls), format);
-        move |cell| D::arbitrary(symbols, cell, || havoc.at(format, calls, cell))
+        let given =
+            self.run.environment.and_then(|it| it.stub(callee, &format.ty(), cells, havoc.seed(calls)));
+        move |cell| {
+            D::arbitrary(symbols, cell, || match &given {
+                Some(fill) => fill.at(format, cell),
+                None => havoc.at(format, calls, cell),
+            })
+        }
     }
 
-    fn overwrite(&mut self, cells: &Cells, stream: (Havoc, u64)) -> Fallible {
+    fn overwrite(&mut self, cells: &Cells, stream: Draw) -> Fallible {
         if self.memory.live(cells.allocation)?.constant {
             return Ok(());
         }
-        let (fresh, shape) = (self.fresh(cells.format, stream), cells.geometry.shape().collect::<Indices>());
+        let (fresh, shape) = (
+            self.fresh(cells.format, cells.geometry.len(), stream),
+            cells.geometry.shape().collect::<Indices>(),
+        );
         self.for_each_point(&shape, |this, cell, indices| this.write(cells, indices, fresh(cell)))
     }
 
-    fn make_up(&mut self, op: &Op, result: Value, stream: (Havoc, u64)) -> Fallible {
+    fn make_up(&mut self, op: &Op, result: Value, stream: Draw) -> Fallible {
         let ty = self.stack.ty(result);
         let Some(memref) = self.stack.shaped(result) else {
-            let fresh = self.fresh(Format::of(ty).unwrap_or(Format::Int(64)), stream);
+            let lanes = self.stack.lanes(result).len() as u64;
+            let fresh = self.fresh(Format::of(ty).unwrap_or(Format::Int(64)), lanes, stream);
             return self.set_lanes(result, |lane| fresh(lane as u64));
         };
         let shape = memref.shape.as_deref().unwrap_or(&[None]);

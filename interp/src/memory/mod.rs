@@ -9,6 +9,7 @@ mod snapshot;
 mod view;
 
 use std::collections::VecDeque;
+use std::ops::Range;
 use std::sync::Arc;
 
 use affirun_ir::Position;
@@ -42,12 +43,24 @@ pub(crate) struct Allocation<D: Domain> {
     pub freed: Option<Position>,
     /// For the cells of a tensor, how many descriptors refer to them.
     pub holders: Option<u32>,
+    /// The addresses between its first and last watched cell.
+    watched: Range<u64>,
+}
+
+impl<D: Domain> Allocation<D> {
+    /// Whether a store at one of these addresses needs more than a check of its bounds.
+    #[inline(always)]
+    pub fn guards(&self, least: u64, greatest: u64) -> bool {
+        self.constant || least < self.watched.end && self.watched.start <= greatest
+    }
 }
 
 pub(crate) struct Memory<D: Domain> {
     pub allocations: Vec<Allocation<D>>,
     freed: VecDeque<AllocationId>,
     pub budget: Budget,
+    /// The cells whose stores the fast path leaves alone.
+    pub watched: Vec<(AllocationId, u64)>,
 }
 
 /// The bytes that a run uses, and those that it may.
@@ -78,19 +91,24 @@ impl Budget {
 impl<D: Domain> Memory<D> {
     pub fn new(limit: u64) -> Self {
         let budget = Budget { used: 0, limit };
-        Self { allocations: Vec::with_capacity(16), freed: VecDeque::new(), budget }
+        Self { allocations: Vec::with_capacity(16), freed: VecDeque::new(), budget, watched: Vec::new() }
     }
 
     pub fn allocate(&mut self, contents: Contents<D>, source: Provenance) -> Fallible<AllocationId> {
-        let allocation = |id| Allocation {
-            id,
-            contents,
-            source,
-            constant: false,
-            alignment: 1,
-            start: None,
-            freed: None,
-            holders: None,
+        let allocation = |id| {
+            let addresses = self.watched.iter().filter(|cell| cell.0 == id).map(|cell| cell.1);
+            let watched = addresses.clone().min().unwrap_or(0)..addresses.max().map_or(0, |last| last + 1);
+            Allocation {
+                id,
+                contents,
+                source,
+                constant: false,
+                alignment: 1,
+                start: None,
+                freed: None,
+                holders: None,
+                watched,
+            }
         };
         if self.freed.len() > REMEMBERED_FREES
             && let Some(old) = self.freed.pop_front()

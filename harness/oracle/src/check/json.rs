@@ -2,7 +2,7 @@
 
 use serde::{Serialize, Serializer};
 
-use super::{Conclusion, Difference, Doubt, FunctionReport, Report, Sighting, Site, WrongValue};
+use super::{Conclusion, Difference, Doubt, FunctionReport, Report, Side, Sighting, Site, WrongValue};
 use crate::{Inputs, Number, Symptom, Verdict};
 
 /// The object that `check --json` prints.
@@ -37,9 +37,18 @@ struct FunctionObject<'a> {
     proved: bool,
     message: String,
     trials: &'a [Inputs],
+    tried: u64,
     stores_never_run: Vec<u32>,
+    unreached: Lines,
+    rounds_differently: bool,
     #[serde(flatten)]
     detail: Option<Detail<'a>>,
+}
+
+#[derive(Serialize)]
+struct Lines {
+    source: Vec<u32>,
+    target: Vec<u32>,
 }
 
 #[derive(Serialize)]
@@ -101,6 +110,8 @@ fn function(function: &FunctionReport) -> FunctionObject<'_> {
             }),
         }),
     };
+    let unreached =
+        |side| function.unreached.iter().filter(|gap| gap.0 == side).map(|gap| gap.1.line).collect();
     FunctionObject {
         name: &function.name,
         verdict: function.verdict(),
@@ -108,6 +119,9 @@ fn function(function: &FunctionReport) -> FunctionObject<'_> {
         message: function.headline(),
         trials: &function.trials,
         stores_never_run: function.idle_stores.iter().map(|store| store.line).collect(),
+        unreached: Lines { source: unreached(Side::Source), target: unreached(Side::Target) },
+        rounds_differently: function.freedom.is_some(),
+        tried: function.tried,
         detail,
     }
 }

@@ -5,54 +5,62 @@
 mod difference;
 mod evidence;
 mod explain;
+mod freedom;
 mod json;
-mod permitted;
+mod pair;
+mod probe;
+mod proof;
 mod reach;
 mod render;
 mod report;
+mod search;
+mod simplify;
 mod trials;
 
 use affirun_interp::Program;
 use affirun_ir::{Func, Module, Visibility};
 pub use difference::{Difference, Subject, WrongValue, is_close};
 pub use explain::{Cause, Explanation, Sighting, Site, store_order};
+use pair::Pair;
 pub use report::{Conclusion, Doubt, Failure, FunctionReport, Miscompile, NoCrash, Report, Side};
 use rustc_hash::FxHashMap;
-use trials::{Pair, Trials};
+use trials::Trials;
 
-use crate::inputs::Constants;
-use crate::run::{entry, unused_arg};
+use crate::loops::Loops;
+use crate::run::entry;
+use crate::settings::unused_arg;
 use crate::{Settings, Verdict};
 
 /// Compares two verified modules: does each public function of the target refine that of the source?
 pub fn compare(source: &Module, target: &Module, settings: &Settings) -> Report {
-    examine(source, Some(target), settings)
+    examine(source, target, settings)
 }
 
-/// As [`compare`], for a report that could have held a crash. Without a target, only the source is run.
-pub fn examine<C>(source_module: &Module, target_module: Option<&Module>, settings: &Settings) -> Report<C> {
+/// As [`compare`], for a report that could have held a crash.
+pub fn examine<C>(source_module: &Module, target_module: &Module, settings: &Settings) -> Report<C> {
     let source = Program::new(source_module, &settings.stubs);
-    let target = target_module.map(|module| Program::new(module, &settings.stubs));
+    let target = Program::new(target_module, &settings.stubs);
     let functions = match choose(&source, settings) {
         Ok(functions) => functions,
         Err(doubt) => return Report::failed(Failure::Inconclusive(doubt)),
     };
-    let counterparts: FxHashMap<&str, &Func> = target.as_ref().unwrap_or(&source).functions().collect();
+    let counterparts: FxHashMap<&str, &Func> = target.functions().collect();
     if let Some(lost) = lost_symbol(&functions, &counterparts, source_module, target_module) {
         return Report::failed(Failure::InvalidOutput(format!("the target has no {lost}")));
     }
-    let pair = Pair { source: &source, target: target.as_ref(), settings };
-    let modules = [source_module, target_module.unwrap_or(source_module)];
-    let mut reports = Vec::with_capacity(functions.len());
+    let (loops, mut reports) = (Loops::of(&source), Vec::with_capacity(functions.len()));
     for (name, func) in functions {
+        let (settings, doubtful) = (&*settings.for_function(&loops, func), |doubt| {
+            FunctionReport::new(name, Conclusion::Inconclusive(doubt))
+        });
+        let pair = Pair { source: &source, target: &target, loops: &loops, settings };
         let counterpart = counterparts.get(name).filter(|counterpart| counterpart.ty == func.ty);
-        let report = match counterpart.map(|&other| {
-            settings.maker(name, func, || Constants::of(modules.into_iter().zip([func, other])))
-        }) {
-            Some(Ok(maker)) => Trials::new(pair, name, func, maker).conclude(),
-            Some(Err(error)) => FunctionReport::doubtful(name, Doubt::BadInput(error)),
-            None => FunctionReport::doubtful(name, Doubt::SignatureChanged),
-        };
+        let report =
+            match counterpart.map(|&other| settings.maker(name, &[(&source, func), (&target, other)])) {
+                Some(Ok(maker)) => Trials::new(pair, name, func, maker).conclude(),
+                Some(Err(error)) => doubtful(Doubt::BadInput(error)),
+                None => doubtful(Doubt::SignatureChanged),
+            };
         let is_last = report.verdict() == Verdict::Miscompile && !settings.explain;
         reports.push(report);
         if is_last {
@@ -69,7 +77,7 @@ fn choose<'a>(source: &'a Program<'a>, settings: &Settings) -> Result<Vec<(&'a s
         None => source.functions().filter(|(_, func)| func.visibility == Visibility::Public).collect(),
     };
     let most = functions.iter().map(|(_, func)| func.ty.inputs.len()).max().ok_or(Doubt::NoFunction)?;
-    unused_arg(settings, most).map_or(Ok(functions), |error| Err(Doubt::BadInput(error)))
+    unused_arg(&settings.args, most).map_or(Ok(functions), |error| Err(Doubt::BadInput(error)))
 }
 
 /// The first public function or global that the target no longer offers.
@@ -77,7 +85,7 @@ fn lost_symbol(
     functions: &[(&str, &Func)],
     counterparts: &FxHashMap<&str, &Func>,
     source: &Module,
-    target: Option<&Module>,
+    target: &Module,
 ) -> Option<String> {
     let is_public = |visibility| visibility == Visibility::Public;
     for (name, func) in functions {
@@ -88,7 +96,6 @@ fn lost_symbol(
             return Some(format!("public function @{name} with a body"));
         }
     }
-    let target = target?;
     let mut public = source.globals().filter(|global| is_public(global.visibility) && !global.constant);
     let lost = public.find(|global| {
         !target.globals().any(|other| other.name == global.name && is_public(other.visibility))

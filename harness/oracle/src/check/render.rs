@@ -96,6 +96,11 @@ impl FunctionReport {
         let name = self.name.escape_debug();
         match &self.conclusion {
             Conclusion::Proved(_) => format!("@{name} is proved for all buffer contents"),
+            Conclusion::Tested(_) if let Some((freedom, _)) = self.freedom => {
+                format!(
+                    "@{name} was tested, not proved: it matches on exact data, and closely on other data, where {freedom}"
+                )
+            }
             Conclusion::Tested(None) => format!("@{name} was tested, not proved"),
             Conclusion::Tested(Some(proof)) => {
                 format!("@{name} was tested, not proved: {}", why_unproved(proof))
@@ -167,10 +172,17 @@ impl<C> Rendered<'_, C> {
                     .note(format!("inputs: {inputs}"))
                     .note("--tolerance lets floats differ by a fraction");
             }
+            Conclusion::Inconclusive(Doubt::TargetFreedom { position, inputs, .. }) => {
+                let message =
+                    self.show(message, Side::Target, vec![(*position, "this leaves its result open".into())]);
+                return message
+                    .note(format!("inputs: {inputs}"))
+                    .note("--tolerance lets the target round differently");
+            }
             _ => message,
         };
         let Some(first) = function.trials.first() else { return message };
-        let tried = match function.trials.len() {
+        let tried = match function.tried {
             1 => format!("1 trial: {first}"),
             count => format!("{count} trials, the first: {first}"),
         };
@@ -178,8 +190,15 @@ impl<C> Rendered<'_, C> {
             let lines = listed(function.idle_stores.iter().map(|store| store.line).collect(), ", ");
             format!("stores that never ran in any trial are at line {lines}")
         });
+        let unreached = [Side::Source, Side::Target].into_iter().filter_map(|side| {
+            let lines: Vec<_> =
+                function.unreached.iter().filter(|gap| gap.0 == side).map(|gap| gap.1.line).collect();
+            (!lines.is_empty()).then(|| {
+                format!("code of the {side} that no trial reached begins at line {}", listed(lines, ", "))
+            })
+        });
         let all_sizes = sizes(&function.trials, false).map(|sizes| format!("tested at {sizes}"));
-        message.note(tried).note_all(all_sizes).note_all(idle)
+        message.note(tried).note_all(all_sizes).note_all(idle).note_all(unreached)
     }
 
     fn miscompile(&self, mut message: Diagnostic, miscompile: &Miscompile) -> Diagnostic {
@@ -230,7 +249,7 @@ impl<C> Rendered<'_, C> {
 
 /// The labels of an explanation, in the source and in the target.
 fn explained(explanation: &Explanation) -> [Labels; 2] {
-    let Explanation { cause, source, target, missed } = explanation;
+    let Explanation { cause, source, target, missed, .. } = explanation;
     let mut labels = [sighted(Side::Source, source), sighted(Side::Target, target)];
     if let (Cause::NeverRan { .. }, Some((_, label))) = (cause, labels[0].last_mut()) {
         *label += "; this never runs in the target";

@@ -4,7 +4,7 @@ use std::fmt;
 use std::time::Duration;
 
 use affirun_interp::{Openness, Outcome, Proof, Reason, Stop};
-use affirun_ir::Position;
+use affirun_ir::{Position, Text};
 
 use super::{Difference, Explanation};
 use crate::{InputError, Inputs, Symptom, Verdict};
@@ -43,10 +43,17 @@ pub struct FunctionReport {
     pub name: String,
     /// What was concluded.
     pub conclusion: Conclusion,
-    /// The inputs on which the two agreed, those that are evidence for it first.
+    /// The inputs on which the two agreed, those that are evidence for it first; about
+    /// [`Settings::trials`](crate::Settings::trials) at most.
     pub trials: Vec<Inputs>,
+    /// On how many inputs the two agreed.
+    pub tried: u64,
     /// The source's stores that no trial reached. They are looked for only under [`Settings::explain`](crate::Settings::explain).
     pub idle_stores: Vec<Position>,
+    /// Where each stretch of code begins that no trial reached, in either program. It is looked for as those are.
+    pub unreached: Vec<(Side, Position)>,
+    /// A freedom of the source, and the op that grants it, by which the target gives slightly different results.
+    pub freedom: Option<(Openness, Position)>,
     /// How many ops ran, on both sides and in all trials.
     pub steps: u64,
 }
@@ -137,6 +144,20 @@ pub enum Doubt {
         /// The input that shows it.
         inputs: Inputs,
     },
+    /// The target leaves a result open that the source fixes, though our one way of running it matches.
+    #[non_exhaustive]
+    TargetFreedom {
+        /// What the target leaves open.
+        freedom: Openness,
+        /// The target's op that does.
+        position: Position,
+        /// The input on which it does.
+        inputs: Inputs,
+    },
+    /// The two differ, and only one of them leaves out the contents of the constant of this name.
+    Unpaired(Text),
+    /// An attribute of a call or an unknown op differs, but the two may be spellings of one value.
+    Attribute(Box<Difference>),
 }
 
 impl<C> Report<C> {
@@ -215,9 +236,9 @@ impl<C> Report<C> {
 }
 
 impl FunctionReport {
-    pub(super) fn doubtful(name: &str, doubt: Doubt) -> Self {
-        let conclusion = Conclusion::Inconclusive(doubt);
-        Self { name: name.into(), conclusion, trials: Vec::new(), idle_stores: Vec::new(), steps: 0 }
+    pub(super) fn new(name: &str, conclusion: Conclusion) -> Self {
+        let (trials, tried, idle_stores, unreached, freedom, steps) = Default::default();
+        Self { name: name.into(), conclusion, trials, tried, idle_stores, unreached, freedom, steps }
     }
 
     /// The function's verdict.
@@ -254,6 +275,9 @@ impl Doubt {
             Self::AllUndefined => "all-undefined",
             Self::NotFinite => "not-finite",
             Self::Permitted { .. } => "permitted-difference",
+            Self::TargetFreedom { .. } => "target-freedom",
+            Self::Attribute(_) => "attribute-changed",
+            Self::Unpaired(_) => "unpaired-constant",
         }
     }
 }
@@ -282,6 +306,9 @@ impl fmt::Display for Doubt {
             Self::AllUndefined => f.write_str("all that it gives is undefined"),
             Self::NotFinite => f.write_str("most of what it gives is NaN or infinite, in every trial"),
             Self::Clamped(_) => f.write_str("`math.clampf`, as MLIR 22 lowers it, hides any difference in its operand"),
+            Self::TargetFreedom { freedom, .. } => write!(f, "the target has a freedom that the source does not grant: {freedom}"),
+            Self::Attribute(difference) => write!(f, "{difference}, which may mean the same"),
+            Self::Unpaired(name) => write!(f, "the two differ, but the elided constant @{name} has no counterpart in the other program"),
             Self::Permitted { freedom, difference, .. } => write!(f, "{difference}, which MLIR permits: {freedom}"),
         }
     }

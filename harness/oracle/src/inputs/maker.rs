@@ -1,83 +1,60 @@
-//! Makes up inputs, and repairs them until the source is defined on them.
+//! Makes up the inputs of a function.
 
-use affirun_interp::{Limit, Reason, Source, UndefinedBehaviour};
+use affirun_interp::{Interpreter, Stubs};
 use affirun_ir::{Func, Text, Type};
 use fastrand::Rng;
 
-use super::recipe::{Data, Recipe, Sizes};
-use super::slot::Slot;
-use super::survey::{Constants, Uses};
-use super::{Fill, Input, InputError, Inputs, Pattern, Spec, mix};
+use super::slot::{Slot, Spacing};
+use super::survey::{self, Constants, Uses};
+use super::{Draft, Fill, Input, InputError, Inputs, Pattern, Recipe, Spec, Supplier, mix};
 use crate::number::{Number, integer, truncate};
+
+/// The most cells of a writable global whose contents are varied. All of them are then compared.
+const MOST_GLOBAL_CELLS: i64 = 1 << 22;
 
 /// The maker of one function's inputs.
 pub(crate) struct Maker<'a> {
     name: Text,
-    func: &'a Func,
-    slots: Vec<Slot>,
+    pub(super) func: &'a Func,
+    /// The arguments, and then the globals and stubs.
+    pub(super) slots: Vec<Slot>,
     /// The free numbers that decide which ops run on which cells.
-    parameters: Vec<Parameter>,
+    pub(super) parameters: Vec<Parameter>,
     /// The scalars that the source ignores.
     unused: Vec<usize>,
     /// For each argument, whether it may be a size, a bound or a subscript.
-    measures: Vec<bool>,
+    pub(super) measures: Vec<bool>,
     pub constants: Constants,
+    /// The calls that the user wants first.
+    pub earlier: Vec<Inputs>,
 }
 
 /// A steering scalar, or a `?` of a shape.
 #[derive(Clone, Copy, PartialEq)]
-struct Parameter {
-    argument: usize,
-    dimension: Option<usize>,
+pub(super) struct Parameter {
+    pub argument: usize,
+    pub dimension: Option<usize>,
 }
 
-/// Inputs in the making.
-#[derive(Clone)]
-pub(crate) struct Draft {
-    recipe: Recipe,
-    /// The value of each parameter.
-    values: Vec<i64>,
-    /// How often each parameter was raised.
-    raised: Vec<u32>,
-    /// How often a trouble was met that no larger buffer repairs.
-    setbacks: u32,
-    /// What integer data is held to, once it is suspected of being a divisor or a subscript.
-    safe_integers: Option<Pattern>,
-}
-
-/// Why the source could not finish on a draft.
-#[derive(Clone, Copy, Debug)]
-enum Trouble {
-    /// It went outside a dimension, of this argument if it was one.
-    OutOfBounds {
-        argument: Option<usize>,
-        dimension: usize,
-        index: i64,
-        size: i64,
-    },
-    /// It took too many steps or too much memory.
-    TooLarge,
-    Other,
-}
-
-impl From<&Reason> for Trouble {
-    fn from(reason: &Reason) -> Self {
-        match reason {
-            Reason::Undefined(UndefinedBehaviour::OutOfBounds { indices, shape, buffer }) => {
-                let mut dimensions = indices.iter().zip(shape).enumerate();
-                let Some((dimension, (&index, &size))) =
-                    dimensions.find(|(_, (at, size))| !(0..**size).contains(at))
-                else {
-                    return Self::Other;
-                };
-                let argument = if let Source::Argument(number) = buffer { Some(*number) } else { None };
-                Self::OutOfBounds { argument, dimension, index, size }
-            }
-            Reason::Limit(Limit::Steps(_) | Limit::Memory(_) | Limit::CallDepth(_)) => Self::TooLarge,
-            _ => Self::Other,
-        }
+impl Parameter {
+    pub fn is_scalar(self, argument: usize) -> bool {
+        self == Self { argument, dimension: None }
     }
 }
+
+/// What another rounding can do to the results on some data.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Conditioning {
+    /// Nothing, where they are only added and multiplied.
+    Exact,
+    /// Little.
+    Good,
+    /// Anything.
+    Ill,
+}
+
+/// A program, with the functions of it that may run.
+type Reachable<'p> = (&'p Interpreter<'p>, Vec<(&'p str, &'p Func)>);
 
 impl<'a> Maker<'a> {
     pub fn new(
@@ -90,7 +67,8 @@ impl<'a> Maker<'a> {
         let (mut slots, mut parameters) = (Vec::with_capacity(func.ty.inputs.len()), Vec::new());
         for (argument, ty) in func.ty.inputs.iter().enumerate() {
             let cast = uses.casts.iter().find(|(cast, _)| *cast == argument).map(|(_, shape)| &shape[..]);
-            let mut slot = Slot::new(argument, ty, cast)?;
+            let unsupported = || InputError::Unsupported { argument, ty: ty.clone() };
+            let mut slot = Slot::new(Supplier::Argument(argument), ty, cast).ok_or_else(unsupported)?;
             if let Some((_, spec)) = specs.iter().rfind(|(number, _)| *number == argument) {
                 let unfit = |why| InputError::Unfit { func: name.into(), argument, ty: ty.clone(), why };
                 slot.pin(spec, &slots, max_bytes).map_err(unfit)?;
@@ -102,16 +80,61 @@ impl<'a> Maker<'a> {
             parameters.extend(open.map(|dimension| Parameter { argument, dimension: Some(dimension) }));
             slots.push(slot);
         }
-        let Uses { unused, measures, .. } = uses;
-        Ok(Self {
-            name: name.into(),
-            func,
-            slots,
-            parameters,
-            unused,
-            measures,
-            constants: Constants::default(),
-        })
+        let (Uses { unused, measures, .. }, constants, earlier) = (uses, Constants::default(), Vec::new());
+        Ok(Self { name: name.into(), func, slots, parameters, unused, measures, constants, earlier })
+    }
+
+    /// Reads the programs for their constants and, if their `stubs` are given, for the inputs that are no arguments.
+    pub fn survey(&mut self, programs: &[Reachable<'_>], stubs: Option<&Stubs>) {
+        let functions = || programs.iter().flat_map(|program| &program.1).map(|function| function.1);
+        self.constants = Constants::of(functions());
+        let Some(stubs) = stubs else { return };
+        let mut has_bounds = false;
+        functions().for_each(|func| func.body.walk(&mut |op| has_bounds |= survey::measures(op)));
+        self.measures.iter_mut().for_each(|measures| *measures &= has_bounds);
+        // What only the target uses is an input too.
+        for (program, functions) in programs {
+            let globals = survey::globals(program, functions).into_iter().filter(|(name, global, _)| {
+                let cells = global
+                    .ty
+                    .as_memref()
+                    .and_then(|memref| memref.shape.as_ref())
+                    .into_iter()
+                    .flatten()
+                    .flatten();
+                let is_input = programs[0].0.globals().any(|(own, _, is_input)| own == *name && is_input);
+                is_input
+                    && (global.constant || cells.copied().fold(1, i64::saturating_mul) <= MOST_GLOBAL_CELLS)
+            });
+            let globals =
+                globals.map(|(name, global, _)| (Supplier::Global(name.clone()), global.ty.clone()));
+            let stubs = survey::stubs(program, functions, stubs).into_iter();
+            for (supplier, ty) in
+                globals.chain(stubs.map(|(name, ty)| (Supplier::Stub(name, ty.clone()), ty)))
+            {
+                if self.slots.iter().all(|slot| slot.supplier != supplier) {
+                    self.slots.extend(Slot::new(supplier, &ty, None));
+                }
+            }
+        }
+        // A scalar that only the target uses matters.
+        for (_, functions) in &programs[1..] {
+            let unused = Uses::of(functions[0].1).unused;
+            self.unused.retain(|argument| unused.contains(argument));
+        }
+    }
+
+    /// Fixes the contents of the globals or stubs that `is_meant` picks, where they fit the type.
+    /// It says why not, if they fit none.
+    pub fn pin(
+        &mut self,
+        is_meant: impl Fn(&Supplier) -> bool,
+        spec: &Spec,
+        max_bytes: u64,
+    ) -> Result<(), String> {
+        let meant = self.slots.iter_mut().filter(|slot| is_meant(&slot.supplier));
+        let pinned: Vec<_> = meant.map(|slot| slot.pin(spec, &[], max_bytes)).collect();
+        pinned.into_iter().reduce(Result::or).unwrap_or(Ok(()))
     }
 
     /// Whether drafts can differ in more than their data.
@@ -119,101 +142,161 @@ impl<'a> Maker<'a> {
         !self.parameters.is_empty()
     }
 
-    /// Whether any scalar or vector is made up as data.
-    pub fn has_data_scalars(&self) -> bool {
-        self.data_slots().any(|slot| !slot.is_buffer())
+    /// Whether some stride or offset is open.
+    pub fn has_layouts(&self) -> bool {
+        let mut layouts = self.slots.iter().filter_map(|slot| slot.layout.as_ref());
+        layouts.any(|(strides, offset)| offset.is_none() || strides.contains(&None))
     }
 
-    /// The arguments whose contents are made up and steer nothing that the survey saw.
-    fn data_slots(&self) -> impl Iterator<Item = &Slot> {
-        let is_parameter = |argument| self.parameters.contains(&Parameter { argument, dimension: None });
-        let open = self.slots.iter().enumerate().filter(move |(argument, slot)| {
-            slot.fill.is_none() && !is_parameter(*argument) && !self.unused.contains(argument)
-        });
-        open.map(|(_, slot)| slot)
+    pub fn has_data(&self) -> bool {
+        self.data().next().is_some()
+    }
+
+    /// Whether some input, made up or given, may decide which ops run.
+    pub fn may_steer(&self) -> bool {
+        survey::is_steered(self.func)
+    }
+
+    pub fn has_inputs(&self) -> bool {
+        self.has_sizes() || self.has_data()
+    }
+
+    /// Whether any scalar or vector argument is made up as data.
+    pub fn has_data_scalars(&self) -> bool {
+        self.data().any(|at| at < self.func.ty.inputs.len() && !self.slots[at].is_buffer())
+    }
+
+    /// Whether the contents of any global or stub are made up.
+    pub(super) fn has_outside(&self) -> bool {
+        self.data().any(|at| at >= self.func.ty.inputs.len())
+    }
+
+    pub fn slot_count(&self) -> usize {
+        self.slots.len()
+    }
+
+    /// The slots whose contents are made up and steer nothing that the survey saw.
+    pub fn data(&self) -> impl Iterator<Item = usize> {
+        let is_parameter = |at| self.parameters.iter().any(|parameter| parameter.is_scalar(at));
+        (0..self.slots.len()).filter(move |&at| {
+            self.slots[at].fill.is_none() && !is_parameter(at) && !self.unused.contains(&at)
+        })
+    }
+
+    /// The type of a slot's scalars.
+    pub(super) fn lane(&self, at: usize) -> &Type {
+        self.slots[at].element.lane()
     }
 
     /// Whether any two buffers could overlap.
     pub fn may_overlap(&self) -> bool {
-        (0..self.slots.len())
-            .any(|at| self.slots[..at].iter().any(|earlier| earlier.may_share(&self.slots[at])))
+        let arguments = &self.slots[..self.func.ty.inputs.len()];
+        (0..arguments.len()).any(|at| arguments[..at].iter().any(|earlier| earlier.may_share(&arguments[at])))
     }
 
     pub fn draft(&self, recipe: Recipe) -> Draft {
         // The function's size is mixed in, so that a campaign with one seed still sees many sizes.
         let mut rng = Rng::with_seed(mix(recipe.seed) ^ self.func.values.len() as u64);
-        let values = recipe.sizes.draw(self.parameters.len(), &self.constants.sizes, &mut rng);
         let mut draft =
-            Draft { recipe, raised: vec![0; values.len()], values, setbacks: 0, safe_integers: None };
+            Draft::new(recipe, recipe.sizes.draw(self.parameters.len(), &self.constants.sizes, &mut rng));
         self.confine(&mut draft);
         draft
     }
 
-    /// Drafts with sizes past what a byte, a tile or a buffer of either program holds.
-    pub fn large_drafts(&self, seed: u64) -> Vec<Draft> {
-        let past_room = self.constants.room.checked_add(2).filter(|&size| size > 260).map(Sizes::All);
-        let sizes = [Sizes::Between(260, 280)].into_iter().chain(past_room).filter(|_| self.has_sizes());
-        sizes.map(|sizes| self.draft(Recipe { sizes, ..Recipe::of_trial(0, seed) })).collect()
-    }
-
-    /// The draft with extreme values for the steering scalars that measure nothing, if there are any.
-    /// Sizes are spared: near the end of its type, any correct rewriting of a bound may overflow.
-    pub fn extreme_draft(&self, draft: &Draft, seed: u64) -> Option<Draft> {
-        let mut extreme = draft.with_data(Data::Every(Pattern::Random), seed);
-        let mut rng = Rng::with_seed(mix(seed));
-        let mut free = (self.parameters.iter().zip(&mut extreme.values))
-            .filter(|(parameter, _)| parameter.dimension.is_none() && !self.measures[parameter.argument])
-            .peekable();
-        free.peek()?;
-        for (parameter, value) in free {
-            let largest =
-                i64::MAX >> (64 - self.slots[parameter.argument].ty.bits().unwrap_or(64).clamp(1, 64));
-            *value = match rng.u8(..6) {
-                0 => largest,
-                1 => !largest,
-                2 => -1,
-                3 => rng.i64(-9..9),
-                _ => rng.i64(..),
-            };
-        }
-        self.confine(&mut extreme);
-        Some(extreme)
-    }
-
-    /// Brings each parameter within what its type allows.
-    fn confine(&self, draft: &mut Draft) {
+    /// Brings each parameter within what its type allows. What measures stays far from the ends of a wide
+    /// type, where any correct rewriting of a bound may overflow.
+    pub(super) fn confine(&self, draft: &mut Draft) {
         for (parameter, value) in self.parameters.iter().zip(&mut draft.values) {
-            let slot = &self.slots[parameter.argument];
+            let (slot, width) =
+                (&self.slots[parameter.argument], self.lane(parameter.argument).bits().unwrap_or(64));
+            let most = if width > 32 { 1 << 40 } else { 1 << 30 };
             *value = match parameter.dimension {
-                Some(dimension) => value.saturating_abs().min(slot.room(dimension)),
-                None => integer(&slot.ty, truncate(*value, slot.ty.bits().unwrap_or(64))),
+                Some(dimension) => value.saturating_abs().min(slot.room(dimension)).min(1 << 40),
+                None if self.measures[parameter.argument] => {
+                    integer(&slot.ty, truncate(*value, width)).clamp(-most, most)
+                }
+                None => integer(&slot.ty, truncate(*value, width)),
             };
         }
+    }
+
+    pub fn conditioning(&self, draft: &Draft) -> Conditioning {
+        let of = |fill: &Fill| match *fill {
+            Fill::Pattern(Pattern::Range(0.., ..=100)) => Conditioning::Exact,
+            Fill::Pattern(pattern) if pattern.is_well_conditioned() => Conditioning::Good,
+            _ => Conditioning::Ill,
+        };
+        let mut all = self.data().filter_map(|at| match (draft.fill(at), &self.slots[at].supplier) {
+            (Some(fill), _) => Some(of(fill)),
+            (None, Supplier::Argument(_)) => Some(of(&Fill::Pattern(draft.recipe.data))),
+            (None, Supplier::Global(_)) => Some(Conditioning::Good),
+            (None, Supplier::Stub(..)) => None,
+        });
+        let first = all.next().unwrap_or(of(&Fill::Pattern(draft.recipe.data)));
+        let most = if first == Conditioning::Exact { 1 << 17 } else { 64 };
+        let is_moderate =
+            draft.values.iter().all(|value| value.unsigned_abs() <= most) && draft.earlier.is_empty();
+        if is_moderate && all.all(|other| other == first) { first } else { Conditioning::Ill }
     }
 
     pub fn inputs(&self, draft: &Draft) -> Inputs {
-        let seed = draft.recipe.seed;
+        let (seed, count) = (draft.recipe.seed, self.func.ty.inputs.len());
         let mut rng = Rng::with_seed(mix(!seed));
         let mut values = self.parameters.iter().zip(&draft.values).peekable();
-        let mut arguments: Vec<Input> = Vec::with_capacity(self.slots.len());
-        for (number, slot) in self.slots.iter().enumerate() {
-            let mut turn =
-                || values.next_if(|(parameter, _)| parameter.argument == number).map(|(_, &value)| value);
+        let mut arguments: Vec<Input> = Vec::with_capacity(count);
+        for (number, slot) in self.slots[..count].iter().enumerate() {
+            let mut turn = || values.next_if(|(it, _)| it.argument == number).map(|(_, &value)| value);
             let shape = slot.shape.iter().map(|size| size.or_else(&mut turn).unwrap_or(0)).collect();
             let steered = turn().map(|value| Fill::Constant(truncate(value, slot.ty.bits().unwrap_or(64))));
             let fill = slot.fill.clone().or(steered).or_else(|| self.overlap(draft, &arguments, &mut rng));
-            let mut fill = fill.unwrap_or_else(|| self.data(draft, slot.element.lane(), &mut rng));
-            if let Fill::Pattern { seed: own, .. } = &mut fill {
-                *own = mix(mix(seed).wrapping_add(number as u64 + 1));
-            }
-            let array = slot.array(shape, (seed % 3 + number as u64) as i64 % 3, fill);
+            let safe = draft.safe_integers.filter(|_| !matches!(slot.element.lane(), Type::Float(_)));
+            let fill = fill.or_else(|| draft.fill(number).cloned());
+            let spacing = match draft.layout {
+                None => Spacing::Even((seed % 3 + number as u64) as i64 % 3),
+                // Every other style is that of all arguments.
+                Some(style) => Spacing::Style(style.saturating_add(if style < 16 {
+                    0
+                } else {
+                    style % 2 * number as u64
+                })),
+            };
+            let array = slot.array(
+                shape,
+                spacing,
+                fill.unwrap_or(Fill::Pattern(safe.unwrap_or(draft.recipe.data))),
+                seed_of(seed, number as u64),
+            );
             arguments.push(match slot.ty {
                 Type::MemRef(_) => Input::Buffer(array),
                 Type::Vector(_) => Input::Vector(array),
                 _ => Input::Scalar(Number::new(&slot.ty, Some(array.cell(0)))),
             });
         }
-        Inputs { entry: self.name.clone(), seed, arguments, unused: self.unused.clone() }
+        let outside = self.slots.iter().enumerate().skip(count).filter_map(|(at, slot)| {
+            let fill = slot.fill.as_ref().or(draft.fill(at))?.clone();
+            let (Supplier::Global(name) | Supplier::Stub(name, _)) = &slot.supplier else { return None };
+            let (shape, seed) = (
+                slot.shape.iter().flatten().copied().collect(),
+                name.bytes().map(u64::from).fold(seed, seed_of),
+            );
+            Some((slot.supplier.clone(), slot.array(shape, Spacing::Even(0), fill, seed)))
+        });
+        let mut earlier: Box<[Inputs]> = self.earlier.iter().chain(&draft.earlier).cloned().collect();
+        for (call, place) in earlier.iter_mut().zip(1..) {
+            for (argument, number) in call.arguments.iter_mut().zip(0..) {
+                if let Input::Vector(array) | Input::Buffer(array) = argument {
+                    array.seed = seed_of(seed.wrapping_sub(place), number);
+                }
+            }
+        }
+        Inputs {
+            entry: self.name.clone(),
+            seed,
+            arguments,
+            unused: self.unused[..].into(),
+            outside: outside.collect(),
+            earlier,
+        }
     }
 
     /// Perhaps lays the next argument over an earlier one.
@@ -227,196 +310,9 @@ impl<'a> Maker<'a> {
             (0..earlier.len()).filter(owns).filter(|&at| self.slots[at].may_share(slot)).collect();
         rng.choice(owners).map(Fill::Shared)
     }
-
-    fn data(&self, draft: &Draft, ty: &Type, rng: &mut Rng) -> Fill {
-        let pattern = match (draft.recipe.data, draft.safe_integers) {
-            (_, Some(safe)) if !matches!(ty, Type::Float(_)) => safe,
-            (Data::Every(pattern), _) => pattern,
-            (Data::Awkward, _) => return self.awkward(ty, rng),
-        };
-        Fill::Pattern { pattern, seed: 0 }
-    }
-
-    /// Contents that ordinary data never has: all cells equal, special values, the program's own constants.
-    fn awkward(&self, ty: &Type, rng: &mut Rng) -> Fill {
-        let own: Vec<u64> =
-            self.constants.scalars.iter().filter(|n| n.ty() == ty).filter_map(Number::bits).collect();
-        let pattern = match (rng.u8(..8), rng.choice(own)) {
-            (0 | 1, Some(bits)) => {
-                let beside = [0, 0, 1, -1][rng.usize(..4)];
-                return Fill::Constant(truncate((bits as i64).wrapping_add(beside), ty.bits().unwrap_or(64)));
-            }
-            (0..=2, _) => return Fill::Constant(Pattern::Special.bits(ty, &[], rng.u64(..), 0)),
-            (3 | 4, _) => Pattern::Special,
-            (5, _) => Pattern::Wide,
-            (6, _) => Pattern::Range(-2, 3),
-            _ => Pattern::Random,
-        };
-        Fill::Pattern { pattern, seed: 0 }
-    }
-
-    /// Changes a draft so that the source may get past what stopped it. It gives up by returning `false`.
-    pub fn repair(&self, draft: &mut Draft, reason: &Reason) -> bool {
-        let before = (draft.values.clone(), draft.safe_integers);
-        let trouble = Trouble::from(reason);
-        match (trouble, reason) {
-            (Trouble::OutOfBounds { argument: Some(argument), dimension, index, size }, _) => {
-                self.grow(draft, Parameter { argument, dimension: Some(dimension) }, index, size);
-            }
-            (
-                _,
-                Reason::Undefined(UndefinedBehaviour::OutsideAllocation {
-                    buffer: Source::Argument(argument),
-                    ..
-                }),
-            ) => {
-                self.double(draft, *argument);
-            }
-            (Trouble::TooLarge, _) => return draft.shrink(),
-            _ => {}
-        }
-        loop {
-            self.confine(draft);
-            if (&draft.values, draft.safe_integers) != (&before.0, before.1) {
-                return true;
-            }
-            if !self.retreat(draft, trouble) {
-                return false;
-            }
-        }
-    }
-
-    /// Makes room for an index. The next size that is in play is the likeliest, and keeps the buffer tight.
-    fn grow(&self, draft: &mut Draft, parameter: Parameter, index: i64, size: i64) {
-        // Through a view, the dimension may be another one of the argument.
-        let fits =
-            |at: &usize| self.parameters[*at].argument == parameter.argument && draft.values[*at] == size;
-        let exact = self.parameters.iter().position(|&other| other == parameter).filter(fits);
-        let Some(at) = exact.or_else(|| (0..self.parameters.len()).find(fits)) else { return };
-        // A far index that comes out of the blue is more likely data than a size.
-        let is_data =
-            index > 2 * draft.values[at] + 64 && draft.safe_integers.is_none() && self.has_integer_data();
-        if index < draft.values[at] || is_data || draft.raised[at] > 24 {
-            return;
-        }
-        let needed = index.saturating_add(1);
-        let in_play =
-            draft.values.iter().chain(&self.constants.sizes).copied().filter(|&size| size >= needed).min();
-        draft.values[at] = match (draft.raised[at], in_play) {
-            (..6, Some(size)) => size,
-            (..3, None) => needed,
-            _ => needed.saturating_mul(2),
-        };
-        draft.raised[at] += 1;
-    }
-
-    /// Makes more room in an argument that a view reached out of.
-    fn double(&self, draft: &mut Draft, argument: usize) {
-        for (at, parameter) in self.parameters.iter().enumerate() {
-            if parameter.argument == argument && draft.raised[at] < 12 {
-                draft.values[at] = draft.values[at].saturating_mul(2).max(1);
-                draft.raised[at] += 1;
-            }
-        }
-    }
-
-    fn has_integer_data(&self) -> bool {
-        self.data_slots().any(|slot| !matches!(slot.element.lane(), Type::Float(_)))
-    }
-
-    /// Takes the next step towards inputs that nearly any program accepts.
-    fn retreat(&self, draft: &mut Draft, trouble: Trouble) -> bool {
-        draft.setbacks += 1;
-        let mut rng = Rng::with_seed(mix(draft.recipe.seed ^ u64::from(draft.setbacks) << 32));
-        let largest = draft.values.iter().copied().max().unwrap_or(0);
-        match (trouble, draft.setbacks) {
-            (_, 17..) => return false,
-            (_, 2 | 7 | 11 | 14) if self.has_integer_data() => {
-                draft.safe_integers = Some(match draft.setbacks {
-                    2 => Pattern::Range(1, 4),
-                    7 => Pattern::Range(0, 2),
-                    11 => Pattern::Range(1, 2),
-                    _ => Pattern::Range(0, 1),
-                });
-            }
-            (Trouble::OutOfBounds { index, size, .. }, ..=9) if index >= size => {
-                self.lower(draft, size, &mut rng)
-            }
-            (_, 1) if largest < 1 || draft.values.iter().any(|&value| value < 1) => {
-                draft.values.iter_mut().for_each(|value| *value = value.saturating_abs().max(1));
-            }
-            // Shapes that must match each other, a constant of the program, or a cast.
-            (_, 1 | 3) => draft.values.fill(largest.max(2)),
-            (_, 5 | 8 | 12) if !self.constants.sizes.is_empty() => {
-                draft.values.fill(rng.choice(&self.constants.sizes).copied().unwrap_or(1));
-            }
-            (_, 4 | 6 | 9) => draft.values = Sizes::Between(1, 17).draw(self.parameters.len(), &[], &mut rng),
-            (_, 15) => draft.values.fill(1),
-            (_, 16) => draft.values.fill(0),
-            _ => draft.values.iter_mut().for_each(|value| *value = rng.i64(0..4)),
-        }
-        true
-    }
-
-    /// Lowers the parameters that may have carried an index past a dimension of this size.
-    fn lower(&self, draft: &mut Draft, size: i64, rng: &mut Rng) {
-        // Scalars are the usual culprits, and a shape that had to grow is not.
-        let has_scalars = self.parameters.iter().any(|parameter| parameter.dimension.is_none());
-        let blames_shapes = !has_scalars || draft.setbacks > 3;
-        let is_suspect =
-            |at: &usize| self.parameters[*at].dimension.is_none() || blames_shapes && draft.raised[*at] == 0;
-        let suspects: Vec<usize> = (0..self.parameters.len()).filter(is_suspect).collect();
-        let largest = suspects.iter().map(|&at| draft.values[at]).max().unwrap_or(0);
-        let ceiling =
-            if largest > size { size } else { largest - 1 - largest / 6 * i64::from(draft.setbacks > 2) };
-        for at in suspects {
-            let value = &mut draft.values[at];
-            if *value > ceiling {
-                // They do not all come to rest on one value, or swapped sizes would go unseen.
-                *value = (ceiling - i64::from(ceiling > 2 && rng.u8(..3) == 0)).max(0);
-            }
-        }
-    }
 }
 
-impl Draft {
-    /// Lowers the large parameters, except those that had to grow. It says whether there were any.
-    fn shrink(&mut self) -> bool {
-        let free = || self.values.iter().zip(&self.raised).filter(|(_, raised)| **raised == 0);
-        let largest = free().map(|(value, _)| value.saturating_abs()).max().unwrap_or(0);
-        let ceiling = (largest / 4).clamp(2, 64);
-        for (value, _) in self.values.iter_mut().zip(&self.raised).filter(|(_, raised)| **raised == 0) {
-            *value = (*value).clamp(-ceiling, ceiling);
-        }
-        largest > ceiling
-    }
-
-    /// Whether the data is such that a change in rounding stays small.
-    pub fn is_well_conditioned(&self) -> bool {
-        matches!(self.recipe.data, Data::Every(Pattern::Random | Pattern::Positive | Pattern::Dominant))
-    }
-
-    /// Whether all repair so far was to make buffers larger.
-    pub fn only_grew(&self) -> bool {
-        self.setbacks == 0
-    }
-
-    pub fn recipe(&self) -> Recipe {
-        self.recipe
-    }
-
-    /// The same sizes and scalars with other data.
-    pub fn with_data(&self, data: Data, seed: u64) -> Self {
-        Self {
-            recipe: Recipe { data, seed, ..self.recipe },
-            setbacks: 0,
-            safe_integers: None,
-            ..self.clone()
-        }
-    }
-
-    /// Whether the two run the same ops on the same cells, unless data decides.
-    pub fn has_sizes_of(&self, other: &Self) -> bool {
-        self.values == other.values && !self.recipe.overlap && !other.recipe.overlap
-    }
+/// The seed of one part of an input.
+fn seed_of(seed: u64, part: u64) -> u64 {
+    mix(mix(seed).wrapping_add(part + 1))
 }

@@ -1,26 +1,33 @@
 //! The inputs of a run: those that a user asks for, and those that are made up.
 
+mod dictionary;
+mod draft;
+mod fill;
 mod maker;
 mod npy;
 mod pattern;
 mod recipe;
+mod repair;
 mod slot;
 mod spec;
 mod survey;
+mod vary;
 
 use std::fmt;
-use std::path::PathBuf;
-use std::sync::Arc;
 
-use affirun_interp::Argument;
+use affirun_interp::{Argument, Environment, Run};
 use affirun_ir::{Text, Type};
-pub(crate) use maker::{Draft, Maker};
+pub(crate) use draft::Draft;
+use fill::Fill;
+pub(crate) use maker::{Conditioning, Maker};
 pub use npy::write_npy;
 pub(crate) use pattern::Pattern;
 use pattern::mix;
-pub(crate) use recipe::{Data, Recipe, Sizes};
+pub(crate) use recipe::Recipe;
 pub use spec::Spec;
-pub(crate) use survey::Constants;
+use survey::Constants;
+pub(crate) use survey::{globals, reachable};
+pub(crate) use vary::{EXACT, Hints};
 
 use crate::number::{Number, joined};
 
@@ -31,7 +38,20 @@ pub struct Inputs {
     seed: u64,
     arguments: Vec<Input>,
     /// The scalars that the source ignores, which are not worth naming.
-    unused: Vec<usize>,
+    unused: Box<[usize]>,
+    /// The globals and stubs that do not give what the seed alone would.
+    outside: Box<[(Supplier, Array)]>,
+    /// The calls that come first.
+    earlier: Box<[Self]>,
+}
+
+/// Where an input comes from.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Supplier {
+    Argument(usize),
+    Global(Text),
+    /// All scalars of one type that a built-in stub writes or returns.
+    Stub(Text, Type),
 }
 
 /// One argument.
@@ -54,16 +74,9 @@ pub struct Array {
     /// The strides and offset, where the type leaves some of them open.
     layout: Option<(Vec<i64>, i64)>,
     fill: Fill,
+    seed: u64,
     /// Whether the type leaves any of the shape or layout open.
     dynamic: bool,
-}
-
-#[derive(Clone, Debug, PartialEq)]
-enum Fill {
-    Constant(u64),
-    Pattern { pattern: Pattern, seed: u64 },
-    File { path: PathBuf, cells: Arc<[u64]> },
-    Shared(usize),
 }
 
 /// Why an argument cannot be as it was asked for.
@@ -72,7 +85,7 @@ enum Fill {
 pub enum InputError {
     /// The text is no [`Spec`].
     #[error(
-        "`{0}` is not a number, iota, random, positive, dominant, wide, special, a range like 0..4 \
+        "`{0}` is not a number, iota, random, positive, dominant, wide, special, edges, a range like 0..4 \
          or a .npy file (a shape may come first, as in 8x16:iota)"
     )]
     Syntax(String),
@@ -106,6 +119,17 @@ pub enum InputError {
         wanted: Option<String>,
         /// The functions that have a body.
         choices: Vec<String>,
+    },
+    /// A global, a stub or an earlier call cannot be as it was asked for.
+    #[error("{flag} {name}: {why}")]
+    #[non_exhaustive]
+    Outside {
+        /// The flag that asks for it.
+        flag: &'static str,
+        /// The global, stub or function.
+        name: String,
+        /// What does not fit.
+        why: String,
     },
     /// No value of this type can be made.
     #[error("argument {argument} has the unsupported type {ty}")]
@@ -145,6 +169,18 @@ impl Inputs {
         self.arguments.iter().map(convert).collect()
     }
 
+    /// The run on these inputs, given what [`Inputs::to_arguments`] made of them. It has their globals, stub
+    /// values and earlier calls too.
+    pub fn to_run<'a>(&'a self, arguments: &'a [Argument]) -> Run<'a> {
+        let run = Run::new(&self.entry, arguments).seed(self.seed);
+        if self.outside.is_empty() && self.earlier.is_empty() { run } else { run.environment(self) }
+    }
+
+    /// How many cells the arguments have.
+    pub(crate) fn cells(&self) -> u64 {
+        self.arguments.iter().filter_map(Input::array).map(Array::len).fold(0, u64::saturating_add)
+    }
+
     /// The scalars and the shapes and layouts that the types leave open, as `N=...` for each.
     pub(crate) fn sizes(&self, with_floats: bool) -> String {
         let size = |(number, input): (usize, &Input)| match input {
@@ -166,15 +202,70 @@ impl Inputs {
         for (number, argument) in self.arguments.iter().enumerate() {
             flags.extend(["--arg".into(), format!("{number}={argument}")]);
         }
+        for (supplier, array) in &self.outside {
+            let contents = array.fill.spelling(array.element.lane());
+            flags.extend(match supplier {
+                Supplier::Global(name) => ["--global".into(), format!("{name}={contents}")],
+                Supplier::Stub(name, ty) => ["--stub-values".into(), format!("{name}:{ty}={contents}")],
+                Supplier::Argument(_) => continue,
+            });
+        }
+        for call in &self.earlier {
+            let arguments =
+                call.arguments.iter().enumerate().map(|(number, input)| format!("{number}={input}"));
+            let words = [call.entry.to_string()].into_iter().chain(arguments);
+            let quoted = |word: String| {
+                if word.contains([' ', '"', '\'', '\\', '#']) {
+                    shell_words::quote(&word).into()
+                } else {
+                    word
+                }
+            };
+            flags.extend(["--after".into(), joined(words.map(quoted), " ")]);
+        }
         flags
     }
 }
 
+#[doc(hidden)]
+impl Environment for Inputs {
+    fn global(&self, name: &str) -> Option<affirun_interp::Fill> {
+        let (_, array) =
+            self.outside.iter().find(|it| matches!(&it.0, Supplier::Global(own) if **own == *name))?;
+        Some(array.clone().into_fill())
+    }
+
+    fn stub(&self, callee: &str, element: &Type, cells: u64, seed: u64) -> Option<affirun_interp::Fill> {
+        let is_it = |supplier: &Supplier| matches!(supplier, Supplier::Stub(own, ty) if **own == *callee && ty == element);
+        let (_, array) = self.outside.iter().find(|it| is_it(&it.0))?;
+        Some(Array { shape: vec![cells as i64], seed: mix(seed), ..array.clone() }.into_fill())
+    }
+
+    fn earlier_calls(&self) -> Vec<(&str, Vec<Argument>)> {
+        self.earlier.iter().map(|call| (&*call.entry, call.to_arguments())).collect()
+    }
+}
+
+impl Input {
+    fn array(&self) -> Option<&Array> {
+        match self {
+            Self::Scalar(_) => None,
+            Self::Vector(array) | Self::Buffer(array) => Some(array),
+        }
+    }
+}
+
 impl Array {
+    fn into_fill(self) -> affirun_interp::Fill {
+        affirun_interp::Fill::from_fn(move |position| self.cell(position as usize))
+    }
+
+    fn len(&self) -> u64 {
+        self.shape.iter().fold(1, |count, &size| count.saturating_mul(size as u64))
+    }
+
     fn to_buffer(&self) -> affirun_interp::Input {
-        let array = self.clone();
-        let fill = affirun_interp::Fill::from_fn(move |position| array.cell(position as usize));
-        let mut buffer = affirun_interp::Input::new(&self.shape[..], fill);
+        let mut buffer = affirun_interp::Input::new(&self.shape[..], self.clone().into_fill());
         if let Some((strides, offset)) = self.strided() {
             buffer = buffer.strided(offset, strides);
         }
@@ -213,14 +304,7 @@ impl Array {
     /// The bits of the scalar at a row-major position, where the lanes of a vector cell count one by one.
     #[inline]
     pub fn cell(&self, position: usize) -> u64 {
-        match &self.fill {
-            Fill::Constant(bits) => *bits,
-            Fill::Pattern { pattern, seed } => {
-                pattern.bits(self.element.lane(), &self.shape, *seed, position as u64)
-            }
-            Fill::File { cells, .. } => cells.get(position).copied().unwrap_or(0),
-            Fill::Shared(_) => Pattern::Positive.bits(self.element.lane(), &self.shape, 0, position as u64),
-        }
+        self.fill.bits(&self.element, &self.shape, self.seed, position as u64)
     }
 }
 
@@ -234,7 +318,7 @@ impl serde::Serialize for Inputs {
 impl fmt::Display for Inputs {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         // `N=SPEC` needs no quotes unless SPEC is a path, though the shell library would add them.
-        let plain = |word: &str| word.chars().all(|c| c.is_ascii_alphanumeric() || "=:+-./_".contains(c));
+        let plain = |word: &str| word.chars().all(|c| c.is_ascii_alphanumeric() || "=:+-./_,".contains(c));
         let quoted = |word: String| if plain(&word) { word } else { shell_words::quote(&word).into_owned() };
         f.write_str(&joined(self.flags().into_iter().map(quoted), " "))
     }
@@ -243,17 +327,14 @@ impl fmt::Display for Inputs {
 impl fmt::Display for Input {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let array = match self {
-            Self::Scalar(number) => return number.fmt(f),
+            Self::Scalar(number) => {
+                return f.write_str(&Number::spelling(number.ty(), number.bits().unwrap_or(0)));
+            }
             Self::Vector(array) | Self::Buffer(array) => array,
         };
         if array.dynamic {
             write!(f, "{}:", array.layout_text())?;
         }
-        match &array.fill {
-            Fill::Constant(bits) => Number::new(array.element.lane(), Some(*bits)).fmt(f),
-            Fill::Pattern { pattern, .. } => pattern.fmt(f),
-            Fill::File { path, .. } => path.display().fmt(f),
-            Fill::Shared(argument) => write!(f, "arg{argument}"),
-        }
+        f.write_str(&array.fill.spelling(array.element.lane()))
     }
 }

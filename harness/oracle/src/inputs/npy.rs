@@ -103,7 +103,7 @@ impl Dtype {
         };
         let width = to.bits().unwrap_or(64);
         match (whole, to) {
-            (Some(whole), Type::Float(format)) => Ok(format.encode(whole as f64)),
+            (Some(whole), Type::Float(format)) => Ok(affirun_interp::from_integer(*format, whole)),
             (Some(whole), _) if (-(1 << (width - 1))..1 << width).contains(&whole) => {
                 Ok(truncate(whole as i64, width))
             }

@@ -4,6 +4,7 @@ use std::fmt;
 
 use affirun_ir::{FloatType, Type};
 
+use super::dictionary::edge;
 use crate::number::truncate;
 
 /// A rule that gives every cell a value.
@@ -23,15 +24,18 @@ pub(crate) enum Pattern {
     Wide,
     /// Zeros of both signs, infinities, NaN and extremes, among ordinary numbers.
     Special,
+    /// The ends of the type and of narrower ones, and floats that are ties of rounding.
+    Edges,
 }
 
-const NAMES: [(&str, Pattern); 6] = [
+const NAMES: [(&str, Pattern); 7] = [
     ("iota", Pattern::Iota),
     ("random", Pattern::Random),
     ("positive", Pattern::Positive),
     ("dominant", Pattern::Dominant),
     ("wide", Pattern::Wide),
     ("special", Pattern::Special),
+    ("edges", Pattern::Edges),
 ];
 
 impl Pattern {
@@ -43,12 +47,18 @@ impl Pattern {
         NAMES.iter().find(|(name, _)| *name == text).map(|&(_, pattern)| pattern)
     }
 
+    /// Whether a change in rounding stays small on such data.
+    pub fn is_well_conditioned(self) -> bool {
+        matches!(self, Self::Random | Self::Positive | Self::Dominant)
+    }
+
     /// The bits of the scalar of type `ty` at a row-major position of an array of this shape.
     #[inline]
     pub(super) fn bits(self, ty: &Type, shape: &[i64], seed: u64, position: u64) -> u64 {
-        let noise = mix(seed.wrapping_add(position.wrapping_mul(0x9e37_79b9_7f4a_7c15)));
+        let noise = noise(seed, position);
         let weight = if self == Self::Dominant { diagonal_weight(shape, position) } else { 0 };
         match ty {
+            _ if self == Self::Edges => edge(ty, noise),
             // Adding a weight of 0 would lose the sign of a zero.
             Type::Float(format) if weight == 0 => format.encode(self.float(*format, noise, position)),
             Type::Float(format) => format.encode(self.float(*format, noise, position) + weight as f64),
@@ -71,7 +81,7 @@ impl Pattern {
                 let exponent = 1023 - reach + (noise >> 1 & 0x3ff) % (2 * reach + 1);
                 sign * (1.0 + unit) * f64::from_bits(exponent << 52)
             }
-            Self::Special => {
+            Self::Special | Self::Edges => {
                 let largest = format.decode(format.encode(f64::INFINITY) - 1);
                 let special =
                     [0.0, 0.0, 0.0, 1.0, 1.0, 0.5, f64::INFINITY, f64::NAN, largest, format.decode(1)];
@@ -89,7 +99,7 @@ impl Pattern {
             Self::Positive | Self::Dominant => 1 + below(100),
             Self::Range(low, high) => low.wrapping_add(below(high.abs_diff(low))),
             Self::Wide => noise as i64,
-            Self::Special => {
+            Self::Special | Self::Edges => {
                 let (min, max) = (i64::MIN >> (64 - width), i64::MAX >> (64 - width));
                 [0, 0, 1, -1, 2, -2, min, max, min + 1, max - 1, width.into(), 3][below(12) as usize]
             }
@@ -106,6 +116,11 @@ fn diagonal_weight(shape: &[i64], position: u64) -> i64 {
         }
         _ => 0,
     }
+}
+
+#[inline]
+pub(super) fn noise(seed: u64, position: u64) -> u64 {
+    mix(seed.wrapping_add(position.wrapping_mul(0x9e37_79b9_7f4a_7c15)))
 }
 
 /// Scrambles a number, so that neighbours give unrelated results.

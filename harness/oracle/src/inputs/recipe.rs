@@ -9,7 +9,7 @@ use super::Pattern;
 pub(crate) struct Recipe {
     pub seed: u64,
     pub sizes: Sizes,
-    pub data: Data,
+    pub data: Pattern,
     /// Whether buffers may be laid over each other.
     pub overlap: bool,
 }
@@ -24,14 +24,6 @@ pub(crate) enum Sizes {
     Mixed,
     /// At and beside the program's constants, which successive numbers go through in turn.
     Near(u32),
-}
-
-/// How contents are chosen.
-#[derive(Clone, Copy, Debug)]
-pub(crate) enum Data {
-    Every(Pattern),
-    /// Each argument has its own kind of unusual contents.
-    Awkward,
 }
 
 impl Recipe {
@@ -50,7 +42,7 @@ impl Recipe {
             _ => Sizes::Near(number - 6 - (number - 4) / 4),
         };
         let data = [Random, Positive, Dominant, Range(0, 4), Random, Random, Wide, Random, Dominant, Special];
-        let data = Data::Every(data[number as usize % data.len()]);
+        let data = data[number as usize % data.len()];
         Self { seed: seed.wrapping_add(number.into()), sizes, data, overlap: false }
     }
 }

@@ -1,16 +1,18 @@
-//! One argument of a function: what its type and the user fix, and what is left to make up.
+//! One input of a function: what its type and the user fix, and what is left to make up.
 
 use affirun_ir::{Extent, Layout, Type};
+use fastrand::Rng;
 
 use super::spec::Contents;
-use super::{Array, Fill, InputError, Spec, npy};
+use super::{Array, Fill, Spec, Supplier, npy};
 use crate::number::{Number, joined};
 
 /// The widest vector argument. Unlike a buffer, it is made whole.
 const MOST_LANES: i64 = 1 << 24;
 
-/// The fixed parts of an argument. A scalar has the shape of rank 0.
+/// The fixed parts of an input. A scalar has the shape of rank 0.
 pub(super) struct Slot {
+    pub supplier: Supplier,
     pub ty: Type,
     /// The type of a cell, or the scalar's own.
     pub element: Type,
@@ -20,9 +22,48 @@ pub(super) struct Slot {
     pub fill: Option<Fill>,
 }
 
+/// How the strides and offset that a type leaves open are chosen.
+#[derive(Clone, Copy)]
+pub(super) enum Spacing {
+    /// In row-major order, with so many cells between neighbours in every dimension.
+    Even(i64),
+    /// Below 16, four bits that say whether cells are padded, rows are, the order is reversed and there is an
+    /// offset. From there on, a seed.
+    Style(u64),
+}
+
+impl Spacing {
+    /// The dimensions from the innermost, each with its padding, and the offset.
+    fn resolve(self, rank: usize) -> (Vec<(usize, i64)>, i64) {
+        let (mut order, mut gaps): (Vec<_>, _) = ((0..rank).rev().collect(), vec![0; rank]);
+        let offset = match self {
+            Self::Even(gap) => {
+                gaps.fill(gap);
+                3 * gap
+            }
+            Self::Style(bits @ ..16) => {
+                gaps.iter_mut()
+                    .enumerate()
+                    .for_each(|(at, gap)| *gap = (bits & if at == 0 { 1 } else { 2 }) as i64);
+                order.sort_by_key(|&dimension| if bits & 4 == 0 { rank - dimension } else { dimension });
+                (bits & 8) as i64 / 8 * 3
+            }
+            Self::Style(seed) => {
+                let mut rng = Rng::with_seed(seed);
+                gaps.fill_with(|| if rng.bool() { 0 } else { rng.i64(1..9) });
+                if rng.bool() {
+                    rng.shuffle(&mut order);
+                }
+                if rng.bool() { 0 } else { rng.i64(1..17) }
+            }
+        };
+        (order.into_iter().zip(gaps).collect(), offset)
+    }
+}
+
 impl Slot {
     /// `cast` is the shape that the program expects of an unranked memref.
-    pub fn new(number: usize, ty: &Type, cast: Option<&[Extent]>) -> Result<Self, InputError> {
+    pub fn new(supplier: Supplier, ty: &Type, cast: Option<&[Extent]>) -> Option<Self> {
         let (element, shape, layout) = match ty {
             Type::MemRef(memref) => {
                 let shape = memref.shape.as_deref().or(cast).unwrap_or(&[None]).to_vec();
@@ -38,10 +79,8 @@ impl Slot {
         let lanes = ty
             .as_vector()
             .map(|vector| vector.shape.iter().fold(1_i64, |all, &size| all.saturating_mul(size)));
-        match element.lane().bits().filter(|_| lanes.is_none_or(|lanes| lanes <= MOST_LANES)) {
-            Some(_) => Ok(Self { ty: ty.clone(), element: element.clone(), shape, layout, fill: None }),
-            None => Err(InputError::Unsupported { argument: number, ty: ty.clone() }),
-        }
+        element.lane().bits().filter(|_| lanes.is_none_or(|lanes| lanes <= MOST_LANES))?;
+        Some(Self { supplier, ty: ty.clone(), element: element.clone(), shape, layout, fill: None })
     }
 
     pub fn is_buffer(&self) -> bool {
@@ -71,12 +110,24 @@ impl Slot {
                 return Err("it cannot have that offset".into());
             }
         }
+        self.fill = Some(self.fill_of(&spec.contents, earlier, max_bytes)?);
+        Ok(())
+    }
+
+    fn fill_of(&mut self, contents: &Contents, earlier: &[Self], max_bytes: u64) -> Result<Fill, String> {
         let lane = self.element.lane().clone();
-        self.fill = Some(match &spec.contents {
-            Contents::Number(text) => {
-                Fill::Constant(Number::parse(&lane, text).ok_or_else(|| format!("{text} is no {lane}"))?)
+        let number = |text: &String| Number::parse(&lane, text).ok_or_else(|| format!("{text} is no {lane}"));
+        Ok(match contents {
+            Contents::Numbers(texts) if let [text] = &texts[..] => Fill::Constant(number(text)?),
+            Contents::Numbers(texts) => Fill::OneOf(texts.iter().map(number).collect::<Result<_, _>>()?),
+            Contents::Except(base, cells) => {
+                let cells = cells.iter().map(|(position, text)| Ok((*position, number(text)?)));
+                Fill::Except(
+                    self.fill_of(base, earlier, max_bytes)?.into(),
+                    cells.collect::<Result<_, String>>()?,
+                )
             }
-            Contents::Pattern(pattern) => Fill::Pattern { pattern: *pattern, seed: 0 },
+            Contents::Pattern(pattern) => Fill::Pattern(*pattern),
             Contents::File(path) => {
                 let array =
                     npy::read(path, &lane, max_bytes).map_err(|why| format!("{}: {why}", path.display()))?;
@@ -93,8 +144,7 @@ impl Slot {
                 }
                 _ => return Err("it can share only the own memory of an earlier buffer of such cells".into()),
             },
-        });
-        Ok(())
+        })
     }
 
     fn pin_shape(&mut self, shape: &[i64]) -> Result<(), String> {
@@ -126,24 +176,26 @@ impl Slot {
         if own == 0 { 1 } else { larger.map(|stride| stride / own).min().unwrap_or(i64::MAX) }
     }
 
-    /// An array of this shape. Open strides leave `gap` cells between rows, so that no two cells overlap.
-    pub fn array(&self, shape: Vec<i64>, gap: i64, fill: Fill) -> Array {
+    /// An array of this shape. No two cells overlap where the strides are open.
+    pub fn array(&self, shape: Vec<i64>, spacing: Spacing, fill: Fill, seed: u64) -> Array {
         let layout = self.layout.as_ref().map(|(fixed, offset)| {
             let reach =
                 |(stride, size): (&Extent, &i64)| stride.unwrap_or(0).saturating_mul((size - 1).max(0));
             let reaches = || fixed.iter().zip(&shape).map(reach);
             let mut span = reaches().fold(1_i64, |span, reach| span.saturating_add(reach.saturating_abs()));
             let mut strides = vec![0; shape.len()];
-            for (dimension, stride) in strides.iter_mut().enumerate().rev() {
+            let (order, start) = spacing.resolve(shape.len());
+            for (dimension, gap) in order {
+                let stride = &mut strides[dimension];
                 *stride = fixed[dimension].unwrap_or(span.saturating_add(gap));
                 if fixed[dimension].is_none() {
                     span = stride.saturating_mul(shape[dimension].max(1));
                 }
             }
             let behind = reaches().fold(0_i64, |behind, reach| behind.saturating_sub(reach.min(0)));
-            (strides, offset.unwrap_or(behind.saturating_add(3 * gap)))
+            (strides, offset.unwrap_or(behind.saturating_add(start)))
         });
-        Array { element: self.element.clone(), shape, layout, fill, dynamic: self.is_dynamic() }
+        Array { element: self.element.clone(), shape, layout, fill, seed, dynamic: self.is_dynamic() }
     }
 }
 

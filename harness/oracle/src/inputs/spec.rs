@@ -7,7 +7,7 @@ use super::{InputError, Pattern};
 
 /// A request for an argument's value, such as `3`, `iota`, `8x16:random` or `weights.npy`.
 ///
-/// What it leaves open is made up. The whole grammar is `[SHAPE[/STRIDES][+OFFSET]:]CONTENTS`.
+/// What it leaves open is made up. The whole grammar is `[SHAPE[/STRIDES][+OFFSET]:]CONTENTS[,POSITION=NUMBER]...`.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Spec {
     pub(super) shape: Option<Vec<i64>>,
@@ -18,12 +18,14 @@ pub struct Spec {
 
 #[derive(Clone, Debug, PartialEq)]
 pub(super) enum Contents {
-    /// Kept as text, since its bits depend on the argument's type.
-    Number(String),
+    /// One number, or any of several in each cell. They are text, since their bits depend on the type.
+    Numbers(Vec<String>),
     Pattern(Pattern),
     File(PathBuf),
     /// The allocation of an earlier argument.
     Shared(usize),
+    /// Other contents, but for the number at each of some positions.
+    Except(Box<Self>, Vec<(i64, String)>),
 }
 
 impl FromStr for Spec {
@@ -55,14 +57,26 @@ fn parse_contents(text: &str) -> Option<Contents> {
     if text.to_ascii_lowercase().ends_with(".npy") {
         return Some(Contents::File(text.into()));
     }
+    if let Some((base, cells)) = text.split_once(',') {
+        let cell = |text: &str| {
+            let (position, number) = text.split_once('=').filter(|(_, number)| is_number(number))?;
+            Some((position.parse().ok()?, number.into()))
+        };
+        let base = parse_contents(base).filter(|base| !matches!(base, Contents::Shared(_)))?;
+        return Some(Contents::Except(base.into(), cells.split(',').map(cell).collect::<Option<_>>()?));
+    }
     if let Some(argument) = text.strip_prefix("arg") {
         return argument.parse().ok().map(Contents::Shared);
     }
-    let hexadecimal = text.strip_prefix("0x").is_some_and(|digits| u64::from_str_radix(digits, 16).is_ok());
-    if hexadecimal || matches!(text, "true" | "false") || text.parse::<f64>().is_ok() {
-        return Some(Contents::Number(text.into()));
+    if text.split('|').all(is_number) {
+        return Some(Contents::Numbers(text.split('|').map(String::from).collect()));
     }
     Pattern::from_name(text).map(Contents::Pattern)
+}
+
+fn is_number(text: &str) -> bool {
+    let hexadecimal = text.strip_prefix("0x").is_some_and(|digits| u64::from_str_radix(digits, 16).is_ok());
+    hexadecimal || matches!(text, "true" | "false") || text.parse::<f64>().is_ok()
 }
 
 #[cfg(test)]
@@ -84,7 +98,7 @@ mod tests {
 
     #[test]
     fn nonsense_is_refused() {
-        for text in ["", "rnd", "8x:iota", "4..4", "8x16:", "1,5"] {
+        for text in ["", "rnd", "8x:iota", "4..4", "8x16:", "1,5", "1|", "1,2=", "arg0,1=2"] {
             assert!(text.parse::<Spec>().is_err(), "{text}");
         }
     }

@@ -1,9 +1,11 @@
 //! What the text of a program says about the inputs that are worth trying.
 
+use affirun_interp::{Interpreter, StubKind, Stubs};
 use affirun_ir::{
-    AffineBinary, AffineExpr, AffineMap, AffineOp, CfOp, Compute, Extent, Func, FuncOp, Literal, MemRefOp,
-    Module, Op, OpKind, ScfOp, Type, Value, VectorOp,
+    AffineBinary, AffineExpr, AffineMap, AffineOp, CfOp, Compute, Extent, FloatType, Func, FuncOp, Global,
+    Literal, MemRefOp, Op, OpKind, ScfOp, Text, Type, Value, VectorOp, Visibility,
 };
+use rustc_hash::FxHashSet;
 
 use crate::number::{Number, integer};
 
@@ -11,7 +13,7 @@ use crate::number::{Number, integer};
 pub(super) struct Uses {
     /// For each argument, whether it may bound a loop, choose a branch or a cell, divide or shift.
     pub steers: Vec<bool>,
-    /// For each argument, whether it may do more than feed arithmetic and choose a branch of an `scf.if`.
+    /// For each argument, whether it may do more than feed arithmetic and choose a branch.
     pub measures: Vec<bool>,
     /// The scalars that no op uses.
     pub unused: Vec<usize>,
@@ -38,7 +40,10 @@ impl Uses {
             let from = |values: &[Value]| values.iter().fold(0, |set, value| set | origins[value.index()]);
             let steered_by = from(steering_operands(op));
             steering |= steered_by;
-            if !matches!(op.kind, OpKind::Compute(..) | OpKind::Scf(ScfOp::If)) {
+            if !matches!(
+                op.kind,
+                OpKind::Compute(..) | OpKind::Cf(_) | OpKind::Scf(ScfOp::If | ScfOp::IndexSwitch(_))
+            ) {
                 measuring |= steered_by;
             }
             let all = from(&op.operands);
@@ -88,44 +93,166 @@ fn steering_operands(op: &Op) -> &[Value] {
 pub(crate) struct Constants {
     /// Those that something is compared with, and then those that bound a loop. None comes twice.
     pub(super) sizes: Vec<i64>,
-    /// Every scalar constant.
+    /// Every scalar constant, and the first of each dense one.
     pub(super) scalars: Vec<Number>,
-    /// The largest static size of a buffer or view, or constant of a subscript. A tile or a ring ends there.
-    pub(super) room: i64,
+    /// The sizes at which a tile, a vector, a buffer or a narrow type ends, from the least up.
+    pub tiles: Vec<i64>,
+    /// The steps of loops.
+    pub steps: Vec<i64>,
+}
+
+/// The functions that a call of one may run, that one first, each with the prefix of its module's names.
+pub(crate) fn reachable<'a>(
+    program: &'a Interpreter<'a>,
+    name: &'a str,
+    func: &'a Func,
+) -> Vec<(&'a str, &'a Func)> {
+    let (mut found, mut visited) = (vec![(name.rfind("::").map_or("", |end| &name[..end + 2]), func)], 0);
+    while let Some(&(prefix, func)) = found.get(visited) {
+        func.body.walk(&mut |op| {
+            if let OpKind::Call(FuncOp::Call(callee) | FuncOp::Constant(callee)) = &op.kind
+                && found.iter().all(|(_, known)| known.name != *callee)
+                && let Some((_, callee)) =
+                    program.functions().find(|(name, _)| name.strip_prefix(prefix) == Some(callee))
+            {
+                found.push((prefix, callee));
+            }
+        });
+        visited += 1;
+    }
+    found
+}
+
+/// The globals that some functions use, each with its full name and whether its first contents are an input.
+pub(crate) fn globals<'a>(
+    program: &'a Interpreter<'a>,
+    functions: &[(&str, &Func)],
+) -> Vec<(&'a Text, &'a Global, bool)> {
+    let mut names = FxHashSet::default();
+    for (prefix, func) in functions {
+        func.body.walk(&mut |op| {
+            if let OpKind::MemRef(MemRefOp::GetGlobal(name)) = &op.kind {
+                names.insert(format!("{prefix}{name}"));
+            }
+        });
+    }
+    program.globals().filter(|(name, ..)| names.contains(&***name)).collect()
+}
+
+/// Each built-in stub that some functions call, with each type of scalar that it gives.
+pub(crate) fn stubs(
+    program: &Interpreter<'_>,
+    functions: &[(&str, &Func)],
+    stubs: &Stubs,
+) -> Vec<(Text, Type)> {
+    let exposed = program
+        .globals()
+        .filter(|(_, global, _)| global.visibility == Visibility::Public && !global.constant);
+    let exposed: Vec<&Type> = exposed.map(|(_, global, _)| &global.ty).collect();
+    let mut found = Vec::new();
+    for (_, func) in functions {
+        func.body.walk(&mut |op| {
+            let name = match &op.kind {
+                OpKind::Call(FuncOp::Call(name)) if functions.iter().all(|(_, it)| it.name != *name) => name,
+                OpKind::Unknown(unknown) => &unknown.name,
+                _ => return,
+            };
+            let Some(kind) = stubs.kind(name) else { return };
+            let handed = op
+                .operands
+                .iter()
+                .map(|&operand| func.values.ty(operand))
+                .filter(|ty| ty.as_memref().is_some());
+            let written = handed.chain(exposed.iter().copied()).filter(|_| kind != StubKind::Read);
+            for ty in op.results.iter().map(|&result| func.values.ty(result)).chain(written) {
+                let lane = ty.as_memref().map_or(ty, |memref| &memref.element).lane();
+                lane.bits().into_iter().for_each(|_| add(&mut found, (name.clone(), lane.clone())));
+            }
+        });
+    }
+    found
+}
+
+/// Whether a branch or a bound of a function may depend on anything but its constants.
+pub(super) fn is_steered(func: &Func) -> bool {
+    let (mut is_constant, mut is_steered) = (vec![false; func.values.len()], false);
+    func.body.walk(&mut |op| {
+        let deciding = match &op.kind {
+            OpKind::Affine(AffineOp::For(_))
+            | OpKind::Scf(ScfOp::For { .. } | ScfOp::Parallel | ScfOp::Forall(_)) => {
+                &op.operands[..op.operands.len().saturating_sub(op.results.len())]
+            }
+            _ => &op.operands[..],
+        };
+        let are_constant = deciding.iter().all(|operand| is_constant[operand.index()]);
+        match op.kind {
+            OpKind::Constant(..)
+            | OpKind::Compute(..)
+            | OpKind::Affine(AffineOp::Apply(_) | AffineOp::Min(_) | AffineOp::Max(_)) => {
+                op.results.iter().for_each(|result| is_constant[result.index()] = are_constant);
+            }
+            OpKind::Cf(_) | OpKind::Scf(ScfOp::Condition) => is_steered |= !are_constant,
+            _ => is_steered |= !are_constant && !op.regions.is_empty(),
+        }
+    });
+    is_steered
+}
+
+/// Whether an op has a bound or an affine expression.
+pub(crate) fn measures(op: &Op) -> bool {
+    matches!(op.kind, OpKind::Affine(_) | OpKind::Scf(ScfOp::For { .. } | ScfOp::Parallel | ScfOp::Forall(_)))
 }
 
 impl Constants {
     /// The most that are kept of each kind.
     const MAX: usize = 64;
 
-    /// Those of each function, and of the functions of its module that it calls.
-    pub fn of<'a>(functions: impl IntoIterator<Item = (&'a Module, &'a Func)>) -> Self {
+    pub fn of<'a>(functions: impl IntoIterator<Item = &'a Func>) -> Self {
         let (mut found, mut bounds) = (Self::default(), Vec::new());
-        for (module, func) in functions {
-            let (mut callees, mut visited) = (Vec::new(), 0);
-            found.visit(func, &mut bounds, &mut callees);
-            while let Some(&name) = callees.get(visited) {
-                module
-                    .func(name)
-                    .into_iter()
-                    .for_each(|callee| found.visit(callee, &mut bounds, &mut callees));
-                visited += 1;
-            }
-        }
+        functions.into_iter().for_each(|func| found.visit(func, &mut bounds));
         bounds.into_iter().for_each(|bound| add(&mut found.sizes, bound));
+        let indices = found.scalars.iter().filter(|number| *number.ty() == Type::Index);
+        found.tiles.extend(indices.map(|number| number.to(&Type::Index) as i64));
+        found.tiles.extend(found.sizes.iter().chain(&found.steps).chain(&[256]));
+        found.tiles.retain(|tile| (4..=1 << 21).contains(tile));
+        found.tiles.sort_unstable();
+        found.tiles.dedup();
         found
     }
 
-    fn visit<'a>(&mut self, func: &'a Func, bounds: &mut Vec<i64>, callees: &mut Vec<&'a str>) {
+    fn visit(&mut self, func: &Func, bounds: &mut Vec<i64>) {
         use Compute::{CmpI, DivSI, DivUI, IndexCmp, MaxSI, MaxUI, MinSI, MinUI, RemSI, RemUI};
         let mut known = vec![None; func.values.len()];
         func.body.walk(&mut |op| {
+            for ty in op.results.iter().map(|&result| func.values.ty(result)) {
+                let lanes = ty.as_vector().into_iter().flat_map(|vector| &vector.shape);
+                let sizes =
+                    ty.as_memref().and_then(|memref| memref.shape.as_ref()).into_iter().flatten().flatten();
+                // A count that passes through a narrow type breaks past the last whole number of that.
+                let ends: &[i64] = match ty.lane() {
+                    Type::Int(8) => &[128],
+                    Type::Int(16) => &[1 << 15, 1 << 16],
+                    Type::Float(FloatType::F16) => &[2048],
+                    _ => &[],
+                };
+                lanes.chain(sizes).chain(ends).for_each(|&size| add(&mut self.tiles, size));
+            }
+            match &op.kind {
+                OpKind::Affine(AffineOp::For(range)) => add(&mut self.steps, range.step),
+                OpKind::Affine(AffineOp::Parallel(ranges)) => self.steps.extend(&ranges.steps),
+                OpKind::Scf(ScfOp::Forall(ranges)) => self.steps.extend(ranges.strides.iter().flatten()),
+                OpKind::Scf(ScfOp::For { .. } | ScfOp::Parallel) => {
+                    self.steps
+                        .extend(op.operands.iter().skip(2).filter_map(|operand| known[operand.index()]));
+                }
+                _ => {}
+            }
             let constant_operands = op.operands.iter().filter_map(|operand| known[operand.index()]);
             match &op.kind {
                 OpKind::Constant(_, Literal::Scalar(bits)) => {
                     let ty = func.values.ty(op.results[0]);
                     known[op.results[0].index()] = is_integer(ty).then(|| integer(ty, *bits));
-                    add(&mut self.scalars, Number::new(ty, Some(*bits)));
+                    ty.bits().into_iter().for_each(|_| add(&mut self.scalars, Number::new(ty, Some(*bits))));
                 }
                 OpKind::Compute(CmpI(_) | IndexCmp(_) | MinSI | MaxSI | MinUI | MaxUI, _) => {
                     constant_operands.for_each(|constant| add(&mut self.sizes, constant));
@@ -152,14 +279,13 @@ impl Constants {
                         .for_each(|constant| add(bounds, constant));
                 }
                 OpKind::Affine(AffineOp::Load(map) | AffineOp::Store(map)) => {
-                    self.room = map.results.iter().map(largest_constant).fold(self.room, i64::max);
+                    map.results.iter().for_each(|expr| add(&mut self.tiles, largest_constant(expr)));
                 }
-                OpKind::MemRef(_) => {
-                    let made = op.results.first().and_then(|&result| func.values.ty(result).as_memref());
-                    let sizes = made.and_then(|memref| memref.shape.as_ref()).into_iter().flatten().flatten();
-                    self.room = sizes.copied().fold(self.room, i64::max);
+                OpKind::Constant(_, Literal::Dense(elements)) => {
+                    let ty = func.values.ty(op.results[0]).lane();
+                    let first = elements.bits.iter().take(2).filter(|_| ty.bits().is_some());
+                    first.for_each(|&bits| add(&mut self.scalars, Number::new(ty, Some(bits))));
                 }
-                OpKind::Call(FuncOp::Call(callee)) => add(callees, callee),
                 OpKind::Affine(AffineOp::Apply(map)) => add_map(bounds, map),
                 OpKind::Scf(ScfOp::For { .. } | ScfOp::Parallel)
                 | OpKind::Compute(DivSI | DivUI | RemSI | RemUI, _) => {

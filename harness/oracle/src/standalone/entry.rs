@@ -1,6 +1,6 @@
 //! The `main` function: it makes the arguments, calls the entry and prints what there is to see.
 
-use affirun_interp::{Argument, Buffer, Datum, Input};
+use affirun_interp::{Argument, Buffer, Datum, Environment, Input};
 use affirun_ir::{Layout, Type, row_major_strides};
 
 use super::helpers::{Body, Helpers, View, dense, literal, scalar};
@@ -10,23 +10,44 @@ use super::transcript::label;
 use super::{MOST_VALUES, Result, StandaloneError, Trial};
 use crate::number::joined;
 
-pub(super) fn write(trial: &Trial, helpers: &mut Helpers) -> Result<String> {
-    let nested = || StandaloneError::Unsupported(format!("@{} stands in a nested module", trial.entry));
-    let signature = &trial.module.func(trial.entry).ok_or_else(nested)?.ty;
+/// Values by name, each with its type.
+type Named = (Vec<String>, Vec<Type>);
+
+/// Makes the arguments of a call and the call, and gives those and its results. `keeps` says which buffers outlive it.
+fn call(
+    trial: &Trial,
+    (name, arguments): (&str, &[Argument]),
+    keeps: &dyn Fn(usize) -> bool,
+    body: &mut Body,
+    helpers: &mut Helpers,
+) -> Result<[Named; 2]> {
+    let nested = || StandaloneError::Unsupported(format!("@{name} stands in a nested module"));
+    let signature = &trial.module.func(name).ok_or_else(nested)?.ty;
     let [inputs, outputs] = [&signature.inputs, &signature.results]
         .map(|types| types.iter().map(without_space).collect::<Vec<_>>());
-    let mut body = Body::default();
-    let arguments = make_arguments(trial, &inputs, &mut body, helpers)?;
-    let results: Vec<String> = (0..outputs.len()).map(|number| format!("%result{number}")).collect();
+    let arguments = make_arguments(arguments, &inputs, keeps, body, helpers)?;
+    let results: Vec<String> = outputs.iter().map(|_| body.name("result")).collect();
     body.op(format_args!(
         "{}{}func.call {}({}) : ({}) -> ({})",
         results.join(", "),
         if results.is_empty() { "" } else { " = " },
-        symbol(renamed(trial.entry)),
+        symbol(renamed(name)),
         arguments.join(", "),
         joined(&inputs, ", "),
         joined(&outputs, ", "),
     ));
+    Ok([(arguments, inputs), (results, outputs)])
+}
+
+pub(super) fn write(trial: &Trial, helpers: &mut Helpers) -> Result<String> {
+    let mut body = Body::default();
+    for (name, arguments) in trial.inputs.earlier_calls() {
+        call(trial, (name, &arguments), &|_| false, &mut body, helpers)?;
+    }
+    // A target may free what its source does not, but then it goes wrong either way.
+    let keeps = |wanted| trial.live_arguments().any(|(number, _)| number == wanted);
+    let [(arguments, inputs), (results, outputs)] =
+        call(trial, (trial.entry, trial.arguments), &keeps, &mut body, helpers)?;
     for (number, datum) in trial.outcome.results.iter().enumerate() {
         let (label, result, ty) = (format!("result {number}"), &results[number], &outputs[number]);
         match datum {
@@ -40,6 +61,17 @@ pub(super) fn write(trial: &Trial, helpers: &mut Helpers) -> Result<String> {
                     ]);
                     let label = format!("{label} lies in argument {argument}");
                     print_value(&mut body, helpers, &label, &same, &Type::Int(1))?;
+                }
+                for (other, _) in trial.earlier_buffers(number) {
+                    let same =
+                        body.same_memory([number, other].map(|at| (&*results[at], outputs[at].to_string())));
+                    print_value(
+                        &mut body,
+                        helpers,
+                        &format!("{label} lies in result {other}"),
+                        &same,
+                        &Type::Int(1),
+                    )?;
                 }
             }
             _ => print_value(&mut body, helpers, &label, result, ty)?,
@@ -137,8 +169,7 @@ impl<'a> Placed<'a> {
         let cells: Vec<u64> = cells.map(|position| self.input.fill().bits(self.element, position)).collect();
         cells.first()?;
         let ty = Type::memref(shape.iter().copied().map(Some), self.element.clone());
-        let global =
-            helpers.global(&format!("argument{}", self.number), &ty, dense(self.element, shape, &cells));
+        let global = helpers.global(&body.name("argument")[1..], &ty, dense(self.element, shape, &cells));
         Some((body.value("argument", format_args!("memref.get_global {global} : {ty}")), ty))
     }
 
@@ -160,13 +191,14 @@ impl<'a> Placed<'a> {
 }
 
 fn make_arguments(
-    trial: &Trial,
+    arguments: &[Argument],
     types: &[Type],
+    keeps: &dyn Fn(usize) -> bool,
     body: &mut Body,
     helpers: &mut Helpers,
 ) -> Result<Vec<String>> {
     let (mut values, mut buffers) = (vec![String::new(); types.len()], Vec::new());
-    for (number, (argument, ty)) in trial.arguments.iter().zip(types).enumerate() {
+    for (number, (argument, ty)) in arguments.iter().zip(types).enumerate() {
         match (argument, ty.as_vector()) {
             (Argument::Scalar(bits), _) if *ty == Type::Int(1) => {
                 values[number] =
@@ -183,9 +215,9 @@ fn make_arguments(
     for owner in buffers.iter().filter(|buffer| buffer.owner == buffer.number) {
         let sharing: Vec<&Placed> = buffers.iter().filter(|buffer| buffer.owner == owner.number).collect();
         let plain = sharing.len() == 1 && owner.is_row_major();
-        // A target may free what its source does not, but then it goes wrong either way.
-        let freed = !trial.live_arguments().any(|(number, _)| number == owner.number);
-        if let Some((global, ty)) = (plain && !freed).then(|| owner.contents(body, helpers)).flatten() {
+        if let Some((global, ty)) =
+            (plain && keeps(owner.number)).then(|| owner.contents(body, helpers)).flatten()
+        {
             values[owner.number] = body.cast(&global, ty, &types[owner.number]);
             continue;
         }

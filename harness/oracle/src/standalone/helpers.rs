@@ -3,12 +3,13 @@
 use std::collections::BTreeMap;
 use std::fmt::{self, Display, Write};
 
-use affirun_interp::{Datum, Havoc, Source};
+use affirun_interp::{Datum, Environment, Havoc, Source};
 use affirun_ir::{FloatType, Text, Type};
 
 use super::link::{symbol, without_space};
 use super::transcript::{NAN, Transcript};
 use super::{Result, StandaloneError, Trial};
+use crate::Inputs;
 use crate::number::{integer, joined};
 
 /// The ops of a function body, as text.
@@ -23,10 +24,14 @@ impl Body {
         writeln!(self.text, "{op}").expect("a string takes all text");
     }
 
+    pub fn name(&mut self, stem: &str) -> String {
+        self.names += 1;
+        format!("%{stem}_{}", self.names)
+    }
+
     /// Adds an op with one result, and gives its name.
     pub fn value(&mut self, stem: &str, op: impl Display) -> String {
-        self.names += 1;
-        let name = format!("%{stem}_{}", self.names);
+        let name = self.name(stem);
         self.op(format_args!("{name} = {op}"));
         name
     }
@@ -159,7 +164,17 @@ pub(super) fn lanes(shape: &[i64]) -> impl Iterator<Item = String> {
     ndarray::indices(shape).into_iter().map(|lane| joined(ndarray::Dimension::slice(&lane), ", "))
 }
 
+/// One stream of a stub.
+#[derive(Clone, Copy)]
+pub(super) struct Draw<'a> {
+    pub callee: &'a str,
+    pub havoc: Havoc,
+}
+
 pub(super) struct Helpers {
+    inputs: Inputs,
+    /// As [`Trial::given`], and one more, so that the table is not empty.
+    given: Vec<u64>,
     /// The text of each function and global, by name.
     written: BTreeMap<String, String>,
     /// For each value that is printed, whether it is defined; empty if all are.
@@ -178,7 +193,8 @@ impl Helpers {
         };
         let constants = trial.module.globals().filter(|global| global.constant && handed(&global.name));
         let constants = constants.map(|global| (global.name.clone(), without_space(&global.ty))).collect();
-        Self { written: BTreeMap::new(), defined, constants }
+        let given = [&trial.given[..], &[0]].concat();
+        Self { inputs: trial.inputs.clone(), given, written: BTreeMap::new(), defined, constants }
     }
 
     pub fn finish(self) -> String {
@@ -268,12 +284,24 @@ impl Helpers {
         body.op(format_args!("func.call {print}({buffer}) : ({view}) -> ()"));
     }
 
-    /// The value of [`Havoc::bits`] for the current call; `base` and `position` name values.
-    pub fn draw(&mut self, body: &mut Body, ty: &Type, base: &str, position: &str) -> String {
-        let draw = self.once(&format!("draw_{ty}"), |this, name| {
+    /// Whether the inputs choose a stream's values of this type.
+    pub fn is_given(&self, stream: Draw, ty: &Type) -> bool {
+        self.inputs.stub(stream.callee, ty, 1, 0).is_some()
+    }
+
+    /// The next value that is given, or else that of [`Havoc::bits`] for the current call.
+    /// `base` and `position` name values.
+    pub fn draw(&mut self, body: &mut Body, ty: &Type, is_given: bool, base: &str, position: &str) -> String {
+        let draw = self.once(&format!("{}_{ty}", if is_given { "next" } else { "draw" }), |this, name| {
             let mut body = Body::default();
-            let calls = this.count(&mut body, "calls", 0);
-            let value = havoc_formula(&mut body, &calls, ty);
+            let value = if is_given {
+                let (count, given) = (this.count(&mut body, "drawn", 1), this.given.clone());
+                let bits = this.look_up(&mut body, "given", &Type::Int(64), &given, &count);
+                from_bits(&mut body, bits, ty)
+            } else {
+                let calls = this.count(&mut body, "calls", 0);
+                havoc_formula(&mut body, &calls, ty)
+            };
             body.into_function(
                 format_args!("private {name}(%base: index, %position: index) -> {ty}"),
                 format_args!("{value} : {ty}"),
@@ -283,22 +311,26 @@ impl Helpers {
     }
 
     /// Fills a buffer from a stream, unless it lies in a constant global.
-    pub fn overwrite(&mut self, body: &mut Body, buffer: &str, view: &View, stream: Havoc) {
-        let overwrite = self.once(&format!("overwrite_{}", view.name()), |this, name| {
-            let mut body = Body::default();
-            for (name, ty) in &this.constants {
-                let global =
-                    body.value("constant", format_args!("memref.get_global {} : {ty}", symbol(name)));
-                let same = body.same_memory([(&global, ty.to_string()), ("%buffer", view.to_string())]);
-                body.op(format_args!("scf.if {same} {{\n}} else {{"));
-            }
-            let (subscripts, position) = body.visit_cells(&View { positions: true, ..view.clone() });
-            let value = this.draw(&mut body, &view.element, "%base", &position);
-            body.op(format_args!("memref.store {value}, %buffer[{subscripts}] : {view}"));
-            body.op("}".repeat(view.rank + this.constants.len()));
-            body.into_function(format_args!("private {name}(%buffer: {view}, %base: index)"), "")
-        });
-        let base = body.constant(stream.base().cast_signed(), "index");
+    pub fn overwrite(&mut self, body: &mut Body, buffer: &str, view: &View, stream: Draw) {
+        let is_given = self.is_given(stream, &view.element);
+        let overwrite = self.once(
+            &format!("{}_{}", if is_given { "refill" } else { "overwrite" }, view.name()),
+            |this, name| {
+                let mut body = Body::default();
+                for (name, ty) in &this.constants {
+                    let global =
+                        body.value("constant", format_args!("memref.get_global {} : {ty}", symbol(name)));
+                    let same = body.same_memory([(&global, ty.to_string()), ("%buffer", view.to_string())]);
+                    body.op(format_args!("scf.if {same} {{\n}} else {{"));
+                }
+                let (subscripts, position) = body.visit_cells(&View { positions: true, ..view.clone() });
+                let value = this.draw(&mut body, &view.element, is_given, "%base", &position);
+                body.op(format_args!("memref.store {value}, %buffer[{subscripts}] : {view}"));
+                body.op("}".repeat(view.rank + this.constants.len()));
+                body.into_function(format_args!("private {name}(%buffer: {view}, %base: index)"), "")
+            },
+        );
+        let base = body.constant(stream.havoc.base().cast_signed(), "index");
         body.op(format_args!("func.call {overwrite}({buffer}, {base}) : ({view}, index) -> ()"));
     }
 }
@@ -320,6 +352,19 @@ fn as_number(body: &mut Body, ty: &Type) -> String {
         }
         Type::Index => body.value("number", "arith.index_cast %value : index to i64"),
         _ => body.value("number", format_args!("arith.extsi %value : {ty} to i64")),
+    }
+}
+
+/// The scalar that has the low bits of an `i64`.
+fn from_bits(body: &mut Body, mut bits: String, ty: &Type) -> String {
+    let width = ty.bits().unwrap_or(64);
+    if width < 64 {
+        bits = body.value("bits", format_args!("arith.trunci {bits} : i64 to i{width}"));
+    }
+    match ty {
+        Type::Index => body.value("value", format_args!("arith.index_cast {bits} : i64 to index")),
+        Type::Float(_) => body.value("value", format_args!("arith.bitcast {bits} : i{width} to {ty}")),
+        _ => bits,
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use affirun_interp::{Program, Run, StubKind, acts_as_call};
+use affirun_interp::{Environment, Program, Run, StubKind, acts_as_call};
 use affirun_ir::{
     Elements, Func, FuncOp, FunctionType, GlobalInit, MemRefOp, MemRefType, Module, Op, OpKind, Text, Type,
     Value, Values, Visibility,
@@ -79,7 +79,8 @@ impl Additions {
     fn fill_globals(&mut self, trial: &Trial) -> Result<()> {
         for op in &trial.module.ops {
             let OpKind::Global(global) = &op.kind else { continue };
-            if matches!(global.init, GlobalInit::Dense(_) | GlobalInit::Uninitialized) {
+            let given = trial.inputs.global(&global.name);
+            if given.is_none() && matches!(global.init, GlobalInit::Dense(_) | GlobalInit::Uninitialized) {
                 continue;
             }
             let (name, ty) = (symbol(&global.name), &global.ty);
@@ -87,15 +88,17 @@ impl Additions {
                 "func.func @affirun.probe() -> {ty} {{\n%0 = memref.get_global {name} : {ty}\nreturn %0 : {ty}\n}}"
             ))?;
             probe.ops.push(op.clone());
-            let outcome =
-                Program::new(&probe, trial.stubs).run(&Run::new("affirun.probe", &[]).seed(trial.seed));
+            let outcome = Program::new(&probe, trial.stubs)
+                .run(&Run::new("affirun.probe", &[]).seed(trial.inputs.seed()));
             let buffer = outcome.results.first().and_then(|result| result.as_buffer());
             let buffer =
                 buffer.filter(|buffer| buffer.len() <= MOST_VALUES).ok_or(StandaloneError::TooLarge)?;
+            let cell = |(at, own): (u64, Option<u64>)| {
+                given.as_ref().map_or(own.unwrap_or(0), |it| it.bits(&buffer.element(), at))
+            };
             let mut global = (**global).clone();
-            global.init = GlobalInit::Dense(Arc::new(Elements::new(
-                buffer.cells().map(Option::unwrap_or_default).collect(),
-            )));
+            global.init =
+                GlobalInit::Dense(Arc::new(Elements::new((0..).zip(buffer.cells()).map(cell).collect())));
             self.ops.push(Op::new(global, &[], &[]));
         }
         Ok(())

@@ -10,7 +10,9 @@ mod link;
 mod stubs;
 mod transcript;
 
-use affirun_interp::{Argument, Outcome, Program, Run, Stubs};
+use std::sync::{Arc, Mutex};
+
+use affirun_interp::{Argument, Environment, Fill, Outcome, Program, Stubs};
 use affirun_ir::{Module, Type};
 pub use link::concatenate;
 
@@ -64,25 +66,56 @@ struct Trial<'a> {
     entry: &'a str,
     arguments: &'a [Argument],
     stubs: &'a Stubs,
-    seed: u64,
+    inputs: &'a Inputs,
+    /// The values that the stubs gave, in order, where the inputs and not the seed chose them.
+    given: Vec<u64>,
     outcome: Outcome,
+}
+
+/// Inputs that note what they have stubs give.
+struct Noting<'a>(&'a Inputs, Arc<Mutex<Vec<u64>>>);
+
+impl Environment for Noting<'_> {
+    fn global(&self, name: &str) -> Option<Fill> {
+        self.0.global(name)
+    }
+
+    fn stub(&self, callee: &str, element: &Type, cells: u64, seed: u64) -> Option<Fill> {
+        let (fill, element, given) =
+            (self.0.stub(callee, element, cells, seed)?, element.clone(), self.1.clone());
+        Some(Fill::from_fn(move |cell| {
+            let bits = fill.bits(&element, cell);
+            given.lock().expect("no holder panics").push(bits);
+            bits
+        }))
+    }
+
+    fn earlier_calls(&self) -> Vec<(&str, Vec<Argument>)> {
+        self.0.earlier_calls()
+    }
 }
 
 impl Standalone {
     /// For `source` on `inputs`, with the stubs and limits of `settings`.
     pub fn new(source: &Module, inputs: &Inputs, settings: &Settings) -> Result<Self> {
         let (arguments, stubs) = (inputs.to_arguments(), &settings.stubs);
-        let run = Run::new(inputs.entry(), &arguments).seed(inputs.seed()).limits(settings.limits);
+        let noting = Noting(inputs, Arc::default());
+        let run = inputs.to_run(&arguments).limits(settings.limits).environment(&noting);
         let outcome = Program::new(source, stubs).run(&run);
-        if let Some(stop) = &outcome.stop {
+        if let Some(stop) = outcome.stop.as_ref().filter(|stop| !stop.is_abort()) {
             return Err(StandaloneError::SourceStops(stop.to_string()));
+        }
+        let given = std::mem::take(&mut *noting.1.lock().expect("no holder panics"));
+        if given.len() as u64 > MOST_VALUES {
+            return Err(StandaloneError::TooLarge);
         }
         let trial = Trial {
             module: source,
             entry: inputs.entry(),
             arguments: &arguments,
             stubs,
-            seed: inputs.seed(),
+            inputs,
+            given,
             outcome,
         };
         let mut additions = link::Additions::new(&trial)?;

@@ -3,7 +3,7 @@
 use affirun_interp::{Buffer, Datum, Havoc, Stream, StubKind};
 use affirun_ir::{Layout, MemRefType, Type, Visibility};
 
-use super::helpers::{Body, Helpers, View, lanes, scalar};
+use super::helpers::{Body, Draw, Helpers, View, lanes, scalar};
 use super::link::{Additions, Callee, symbol, without_space};
 use super::transcript::label;
 use super::{Result, StandaloneError, Trial};
@@ -49,7 +49,10 @@ impl<'a> Callees<'a> {
     }
 
     fn function(&self, callee: &Callee, helpers: &mut Helpers) -> Result<String> {
-        let stream = |stream| Havoc::new(self.trial.seed, &callee.name, stream);
+        let stream = |stream| Draw {
+            callee: &callee.name,
+            havoc: Havoc::new(self.trial.inputs.seed(), &callee.name, stream),
+        };
         let operands = || {
             callee.ty.inputs.iter().enumerate().map(|(number, ty)| (number, format!("%operand{number}"), ty))
         };
@@ -228,7 +231,7 @@ pub(super) fn view_of(ty: &Type) -> Result<View> {
 }
 
 /// A stub's result.
-fn fresh(body: &mut Body, helpers: &mut Helpers, ty: &Type, stream: Havoc) -> Result<String> {
+fn fresh(body: &mut Body, helpers: &mut Helpers, ty: &Type, stream: Draw) -> Result<String> {
     if let Some(memref) = ty.as_memref() {
         let shape = memref.shape.as_deref().unwrap_or(&[None]);
         let allocated =
@@ -239,12 +242,12 @@ fn fresh(body: &mut Body, helpers: &mut Helpers, ty: &Type, stream: Havoc) -> Re
         helpers.overwrite(body, &cells, &view, stream);
         return Ok(body.cast(&buffer, allocated, ty));
     }
-    let (base, element) = (body.constant(stream.base().cast_signed(), "index"), scalar(ty.lane())?);
+    let (base, element) = (body.constant(stream.havoc.base().cast_signed(), "index"), scalar(ty.lane())?);
     let count = ty.as_vector().map_or(1, |vector| lanes(&vector.shape).count());
     let mut values: Vec<String> = Vec::new();
     for lane in 0..count {
         let position = body.constant(lane, "index");
-        values.push(helpers.draw(body, element, &base, &position));
+        values.push(helpers.draw(body, element, helpers.is_given(stream, element), &base, &position));
     }
     Ok(match ty.as_vector() {
         Some(_) => body.value("vector", format_args!("vector.from_elements {} : {ty}", values.join(", "))),

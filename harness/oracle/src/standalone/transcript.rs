@@ -30,6 +30,13 @@ impl Trial<'_> {
         })
     }
 
+    /// The returned buffers that a later one could share its memory with, if that has cells.
+    pub(super) fn earlier_buffers(&self, result: usize) -> impl Iterator<Item = (usize, &Buffer)> {
+        let filled =
+            |at: usize| self.outcome.results[at].as_buffer().filter(|it| !it.is_empty() && !it.is_freed());
+        (0..result).filter_map(move |at| filled(result).and(filled(at)).map(|buffer| (at, buffer)))
+    }
+
     /// The arguments whose memory a returned buffer is compared with: one for each allocation.
     pub(super) fn possible_aliases(&self, result: &Buffer) -> Vec<usize> {
         let owns = |number, buffer: &Buffer| buffer.alias().is_some_and(|alias| alias.argument == number);
@@ -45,6 +52,9 @@ impl Transcript {
         for call in trial.calls() {
             transcript.line(&format!("call {}", label(&call.name)), &call.operands)?;
         }
+        if trial.outcome.stop.is_some() {
+            return Ok(transcript);
+        }
         for (number, result) in trial.outcome.results.iter().enumerate() {
             if result.as_buffer().is_some_and(Buffer::is_freed) {
                 continue;
@@ -55,6 +65,11 @@ impl Transcript {
                 let same = buffer.alias().is_some_and(|alias| alias.argument == argument);
                 let flag = Datum::Scalar(Type::Int(1), Some(same.into()));
                 transcript.line(&format!("result {number} lies in argument {argument}"), &[flag])?;
+            }
+            for (other, earlier) in trial.earlier_buffers(number) {
+                let flag =
+                    Datum::Scalar(Type::Int(1), Some((earlier.address(0).0 == buffer.address(0).0).into()));
+                transcript.line(&format!("result {number} lies in result {other}"), &[flag])?;
             }
         }
         for (number, buffer) in trial.live_arguments() {

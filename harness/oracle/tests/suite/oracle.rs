@@ -183,7 +183,8 @@ fn a_tolerance_lets_sums_be_reassociated() {
     assert_eq!(edited_with(&source, old, new, &settings).verdict(), Verdict::Agree);
     assert_eq!(edited_with(&source, "0.3", "0.31", &settings).verdict(), Verdict::Miscompile);
     let licensed = source.replace("%s, %x : f32", "%s, %x fastmath<reassoc> : f32");
-    assert_eq!(doubt(&edited(&licensed, old, new)), "permitted-difference");
+    let report = edited(&licensed, old, new);
+    assert!(report.verdict() != Verdict::Miscompile && !report.proved(), "{report}");
 }
 
 #[test]

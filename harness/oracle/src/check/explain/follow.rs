@@ -13,7 +13,7 @@ pub(super) struct Point {
     pub load: Option<TouchId>,
     /// `None` if the value is not from memory, or the cell had its first contents.
     pub store: Option<TouchId>,
-    cell: Option<Cell>,
+    pub cell: Option<Cell>,
     bits: Option<u64>,
     flow: Option<Flow>,
 }
@@ -195,10 +195,11 @@ impl<'a> Walk<'a> {
         // How often a statement ran in each program: on the cell if they have it in common, else in all.
         let counts = |form: Option<u64>| {
             [(self.source, source), (self.target, target)].map(|(record, point)| {
-                let counts = |write: &Touch| {
-                    Some(write.flow.form) == form && (!same_cell || Some(write.cell) == point.cell)
-                };
-                record.writes().filter(|(_, write)| counts(write)).count() as u64
+                let counts = |cell, own| Some(own) == form && (!same_cell || Some(cell) == point.cell);
+                let dropped =
+                    record.dropped.iter().filter(|((cell, own), _)| counts(*cell, *own)).map(|it| it.1);
+                record.writes().filter(|(_, write)| counts(write.cell, write.flow.form)).count() as u64
+                    + dropped.sum::<u64>()
             })
         };
         let [ours_in_source, ours_in_target] = counts(source.store.and(source.form()));

@@ -5,11 +5,15 @@ mod record;
 
 use std::fmt;
 
-use affirun_interp::{Access, Location, Observed, Observer, Place, Program, Run, Source};
+use affirun_interp::{
+    Access, Datum, Location, Observed, Observer, Outcome, Place, Program, Reason, Run, Source,
+    UndefinedBehaviour,
+};
 use affirun_ir::{Module, OpKind, Text};
 use follow::{Point, Walk};
-use record::{Record, TouchId};
+use record::{Cell, Record, TouchId};
 
+use super::pair::Pair;
 use super::{Difference, Miscompile};
 use crate::{Inputs, Number, Settings};
 
@@ -25,6 +29,9 @@ pub struct Explanation {
     pub target: Sighting,
     /// The target's store of the value that the source saw, if it made one.
     pub missed: Option<Site>,
+    /// Whether only a slice of the runs was recorded, of whose accesses alone the times are counts.
+    #[doc(hidden)]
+    pub is_sliced: bool,
 }
 
 /// How two runs part.
@@ -89,42 +96,77 @@ pub struct Site {
     pub indices: Vec<i64>,
     /// What was read or written.
     pub value: Number,
-    /// How many accesses the run had made before.
+    /// How many accesses the run had made before; in a long run, how many of those that bear on the cell.
     pub time: u64,
 }
 
-pub(super) fn explain(
-    programs: [&Program<'_>; 2],
-    run: &Run<'_>,
-    miscompile: &Miscompile,
-) -> Option<Explanation> {
+/// The most steps of a run that is recorded whole.
+const WHOLE_STEPS: u64 = 3_000_000;
+/// How often longer runs are repeated, each time to follow the wrong value to one more cell.
+const SLICES: usize = 8;
+
+pub(super) fn explain(pair: Pair<'_>, miscompile: &Miscompile) -> Option<Explanation> {
+    let arguments = miscompile.inputs.to_arguments();
+    let run = &pair.settings.run(&miscompile.inputs, &arguments);
     let wrong = match &miscompile.difference {
         Difference::Value(wrong) => wrong,
-        Difference::Undefined(_) => return undefined(programs[1], run, &Observed::Stop),
+        Difference::Undefined(stop)
+            if matches!(stop.reason, Reason::Undefined(UndefinedBehaviour::UndefinedValue(_))) =>
+        {
+            return undefined(pair.target, run, &Observed::Stop);
+        }
         _ => return None,
     };
-    let followed = || {
-        let (ours, our_outcome) = Record::of(programs[0], run, miscompile.source.steps)?;
-        let (theirs, their_outcome) = Record::of(programs[1], run, miscompile.target.steps)?;
-        let source = Point::of(wrong, wrong.source.bits(), &ours, &our_outcome);
-        let target = Point::of(wrong, wrong.target.bits(), &theirs, &their_outcome);
-        let parting = Walk::new(&ours, &theirs).follow(source, target);
-        let [load, store] = sites(programs[0], run, [parting.source.load, parting.source.store]);
-        let source = Sighting { load, store, poison: None };
-        let [load, store, missed] =
-            sites(programs[1], run, [parting.target.load, parting.target.store, parting.twin]);
-        Some(Explanation {
-            cause: parting.cause,
-            source,
-            target: Sighting { load, store, poison: None },
-            missed,
-        })
+    let outcomes = [&miscompile.source, &miscompile.target];
+    let follow = |[ours, theirs]: &[Record; 2]| {
+        let source = Point::of(wrong, wrong.source.bits(), ours, outcomes[0]);
+        let target = Point::of(wrong, wrong.target.bits(), theirs, outcomes[1]);
+        Walk::new(ours, theirs).follow(source, target)
     };
-    match followed() {
-        Some(explanation) if explanation.cause != Cause::Poison => Some(explanation),
-        _ if wrong.target.bits().is_none() => undefined(programs[1], run, &wrong.observed()),
-        _ => None,
+    let is_sliced = outcomes.iter().any(|outcome| outcome.steps > WHOLE_STEPS);
+    let (records, parting) = if is_sliced {
+        let mut watched = outcomes.map(|outcome| {
+            let wrong_cell = wrong.subject.buffer(outcome).map(|buffer| buffer.address(wrong.position));
+            Vec::from_iter(wrong_cell.map(|(allocation, address)| Cell { allocation, address }))
+        });
+        let sliced = (0..SLICES).find_map(|_| {
+            let records = pair.both(&miscompile.inputs, &arguments, |side, program, run| {
+                Record::of_slice(program, &run.without_trace(), &watched[side])
+            });
+            let (parting, mut is_whole) = (follow(&records), true);
+            // The walk has ended early if it came to a cell whose stores were not watched.
+            for (side, point) in [parting.source, parting.target].into_iter().enumerate() {
+                let is_unknown =
+                    |cell: &Cell| !watched[side].contains(cell) && !is_never_stored(*cell, outcomes[side]);
+                if let Some(cell) = point.cell.filter(is_unknown) {
+                    watched[side].push(cell);
+                    is_whole = false;
+                }
+            }
+            is_whole.then_some((records, parting))
+        });
+        sliced?
+    } else {
+        let records = [pair.source, pair.target].map(|program| Record::of(program, run));
+        let parting = follow(&records);
+        (records, parting)
+    };
+    if parting.cause == Cause::Poison {
+        return undefined(pair.target, run, &wrong.observed());
     }
+    let [load, store] = sites(pair.source, run, &records[0], [parting.source.load, parting.source.store]);
+    let source = Sighting { load, store, poison: None };
+    let [load, store, missed] =
+        sites(pair.target, run, &records[1], [parting.target.load, parting.target.store, parting.twin]);
+    let target = Sighting { load, store, poison: None };
+    Some(Explanation { cause: parting.cause, source, target, missed, is_sliced })
+}
+
+/// Whether a cell is one of an argument that the run only read.
+fn is_never_stored(cell: Cell, outcome: &Outcome) -> bool {
+    let buffers = outcome.arguments.iter().filter_map(Datum::as_buffer);
+    let mut own = buffers.filter(|buffer| buffer.address(0).0 == cell.allocation).peekable();
+    own.peek().is_some() && own.all(|buffer| !buffer.is_freed() && buffer.written().next().is_none())
 }
 
 /// Where an undefined value of the target began. The source has no part in that.
@@ -144,14 +186,18 @@ fn undefined(target: &Program<'_>, run: &Run<'_>, observed: &Observed) -> Option
         }
         _ => return None,
     };
-    Some(Explanation { cause, source: Sighting::default(), target, missed: None })
+    Some(Explanation { cause, source: Sighting::default(), target, missed: None, is_sliced: false })
 }
 
 fn sites<const N: usize>(
     program: &Program<'_>,
     run: &Run<'_>,
+    record: &Record,
     wanted: [Option<TouchId>; N],
 ) -> [Option<Site>; N] {
+    if let Some(sites) = &record.sites {
+        return wanted.map(|id| Some(sites[id? as usize].clone()));
+    }
     let found = find(program, run, N, |time, _, _| wanted.contains(&Some(time as TouchId)));
     wanted.map(|id| found.iter().find(|site| Some(site.time as TouchId) == id).cloned())
 }
@@ -160,7 +206,10 @@ fn sites<const N: usize>(
 #[doc(hidden)]
 pub fn store_order(module: &Module, inputs: &Inputs, settings: &Settings, limit: usize) -> Vec<Site> {
     let (program, arguments) = (Program::new(module, &settings.stubs), inputs.to_arguments());
-    find(&program, &settings.run(inputs, &arguments), limit, |_, access, _| access.is_write)
+    // A watched run is slow, and hardly any program takes more steps for a store.
+    let mut limits = settings.limits;
+    limits.steps = limits.steps.min(100 * limit as u64);
+    find(&program, &settings.run(inputs, &arguments).limits(limits), limit, |_, access, _| access.is_write)
 }
 
 /// Runs a program, and describes the first `limit` accesses that are wanted.

@@ -3,12 +3,14 @@
 use std::hash::BuildHasher;
 use std::ops::Range;
 
-use affirun_interp::{Access, AllocationId, Observer, Outcome, Place, Program, Run, Source};
+use affirun_interp::{Access, AllocationId, Observer, Place, Program, Run, Source};
 use affirun_ir::{AffineOp, Func, FuncOp, Literal, MemRefOp, Op, OpKind, ScfOp, Type, Value, VectorOp};
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
-/// The most steps of a run that is recorded. A record takes about 50 bytes a step.
-const MAX_STEPS: u64 = 6_000_000;
+use super::Site;
+
+/// The most accesses of a slice that are kept. Each takes about 500 bytes with its site.
+const SLICE_LENGTH: usize = 300_000;
 
 /// An access's number in its run.
 pub(super) type TouchId = u32;
@@ -61,16 +63,31 @@ pub(super) struct Record {
     pub results: Handover,
     /// Where each allocation came from, and the cells of the first memref that it was used through.
     pub allocations: FxHashMap<AllocationId, (Source, i64)>,
+    /// In a slice, the site of each touch, since finding one would take another run.
+    pub sites: Option<Vec<Site>>,
+    /// How many writes of each form to each cell a slice had no room for.
+    pub dropped: FxHashMap<(Cell, u64), u64>,
     nodes: Vec<Node>,
 }
 
 impl Record {
-    pub fn of(program: &Program<'_>, run: &Run<'_>, steps: u64) -> Option<(Self, Outcome)> {
-        (steps <= MAX_STEPS).then(|| {
-            let mut recorder = Recorder::new(program);
-            let outcome = program.observe(run, &mut recorder);
-            (recorder.record, outcome)
-        })
+    /// The record of a whole run, which takes about 50 bytes a step.
+    pub fn of(program: &Program<'_>, run: &Run<'_>) -> Self {
+        let mut recorder = Recorder::new(program);
+        program.observe(run, &mut recorder);
+        recorder.record
+    }
+
+    /// The record of the stores to some cells and of the loads that feed those, however long the run is.
+    pub fn of_slice(program: &Program<'_>, run: &Run<'_>, cells: &[Cell]) -> Self {
+        let mut recorder = Recorder::new(program);
+        recorder.record.sites = Some(Vec::new());
+        program.watch(
+            run,
+            &Vec::from_iter(cells.iter().map(|cell| (cell.allocation, cell.address))),
+            &mut recorder,
+        );
+        recorder.record
     }
 
     pub fn touch(&self, id: TouchId) -> &Touch {
@@ -206,6 +223,30 @@ impl<'p> Recorder<'p> {
         );
     }
 
+    /// Once a slice is full, only each cell's last write is kept, without its loads.
+    fn overflow(&mut self, cell: Cell, access: &Access<'_>, place: &Place<'_>) {
+        if !access.is_write {
+            return self
+                .flows
+                .extend(place.op().results.iter().map(|&it| (key(place.func(), it), Flow::default())));
+        }
+        let flow = Flow { node: None, ..self.written(place) };
+        let Record { touches, sites: Some(sites), dropped, .. } = &mut self.record else { return };
+        let last = self.last_writes.get(&cell).map(|&id| id as usize).filter(|&id| id >= SLICE_LENGTH);
+        let (id, touch) = (
+            last.unwrap_or(touches.len()),
+            Touch { is_write: true, cell, bits: access.bits, writer: None, flow },
+        );
+        if last.is_some() {
+            *dropped.entry((cell, touches[id].flow.form)).or_default() += 1;
+            (touches[id], sites[id]) = (touch, Site::new(access, place, id as u64));
+        } else {
+            touches.push(touch);
+            sites.push(Site::new(access, place, id as u64));
+            self.last_writes.insert(cell, id as TouchId);
+        }
+    }
+
     /// Where the value that the op is writing came from.
     fn written(&mut self, place: &Place<'_>) -> Flow {
         let (op, func) = (place.op(), place.func());
@@ -258,6 +299,12 @@ impl Observer for Recorder<'_> {
         let cell = Cell { allocation: access.allocation, address: access.address };
         let cells = access.shape.iter().fold(1_i64, |count, &size| count.saturating_mul(size));
         self.record.allocations.entry(access.allocation).or_insert_with(|| (access.source.clone(), cells));
+        if let Some(sites) = &mut self.record.sites {
+            if sites.len() >= SLICE_LENGTH {
+                return self.overflow(cell, access, place);
+            }
+            sites.push(Site::new(access, place, id.into()));
+        }
         let (writer, flow) = if access.is_write {
             let flow = self.written(place);
             self.writes += 1;

@@ -1,0 +1,313 @@
+//! Inputs that are made from earlier ones: for one kind of fault each, at random, and simpler.
+
+use affirun_interp::OpId;
+use affirun_ir::Type;
+use fastrand::Rng;
+
+use super::dictionary::is_alike;
+use super::{Draft, Fill, Input, Maker, Pattern, Supplier};
+use crate::number::{Number, beside};
+
+/// What watching a run suggests for the next.
+#[derive(Clone, Default)]
+pub(crate) struct Hints {
+    /// Numbers that were compared with each other, by the side, op and part of the op that did.
+    pub comparisons: Vec<((usize, OpId, usize), [Number; 2])>,
+    /// The positions of cells that the two programs do not read equally often.
+    pub cells: Vec<i64>,
+}
+
+/// A parameter or a slot, by its number.
+#[derive(Clone, Copy)]
+enum Variable {
+    Parameter(usize),
+    Slot(usize),
+}
+
+/// Exact data: whole numbers so small that sums and products of them need no rounding.
+pub(crate) const EXACT: Fill = Fill::Pattern(Pattern::Range(0, 4));
+
+/// The most values that a list of constants has in one input.
+const LISTED: usize = 48;
+
+impl Maker<'_> {
+    /// The draft with the contents that `fill` gives, from its type, to each input that is made up as data.
+    pub fn with_fills(&self, draft: &Draft, fill: impl Fn(&Type) -> Fill) -> Draft {
+        let mut draft = draft.variant();
+        self.data().for_each(|at| draft.set(at, fill(self.lane(at))));
+        draft
+    }
+
+    /// The draft with these bits in single cells. A scalar has the position 0.
+    #[expect(dead_code, reason = "a solver's models are to be replayed with it")]
+    pub fn with_cells(&self, draft: &Draft, cells: impl IntoIterator<Item = (Supplier, u64, u64)>) -> Draft {
+        let (inputs, mut draft) = (self.inputs(draft), draft.variant());
+        for (supplier, position, bits) in cells {
+            let Some(at) = self.slots.iter().position(|slot| slot.supplier == supplier) else { continue };
+            if let Some(parameter) = self.parameters.iter().position(|it| it.is_scalar(at)) {
+                draft.values[parameter] = bits as i64;
+            } else {
+                let own = inputs.arguments.get(at).and_then(Input::array).map(|array| &array.fill);
+                let fill = draft.fill(at).or(own).cloned().unwrap_or(Fill::Constant(0));
+                draft.set(at, fill.except(position as i64, bits));
+            }
+        }
+        self.confine(&mut draft);
+        draft
+    }
+
+    /// Contents that ordinary data never has, and that find the most: special values, and both signs from
+    /// stubs and globals.
+    pub fn first_variants(&self, base: &Draft) -> Vec<Draft> {
+        let every = |pattern| self.with_fills(base, |_| Fill::Pattern(pattern));
+        let signed = self.has_outside().then(|| every(Pattern::Random));
+        let outliers = |high: i64, low: i64| {
+            self.with_fills(base, |ty| {
+                let [above, below] = [120, -110].map(|number| Number::whole(number).to(ty));
+                Fill::Pattern(Pattern::Positive).except(high, above).except(low, below)
+            })
+        };
+        let rest = [outliers(-1, 0), outliers(0, -1), every(Pattern::Edges)];
+        [every(Pattern::Special)].into_iter().chain(signed).chain(rest).collect()
+    }
+
+    /// The programs' constants, equal cells, and single cells that differ from all others.
+    pub fn further_variants(&self, base: &Draft, suspects: &[i64]) -> Vec<Draft> {
+        let whole = |number, ty: &Type| Number::whole(number).to(ty);
+        let mut drafts = vec![self.with_fills(base, |ty| match &self.constants.around(ty)[..] {
+            [] => Fill::Pattern(Pattern::Range(-2, 3)),
+            all => Fill::OneOf(all[..all.len().min(LISTED)].into()),
+        })];
+        let patterns = [Pattern::Wide, Pattern::Iota, Pattern::Range(-2, 3)];
+        drafts.extend(patterns.map(|pattern| self.with_fills(base, |_| Fill::Pattern(pattern))));
+        for &position in suspects.iter().take(3).chain(&[-1, 0]) {
+            drafts.extend([(1, 100), (1, 0), (0, 1), (1, -100)].map(|(rest, one)| {
+                self.with_fills(base, |ty| Fill::Constant(whole(rest, ty)).except(position, whole(one, ty)))
+            }));
+            drafts.push(self.with_fills(base, |ty| {
+                let one = if let Type::Float(format) = ty { format.encode(f64::NAN) } else { whole(-1, ty) };
+                Fill::Pattern(Pattern::Positive).except(position, one)
+            }));
+        }
+        drafts.extend([0, 1, -1].map(|all| self.with_fills(base, |ty| Fill::Constant(whole(all, ty)))));
+        drafts
+    }
+
+    /// Every combination of padded or tight cells, padded or tight rows, either order, and an offset or none.
+    pub fn layout_variants(&self, base: &Draft) -> Vec<Draft> {
+        let styles = (0..16).filter(|_| self.has_layouts());
+        styles.map(|style| Draft { layout: Some(style), ..base.variant() }).collect()
+    }
+
+    /// Sets of parameters to be made large together: all of them, and then parts, which cost less.
+    pub fn large_sets(&self, base: &Draft) -> Vec<Vec<bool>> {
+        let values = &base.values;
+        let set = |is_large: &dyn Fn(usize) -> bool| Vec::from_iter((0..values.len()).map(is_large));
+        let mut sets = vec![set(&|_| true)];
+        // Sizes that are equal may have to be.
+        for one in 0..values.len().min(8) {
+            let of_argument = |at: usize| self.parameters[at].argument == self.parameters[one].argument;
+            sets.extend([set(&|at| values[at] == values[one]), set(&|at| values[at] != values[one])]);
+            sets.extend([set(&|at| at == one), set(&of_argument)]);
+        }
+        let mut seen = rustc_hash::FxHashSet::default();
+        sets.retain(|set| set.contains(&true) && seen.insert(set.clone()));
+        sets
+    }
+
+    /// The draft with one size for a set of parameters, and the others small.
+    pub fn with_size(&self, base: &Draft, large: &[bool], size: i64) -> Draft {
+        let mut draft = base.variant();
+        for (value, &is_large) in draft.values.iter_mut().zip(large) {
+            *value = if is_large { size } else { (*value).min(2 + value.rem_euclid(2)) };
+        }
+        self.confine(&mut draft);
+        draft
+    }
+
+    /// The draft after a few random changes. With `exact`, the data stays such that no order of sums changes them.
+    pub fn mutate(&self, parent: &Draft, hints: &Hints, exact: bool, rng: &mut Rng) -> Draft {
+        let mut draft = if exact { self.with_fills(parent, |_| EXACT) } else { parent.variant() };
+        let data: Vec<usize> = self.data().filter(|_| !exact).collect();
+        let changes = match rng.u8(..8) {
+            // Faults of scalar code need all of its operands to be special at once.
+            0 | 1 => {
+                let scalars =
+                    (0..self.parameters.len()).filter(|&at| self.parameters[at].dimension.is_none());
+                scalars.for_each(|at| draft.values[at] = self.draw_parameter(at, exact, rng));
+                data.iter().for_each(|&at| draft.set(at, self.draw_fill(at, None, hints, rng)));
+                0
+            }
+            2..6 => 1,
+            _ => rng.usize(2..5),
+        };
+        for _ in 0..changes {
+            match (rng.u8(..16), rng.choice(0..self.parameters.len()), rng.choice(&data)) {
+                (0..5, ..) if !exact && let Some((_, pair)) = rng.choice(&hints.comparisons) => {
+                    self.satisfy(&mut draft, pair, rng);
+                }
+                (5, ..) if self.has_layouts() => draft.layout = Some(rng.u64(..)),
+                (6, ..) => draft.recipe.seed = draft.recipe.seed.wrapping_add(rng.u64(1..1000)),
+                (7, Some(at), _) => {
+                    draft.values[at] =
+                        draft.values[rng.usize(..draft.values.len())].saturating_add(rng.i64(-1..=1));
+                }
+                (8, Some(at), _) => {
+                    let (old, new) = (draft.values[at], self.draw_parameter(at, true, rng));
+                    draft.values.iter_mut().filter(|value| **value == old).for_each(|value| *value = new);
+                }
+                (..12, Some(at), _) | (_, Some(at), None) => {
+                    draft.values[at] = self.draw_parameter(at, exact, rng)
+                }
+                (_, _, Some(&at)) => draft.set(at, self.draw_fill(at, draft.fill(at), hints, rng)),
+                _ => {}
+            }
+        }
+        self.confine(&mut draft);
+        draft
+    }
+
+    fn draw_parameter(&self, at: usize, is_moderate: bool, rng: &mut Rng) -> i64 {
+        let parameter = self.parameters[at];
+        match parameter.dimension.is_some() || self.measures[parameter.argument] {
+            _ if is_moderate => self.constants.draw_size(rng).clamp(-300, 300),
+            true => self.constants.draw_size(rng),
+            false => self.constants.draw(self.lane(parameter.argument), rng) as i64,
+        }
+    }
+
+    fn draw_fill(&self, at: usize, old: Option<&Fill>, hints: &Hints, rng: &mut Rng) -> Fill {
+        use Pattern::{Edges, Iota, Positive, Random, Range, Special, Wide};
+        let (slot, ty) = (&self.slots[at], self.lane(at));
+        let draw = |rng: &mut Rng| self.constants.draw(ty, rng);
+        match rng.u8(..12) {
+            _ if slot.ty.bits().is_some() && matches!(slot.supplier, Supplier::Argument(_)) => {
+                Fill::Constant(draw(rng))
+            }
+            0..3 => Fill::Constant(draw(rng)),
+            3..5 => Fill::OneOf((0..rng.usize(2..5)).map(|_| draw(rng)).collect()),
+            5..8 => {
+                let anywhere = [0, -1, rng.i64(-16..16)][rng.usize(..3)];
+                let position = rng.choice(&hints.cells).copied().filter(|_| rng.bool()).unwrap_or(anywhere);
+                old.cloned().unwrap_or(Fill::Pattern(Random)).except(position, draw(rng))
+            }
+            _ => Fill::Pattern(
+                [Special, Edges, Edges, Wide, Random, Positive, Iota, Range(-2, 3)][rng.usize(..8)],
+            ),
+        }
+    }
+
+    /// What a draft leaves to choose, each with its value if it has only one.
+    fn variables(&self, draft: &Draft) -> Vec<(Variable, Option<Number>)> {
+        let inputs = self.inputs(draft);
+        let parameters = draft
+            .values
+            .iter()
+            .enumerate()
+            .map(|(at, &value)| (Variable::Parameter(at), Some(Number::whole(value))));
+        let slots = self.data().map(|at| match (inputs.arguments.get(at), draft.fill(at)) {
+            (Some(Input::Scalar(number)), _) => (Variable::Slot(at), Some(number.clone())),
+            (_, Some(&Fill::Constant(bits))) => {
+                (Variable::Slot(at), Some(Number::new(self.lane(at), Some(bits))))
+            }
+            _ => (Variable::Slot(at), None),
+        });
+        parameters.chain(slots).collect()
+    }
+
+    /// The draft with a variable so many steps from a number.
+    fn assign(&self, draft: &Draft, variable: Variable, number: &Number, steps: i64) -> Draft {
+        let mut draft = draft.variant();
+        match variable {
+            Variable::Parameter(at) => {
+                draft.values[at] = (number.to(&Type::Index) as i64).wrapping_add(steps)
+            }
+            Variable::Slot(at) => {
+                draft.set(at, Fill::Constant(beside(self.lane(at), number.to(self.lane(at)), steps)))
+            }
+        }
+        self.confine(&mut draft);
+        draft
+    }
+
+    /// Puts one of two numbers that were compared where the other is an input, or else anywhere.
+    fn satisfy(&self, draft: &mut Draft, pair: &[Number; 2], rng: &mut Rng) {
+        let (from, to) = if rng.u8(..4) == 0 { (&pair[1], &pair[0]) } else { (&pair[0], &pair[1]) };
+        let all = self.variables(draft);
+        let is_it =
+            |number: &Number| is_alike(number.ty(), from.ty()) && number.to(from.ty()) == from.to(from.ty());
+        let equal: Vec<_> = all.iter().filter(|(_, value)| value.as_ref().is_some_and(is_it)).collect();
+        if let Some(&(variable, _)) = rng.choice(equal).or_else(|| rng.choice(&all)) {
+            *draft = self.assign(draft, variable, to, [0, 0, 0, 0, 1, -1][rng.usize(..6)]);
+        }
+    }
+
+    /// Drafts that bring a comparison to equality or just past it, if it is linear in one variable.
+    /// `watch` gives the hints of another draft, from which each slope is measured.
+    pub fn solve(&self, draft: &Draft, hints: &Hints, mut watch: impl FnMut(&Draft) -> Hints) -> Vec<Draft> {
+        let real = |number: &Number| f64::from_bits(number.to(&Type::F64));
+        let gap = |[left, right]: &[Number; 2]| real(left) - real(right);
+        let number = |real: f64| Number::new(&Type::F64, Some(real.to_bits()));
+        let variables = self.variables(draft).into_iter().filter(|_| !hints.comparisons.is_empty());
+        let mut drafts = Vec::new();
+        for (variable, value) in variables.filter_map(|(variable, value)| Some((variable, value?))).take(12) {
+            let moved = watch(&self.assign(draft, variable, &number(real(&value) + 1.0), 0));
+            for (site, pair) in hints.comparisons.iter().take(64) {
+                let Some((_, next)) = moved.comparisons.iter().find(|other| other.0 == *site) else {
+                    continue;
+                };
+                let distance = -gap(pair) / (gap(next) - gap(pair));
+                if distance.is_finite() && distance != 0.0 {
+                    let root = number(real(&value) + distance);
+                    drafts.extend(
+                        [0, distance.signum() as i64].map(|steps| self.assign(draft, variable, &root, steps)),
+                    );
+                }
+            }
+        }
+        drafts
+    }
+
+    /// The draft with all data in whole numbers from one range. What stubs give of themselves is simple enough.
+    pub fn with_whole_numbers(&self, draft: &Draft, pattern: Pattern) -> Draft {
+        let mut simple = draft.with_data(pattern, draft.recipe.seed);
+        let is_default =
+            |at: usize| matches!(self.slots[at].supplier, Supplier::Stub(..)) && draft.fill(at).is_none();
+        self.data().filter(|&at| !is_default(at)).for_each(|at| simple.set(at, Fill::Pattern(pattern)));
+        for argument in simple.earlier.iter_mut().flat_map(|call| &mut call.arguments) {
+            match argument {
+                Input::Vector(array) | Input::Buffer(array) => array.fill = Fill::Pattern(pattern),
+                Input::Scalar(_) => {}
+            }
+        }
+        simple
+    }
+
+    /// Simpler contents for one slot, the simplest first. `cell` is the position of the wrong value.
+    pub fn simpler_fills(&self, draft: &Draft, at: usize, cell: u64) -> Vec<Fill> {
+        let (inputs, ty) = (self.inputs(draft), self.lane(at));
+        let whole = |number| Number::whole(number).to(ty);
+        let array = inputs.arguments.get(at).and_then(Input::array);
+        if at < inputs.arguments.len() && array.is_none() {
+            return [1, 2, 0, -1, 3].map(|number| Fill::Constant(whole(number))).into();
+        }
+        let (small, fill) =
+            (Fill::Pattern(Pattern::Range(1, 10)), array.map(|array| &array.fill).or(draft.fill(at)));
+        let mut fills = vec![small.clone(), Fill::Pattern(Pattern::Range(-9, 10))];
+        match fill {
+            None => return Vec::new(),
+            Some(Fill::Except(_, cells)) => {
+                fills.extend(cells.iter().map(|&(position, bits)| small.clone().except(position, bits)));
+            }
+            Some(Fill::OneOf(values)) => fills.extend(values.iter().map(|&bits| Fill::Constant(bits))),
+            Some(_) => {}
+        }
+        let own = array.filter(|array| cell < array.len()).map(|array| array.cell(cell as usize));
+        fills.extend(own.map(|bits| small.except(cell as i64, bits)));
+        if let Type::Float(format) = ty {
+            let with = |special: f64| Fill::OneOf([1.0, 2.0, special].map(|it| format.encode(it)).into());
+            fills.extend([f64::NAN, f64::INFINITY, f64::NEG_INFINITY, -0.0, 0.5].map(with));
+        }
+        fills
+    }
+}

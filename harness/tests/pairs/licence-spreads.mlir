@@ -1,0 +1,13 @@
+// expect: no-agree
+// why: a licence of one sum is given to another as well
+func.func @f(%x: f32, %y: f32) -> (f32, f32) {
+  %loose = arith.addf %x, %x fastmath<contract> : f32
+  %strict = arith.addf %x, %y : f32
+  return %loose, %strict : f32, f32
+}
+// -----
+func.func @f(%x: f32, %y: f32) -> (f32, f32) {
+  %loose = arith.addf %x, %x fastmath<contract> : f32
+  %strict = arith.addf %x, %y fastmath<contract> : f32
+  return %loose, %strict : f32, f32
+}

@@ -1,0 +1,101 @@
+//! Targets that are subtly wrong, or that only look so. Each file of `tests/pairs` holds a source and its target.
+
+use std::fs;
+use std::path::Path;
+
+use affirun::{Runner, Settings, Standalone, Symptom, Verdict, compare};
+use serde_json::Value;
+
+use crate::support::{affirun, parse};
+
+const FOLDER: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/pairs");
+
+/// The verdicts that a pair may get, its source and its target.
+fn read(name: &str) -> (&'static [&'static str], String, String) {
+    let text = fs::read_to_string(Path::new(FOLDER).join(name.replace('_', "-") + ".mlir")).unwrap();
+    let verdicts: &[_] = match text.lines().next().unwrap() {
+        "// expect: miscompile" => &["miscompile"],
+        "// expect: agree" => &["agree"],
+        "// expect: no-agree" => &["miscompile", "inconclusive"],
+        "// expect: no-alarm" => &["agree", "inconclusive"],
+        other => panic!("{other}"),
+    };
+    let (source, target) = text.split_once("// -----\n").unwrap();
+    (verdicts, source.into(), target.into())
+}
+
+fn gets_its_verdict(name: &str) {
+    let (verdicts, source, target) = read(name);
+    let file = tempfile::NamedTempFile::new().unwrap();
+    fs::write(&file, source).unwrap();
+    let check = |flags: &[&str]| {
+        let words = ["check", file.path().to_str().unwrap(), "-", "--json"];
+        affirun(&[&words, flags].concat(), &target).json()
+    };
+    for seed in 0..10 {
+        let report = check(&["--seed", &seed.to_string()]);
+        assert!(
+            verdicts.contains(&report["verdict"].as_str().unwrap()),
+            "seed {seed}: {}",
+            report["message"]
+        );
+        // What the report prints is the whole counterexample.
+        let mut functions = report["functions"].as_array().unwrap().iter();
+        if let Some(found) = functions.find(|function| function["verdict"] == "miscompile") {
+            let flags = found["miscompile"]["inputs"].as_array().unwrap().iter().filter_map(Value::as_str);
+            let again = check(&Vec::from_iter(flags.chain(["--trials", "1", "--no-prove"])));
+            assert_eq!(again["message"], found["message"], "seed {seed}: {}", found["miscompile"]["inputs"]);
+        }
+    }
+}
+
+macro_rules! pairs {
+    ($($name:ident)*) => {
+        const NAMES: &[&str] = &[$(stringify!($name)),*];
+        $(#[test]
+        fn $name() {
+            gets_its_verdict(stringify!($name));
+        })*
+    };
+}
+
+pairs! {
+    all_skips_last assert_dropped assert_weakened big_special_512 ceildiv_of_the_least
+    columns_taken_for_rows elided_one_side elided_weights_sign exp_hoisted external_global_s_sign
+    free_sum_cut_short free_sum_reversed global_second_call licence_dropped licence_spreads licence_widens
+    linear_index_in_16_bits max_skips_a_tile_s_last max_skips_last_100 max_skips_one_in_the_middle
+    min_skips_first mm_two_128 mode_set_by_another_function n_i16 parallel_fsum public_global_folded
+    reassoc_added return_same_twice ring_wraps_late round_by_adding_a_half saturation_off_by_one
+    scratch_zero_fill stub_error_path stub_gives_nan stub_relu_dropped three_derived_conditions
+    two_scalars_eq two_sizes_in_a_set two_stubs_in_combination unit_stride_padded_rows unknown_attr
+}
+
+#[test]
+fn every_file_is_a_test() {
+    assert_eq!(Path::new(FOLDER).read_dir().unwrap().count(), NAMES.len());
+}
+
+#[test]
+#[ignore = "needs mlir-opt-22 and mlir-runner-22"]
+fn the_runner_shows_each_wrong_value_and_call() {
+    let (settings, mut programs, mut expected) = (Settings::default(), Vec::new(), Vec::new());
+    for name in NAMES {
+        let (_, source, target) = read(name);
+        let (source, target) = (parse(&source), parse(&target));
+        let report = compare(&source, &target, &settings);
+        if matches!(report.symptom(), Some(Symptom::WrongValue | Symptom::WrongCalls | Symptom::WrongBuffer))
+            && *name != "unknown_attr"
+        {
+            assert_eq!(report.verdict(), Verdict::Miscompile);
+            let wrapper = Standalone::new(&source, report.inputs().unwrap(), &settings).unwrap();
+            programs.extend([wrapper.around(&source), wrapper.around(&target)]);
+            expected.push((name, wrapper.expected().to_owned()));
+        }
+    }
+    assert!(expected.len() > 20);
+    let printed = Runner::beside("mlir-opt-22").unwrap().run_all(&programs);
+    for ((name, expected), printed) in expected.iter().zip(printed.chunks(2)) {
+        assert!(printed[0].as_ref() == Ok(expected), "{name}: {:?}", printed[0].as_ref().err());
+        assert!(printed[1].as_ref().is_ok_and(|wrong| wrong != expected), "{name}");
+    }
+}
