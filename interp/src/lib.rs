@@ -70,7 +70,7 @@ pub use dialect::from_integer;
 #[doc(hidden)]
 pub use id::{AllocationId, OpId};
 #[doc(hidden)]
-pub use input::{Environment, Havoc, Stream};
+pub use input::{Environment, Havoc, Stream, elided_name};
 #[doc(hidden)]
 pub use observe::{Access, Cause, Observer, OpenValues, Origin, Place};
 #[doc(hidden)]

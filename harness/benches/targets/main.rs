@@ -35,6 +35,7 @@ enum Group {
     Opt,
     Scaling,
     Run,
+    Check,
     Fuzz,
     Against,
 }
@@ -92,6 +93,7 @@ fn main() -> Result<()> {
             Group::Opt => bench.opt(),
             Group::Scaling => bench.scaling(),
             Group::Run => bench.run(),
+            Group::Check => bench.check(),
             Group::Fuzz => bench.fuzz(arguments.programs),
             Group::Against => bench.against(),
         }?;

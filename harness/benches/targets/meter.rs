@@ -39,7 +39,7 @@ pub fn serve(words: &[OsString]) -> Result<()> {
     let (status, time) =
         Clock::Children.time(|| Command::new(program).args(arguments).stdin(Stdio::null()).status());
     let status = status.with_context(|| format!("cannot run {}", program.display()))?;
-    let may_find = arguments.first().is_some_and(|word| word == "fuzz");
+    let may_find = arguments.first().is_some_and(|word| word == "fuzz" || word == "check");
     ensure!(status.success() || may_find && status.code() == Some(1), "{status}");
     eprintln!("\n{}", serde_json::to_string(&(time, peak_bytes()?))?);
     Ok(())

@@ -1,11 +1,11 @@
-//! How each row is measured. Ours is always the `affirun` binary as a whole process, on one thread.
+//! How each row is measured. Ours is always the `affirun` binary as a whole process, on one thread but for `check`.
 
 use std::cell::OnceCell;
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
-use affirun::bench::{Clock, Workload, matmul, show_time};
+use affirun::bench::{Clock, Workload, matmul, show_time, tiled_matmul};
 use affirun::measure::Census;
 use affirun::{Features, Outcome, Program, Runner, Settings, Source, Standalone, Stubs, Transform, compare};
 use anyhow::{Context, Result, ensure};
@@ -17,6 +17,7 @@ use crate::meter::{self, Usage};
 const AFFIRUN: &str = env!("CARGO_BIN_EXE_affirun");
 const FUSE: [&str; 2] = ["--affine-loop-fusion", "--mlir-disable-threading"];
 const MATMUL_SIZE: usize = 256;
+const CHECKED_SIZE: usize = 1024;
 /// How many calls of the compiled kernel are timed.
 const MATMUL_CALLS: u32 = 20;
 /// How many programs are checked through `mlir-runner`.
@@ -147,6 +148,35 @@ impl Bench {
             })
         };
         Ok(time(MATMUL_CALLS)?.saturating_sub(time(0)?) / MATMUL_CALLS)
+    }
+
+    /// The two sides run on a core each, so this goes by the clock.
+    pub fn check(&self) -> Result<Vec<Row>> {
+        let (source, mut rows) = (self.save("matmul", &matmul(CHECKED_SIZE, ['i', 'j', 'k']))?, Vec::new());
+        for (name, is_wrong) in [("tiled", false), ("tiled-with-a-wrong-trip", true)] {
+            let (target, start) = (self.save(name, &tiled_matmul(CHECKED_SIZE, is_wrong))?, Instant::now());
+            let usage = meter::once(&[AFFIRUN, "check", &source, &target, "--json"])?;
+            let (time, report) = (start.elapsed(), serde_json::from_str::<serde_json::Value>(&usage.output)?);
+            let cause = &report["functions"][0]["miscompile"]["explanation"]["cause"];
+            ensure!(if is_wrong { cause == "never-ran" } else { report["verdict"] == "agree" }, "{report}");
+            let row = |what, ours, peer: &str, ratio| Row {
+                work: format!("`check`, {CHECKED_SIZE}x{CHECKED_SIZE}x{CHECKED_SIZE} matmul, {name}, {what}"),
+                ours,
+                peer: peer.into(),
+                ratio,
+                target: AtMost(1.0),
+            };
+            // The explanation takes a second run of each side.
+            let (allowed, minutes) = if is_wrong { ("two minutes", 2.0) } else { ("a minute", 1.0) };
+            rows.push(row("time", show_time(time), allowed, time.as_secs_f64() / 60.0 / minutes));
+            rows.push(row(
+                "memory",
+                megabytes(usage.peak_bytes),
+                "2 GiB",
+                usage.peak_bytes as f64 / 2_f64.powi(31),
+            ));
+        }
+        Ok(rows)
     }
 
     pub fn fuzz(&self, programs: u64) -> Result<Vec<Row>> {

@@ -128,7 +128,8 @@ impl Settings {
         }
         let error = |flag, name: &str, why: String| InputError::Outside { flag, name: name.into(), why };
         for (name, spec) in &self.globals {
-            if !source.globals().any(|(own, _, is_input)| **own == **name && is_input) {
+            if !name.contains('<') && !source.globals().any(|(own, _, is_input)| **own == **name && is_input)
+            {
                 return Err(error(
                     "--global",
                     name,

@@ -11,7 +11,7 @@ use std::time::{Duration, Instant};
 use affirun_ir::Module;
 pub use clock::Clock;
 pub use code::{CodeTiming, Heap, time_code};
-pub use workloads::{Workload, matmul};
+pub use workloads::{Workload, matmul, tiled_matmul};
 
 use crate::measure::Census;
 use crate::{Outcome, Transform};

@@ -89,6 +89,27 @@ pub fn matmul(size: usize, order: [char; 3]) -> String {
     )
 }
 
+/// As [`matmul`], in tiles of 32, which must divide `size`. If it `is_wrong`, one cell misses one of its trips.
+pub fn tiled_matmul(size: usize, is_wrong: bool) -> String {
+    // Of all tiles of all cells, only one has the number at which the first quotient is ahead of the second.
+    let (number, wrong) = (format!("(i * {size} + j) * {size} + t"), (size * 3 / 4 * size + 5) * size + 32);
+    let missed = format!(" - ({number} + 1) floordiv {0} + ({number}) floordiv {0}", wrong + 1);
+    let mut text = matmul(size, ['i', 'j', 'k']).replace("  return", "  }}}\n  return");
+    let tiles = ["i", "j", "k"].map(|name| format!("  affine.for %{name}{name} = 0 to {size} step 32 {{\n"));
+    text = text.replacen("  affine.for", &(tiles.concat() + "  affine.for"), 1);
+    for name in ["i", "j", "k"] {
+        let upper = match name {
+            "k" if is_wrong => format!("affine_map<(t, i, j) -> (t + 32{missed})>(%kk, %i, %j)"),
+            _ => format!("affine_map<(t) -> (t + 32)>(%{name}{name})"),
+        };
+        text = text.replace(
+            &format!("%{name} = 0 to {size}"),
+            &format!("%{name} = affine_map<(t) -> (t)>(%{name}{name}) to {upper}"),
+        );
+    }
+    text
+}
+
 fn chain(nests: usize) -> String {
     let mut function = Function::default();
     let mut last = function.argument();

@@ -59,6 +59,38 @@ fn a_suite_goes_on_past_every_kind_of_failure() {
     );
 }
 
+#[test]
+fn as_many_inputs_are_tried_as_were_asked_for() {
+    for count in [1, 3, 200] {
+        let report = affirun(&["check", "-", "--json", "--trials", &count.to_string()], DOUBLE).json();
+        let function = &report["functions"][0];
+        assert_eq!(
+            (function["trials"].as_array().unwrap().len(), &function["tried"]),
+            (count, &json!(count))
+        );
+    }
+}
+
+#[test]
+fn a_pass_that_says_it_changed_nothing_is_not_believed() {
+    let pass = Transform::function("liar", |module| {
+        *module = parse(&DOUBLE.replace("addi", "muli"));
+        false
+    });
+    assert_eq!(affirun::check(&parse(DOUBLE), &pass, &Settings::default()).verdict(), Verdict::Miscompile);
+}
+
+#[test]
+fn one_wrong_trip_of_a_long_run_is_explained() {
+    let source = parse(&affirun::bench::matmul(96, ['i', 'j', 'k']));
+    let report = compare(&source, &parse(&affirun::bench::tiled_matmul(96, true)), &Settings::default());
+    let explanation = report.explanation().unwrap();
+    assert_eq!(explanation.cause, affirun::Cause::NeverRan { source: 96, target: 95 });
+    let store = explanation.source.store.as_ref().unwrap();
+    assert_eq!(Vec::from_iter(store.location.frames[0].loops.iter().map(|it| it.value)), [72, 5, 63]);
+    assert!(explanation.is_sliced);
+}
+
 /// The module without its `number`th `affine.store`, if it has that many.
 fn without_store(module: &Module, number: usize) -> Option<Module> {
     let (mut module, mut seen) = (module.clone(), 0);

@@ -323,6 +323,11 @@ impl<'m> Lowering<'_, 'm> {
         before(self, nest);
         let steps = self.loop_body(op, &[]);
         after(self, nest);
+        // A box of no dimensions has no loop to enter: its region runs whenever the op does.
+        if let (0, [own, inner @ ..]) = (rank, &mut self.sites[self.current.0.index()..]) {
+            let body = OpId(self.current.0.0 + 1);
+            inner.iter_mut().filter(|site| site.block == body).for_each(|site| site.block = own.block);
+        }
         if let Some((innermost, _)) = loops.last_mut() {
             innermost.steps = steps + (self.code.elements.len() - elements) as u32;
         }

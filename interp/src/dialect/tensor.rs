@@ -170,7 +170,10 @@ impl<'p, D: Domain> Machine<'p, D> {
                 self.constant_tensor(op.results[0], Fill::elements(elements.clone()), None)
             }
             Literal::Opaque(text) if text.0.starts_with("dense_resource") => {
-                let fill = Fill::random(mix_name(self.run.seed, &text.0), Distribution::Positive);
+                let given = self.elided(text, self.stack.ty(op.results[0]));
+                let fill = given.unwrap_or_else(|| {
+                    Fill::random(mix_name(self.run.seed, &text.0), Distribution::Positive)
+                });
                 self.constant_tensor(op.results[0], fill, Some(Supply::Global(text.0.clone())))
             }
             _ => Err(Halt::unsupported("a constant whose value cannot be read")),

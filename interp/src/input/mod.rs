@@ -5,7 +5,7 @@ mod havoc;
 use std::fmt;
 use std::sync::Arc;
 
-use affirun_ir::{Elements, Type};
+use affirun_ir::{Attribute, Elements, Type};
 pub use havoc::{Havoc, Stream};
 use ndarray::{ArrayBase, Data, Dimension};
 
@@ -51,6 +51,11 @@ pub trait Environment {
 
     /// The calls that come before the one that is observed. They leave the globals and the trace to it.
     fn earlier_calls(&self) -> Vec<(&str, Vec<Argument>)>;
+}
+
+/// The name by which an [`Environment`] knows an elided constant of a tensor or memref type.
+pub fn elided_name(text: &Attribute, ty: &Type) -> String {
+    format!("{}:{}", text.0, ty.element().unwrap_or(ty))
 }
 
 /// A buffer that is handed to a run. It takes memory only where the run touches it.

@@ -2,13 +2,13 @@
 
 use std::sync::Arc;
 
-use affirun_ir::{Global, GlobalInit, MemRefType, Position, Type, Value};
+use affirun_ir::{Attribute, Global, GlobalInit, MemRefType, Position, Type, Value};
 use fixedbitset::FixedBitSet;
 use smallvec::SmallVec;
 
 use super::call::frame_bytes;
 use super::*;
-use crate::input::mix_name;
+use crate::input::{elided_name, mix_name};
 use crate::observe::Whereabouts;
 use crate::{Argument, Distribution, Fill, Input};
 
@@ -192,6 +192,9 @@ impl<'p, D: Domain> Machine<'p, D> {
             let fill = match (given, &cell.global.init) {
                 (Some(fill), _) => fill,
                 (None, GlobalInit::Uninitialized) => return Contents::new(bytes, view.format, None),
+                (None, GlobalInit::Opaque(text)) if let Some(fill) = self.elided(text, &cell.global.ty) => {
+                    fill
+                }
                 (None, GlobalInit::Dense(elements)) => Fill::elements(elements.clone()),
                 _ => Fill::random(mix_name(self.run.seed, &cell.name), Distribution::Positive),
             };
@@ -203,6 +206,11 @@ impl<'p, D: Domain> Machine<'p, D> {
         let id = self.memory.allocate(contents, Provenance::Global(cell.name.clone()))?;
         self.memory.allocations[id.place()].constant = cell.global.constant;
         Ok(())
+    }
+
+    /// What the environment puts in the elided tensor constants of one spelling, or in a global made of one.
+    pub fn elided(&self, text: &Attribute, ty: &Type) -> Option<Fill> {
+        self.run.environment?.global(&elided_name(text, ty))
     }
 
     pub fn global(&self, number: usize) -> Fallible<View<'p>> {

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use affirun_driver::{Outcome, Stop, Transform};
 use affirun_ir::Module;
-use affirun_oracle::{Settings, Verdict};
+use affirun_oracle::{Effort, Settings, Verdict};
 use affirun_reduce::reduce_with;
 
 use crate::{Report, compare, judge};
@@ -39,6 +39,12 @@ impl Reduction<'_> {
         let mut settings = self.settings.clone();
         (settings.prove, settings.explain) = (false, false);
         settings.limits.steps = FIRST_STEPS.min(self.settings.limits.steps);
+        // A search costs many times what the first trials do, on every candidate that passes.
+        let needs_search = self.verdict == Verdict::Miscompile && settings.effort != Effort::Quick && {
+            let outcome = transform.apply(module);
+            !(self.is_alike)(&outcome, &judge(module, &outcome, &quick(&settings)))
+        };
+        settings = if needs_search { settings } else { quick(&settings) };
         let (mut smallest, mut trail) = (module.clone(), Vec::new());
         loop {
             let round = Reduction { transform: &transform, settings: &settings, ..*self };
@@ -68,7 +74,7 @@ impl Reduction<'_> {
         reduce_with(module, |candidates| {
             let mut sources = self.runnable(candidates.iter());
             for source in sources.iter_mut().filter(|_| is_screened && !self.stop.is_reached()) {
-                source.take_if(|source| !is_defined(compare(source, source, self.settings)));
+                source.take_if(|source| !is_defined(compare(source, source, &quick(self.settings))));
             }
             let sent = candidates.iter().zip(&sources).filter(|(_, source)| source.is_some());
             let sent: Vec<Module> = sent.map(|(module, _)| module.clone()).collect();
@@ -104,7 +110,7 @@ impl Reduction<'_> {
 
     fn on_itself(&self, module: &Module) -> Option<Report> {
         let runnable = self.runnable([module].into_iter()).pop()??;
-        Some(compare(&runnable, &runnable, self.settings))
+        Some(compare(&runnable, &runnable, &quick(self.settings)))
     }
 
     /// The modules as the interpreter gets them; `None` for one that the lowering refuses.
@@ -120,6 +126,12 @@ impl Reduction<'_> {
     fn spelling(&self, module: &Module) -> String {
         self.transform.as_command().map_or_else(|| module.to_string(), |command| command.spelling(module))
     }
+}
+
+fn quick(settings: &Settings) -> Settings {
+    let mut quick = settings.clone();
+    quick.effort = Effort::Quick;
+    quick
 }
 
 fn changed(outcome: &Outcome) -> Option<&Module> {

@@ -3,10 +3,10 @@
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::thread;
 
-use affirun_interp::{Argument, EarlyStop, Execution, Interpreter, Limit, Limits, Reason};
+use affirun_interp::{Argument, EarlyStop, Execution, Interpreter, Limit, Limits, Reason, elided_name};
 use affirun_ir::{GlobalInit, Text};
 
-use crate::inputs::{globals, reachable};
+use crate::inputs::{elided, globals, reachable};
 use crate::loops::Loops;
 use crate::{Inputs, Settings};
 
@@ -96,17 +96,30 @@ impl Pair<'_> {
     /// A constant that a function uses, and whose contents only one program leaves out. Nothing says then
     /// what the other must make of it.
     pub fn unpaired_constant(self, name: &str) -> Option<Text> {
-        [[self.source, self.target], [self.target, self.source]].into_iter().find_map(|[one, other]| {
-            let (name, func) = one.functions().find(|function| function.0 == name)?;
-            let is_elided = |init: &GlobalInit| matches!(init, GlobalInit::Opaque(_));
-            let mut elided =
-                globals(one, &reachable(one, name, func)).into_iter().filter(|it| is_elided(&it.1.init));
-            let lone = elided.find(|(name, global, _)| {
-                !other
-                    .globals()
-                    .any(|(own, twin, _)| own == *name && twin.ty == global.ty && is_elided(&twin.init))
+        // Each has a name, and a name that it shares with the tensors of its spelling.
+        let [ours, theirs] = [self.source, self.target].map(|program| {
+            let function = program.functions().find(|function| function.0 == name);
+            let functions = function.map(|(name, func)| reachable(program, name, func)).unwrap_or_default();
+            let used = globals(program, &functions);
+            let globals = program.globals().filter_map(|(name, global, _)| {
+                let GlobalInit::Opaque(text) = &global.init else { return None };
+                let is_used = used.iter().any(|it| it.0 == name);
+                Some((Some((name.clone(), &global.ty)), Text::from(elided_name(text, &global.ty)), is_used))
             });
-            lone.map(|(name, ..)| name.clone())
+            Vec::from_iter(globals.chain(elided(&functions).into_iter().map(|(name, _)| (None, name, true))))
+        });
+        [(&ours, &theirs), (&theirs, &ours)].into_iter().find_map(|(one, other)| {
+            let (global, shared, _) = one.iter().find(|(global, shared, is_used)| {
+                *is_used
+                    && !other.iter().any(|twin| {
+                        if global.is_some() && twin.0.is_some() {
+                            twin.0 == *global
+                        } else {
+                            twin.1 == *shared
+                        }
+                    })
+            })?;
+            Some(global.as_ref().map_or(shared.clone(), |(name, _)| format!("@{name}").into()))
         })
     }
 }

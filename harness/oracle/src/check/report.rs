@@ -154,7 +154,7 @@ pub enum Doubt {
         /// The input on which it does.
         inputs: Inputs,
     },
-    /// The two differ, and only one of them leaves out the contents of the constant of this name.
+    /// The two differ, and only one of them leaves out the contents of this constant.
     Unpaired(Text),
     /// An attribute of a call or an unknown op differs, but the two may be spellings of one value.
     Attribute(Box<Difference>),
@@ -308,7 +308,7 @@ impl fmt::Display for Doubt {
             Self::Clamped(_) => f.write_str("`math.clampf`, as MLIR 22 lowers it, hides any difference in its operand"),
             Self::TargetFreedom { freedom, .. } => write!(f, "the target has a freedom that the source does not grant: {freedom}"),
             Self::Attribute(difference) => write!(f, "{difference}, which may mean the same"),
-            Self::Unpaired(name) => write!(f, "the two differ, but the elided constant @{name} has no counterpart in the other program"),
+            Self::Unpaired(name) => write!(f, "the two differ, but the elided constant {name} has no counterpart in the other program"),
             Self::Permitted { freedom, difference, .. } => write!(f, "{difference}, which MLIR permits: {freedom}"),
         }
     }

@@ -108,6 +108,8 @@ impl<'a> Maker<'a> {
             });
             let globals =
                 globals.map(|(name, global, _)| (Supplier::Global(name.clone()), global.ty.clone()));
+            let globals = globals
+                .chain(survey::elided(functions).into_iter().map(|(name, ty)| (Supplier::Global(name), ty)));
             let stubs = survey::stubs(program, functions, stubs).into_iter();
             for (supplier, ty) in
                 globals.chain(stubs.map(|(name, ty)| (Supplier::Stub(name, ty.clone()), ty)))
@@ -273,7 +275,14 @@ impl<'a> Maker<'a> {
             });
         }
         let outside = self.slots.iter().enumerate().skip(count).filter_map(|(at, slot)| {
-            let fill = slot.fill.as_ref().or(draft.fill(at))?.clone();
+            // The seed alone would give an elided tensor other contents than the global that a pass makes of it.
+            let is_tensor = matches!(slot.supplier, Supplier::Global(_)) && slot.ty.as_memref().is_none();
+            let fill = slot
+                .fill
+                .as_ref()
+                .or(draft.fill(at))
+                .cloned()
+                .or(is_tensor.then_some(Fill::Pattern(Pattern::Positive)))?;
             let (Supplier::Global(name) | Supplier::Stub(name, _)) = &slot.supplier else { return None };
             let (shape, seed) = (
                 slot.shape.iter().flatten().copied().collect(),

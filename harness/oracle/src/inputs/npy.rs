@@ -111,3 +111,17 @@ impl Dtype {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_integer_is_rounded_once() {
+        let bytes = ((1_u64 << 60) + (1 << 36) + 1).to_le_bytes();
+        assert_eq!(
+            Dtype::parse("<i8").unwrap().convert(&bytes, &Type::F32),
+            Ok(1.1529216e18_f32.to_bits().into())
+        );
+    }
+}

@@ -139,6 +139,23 @@ pub(crate) fn globals<'a>(
     program.globals().filter(|(name, ..)| names.contains(&***name)).collect()
 }
 
+/// The elided tensor constants of some functions, each by its name as an input, with its type of scalar.
+pub(crate) fn elided(functions: &[(&str, &Func)]) -> Vec<(Text, Type)> {
+    let mut found = Vec::new();
+    for (_, func) in functions {
+        func.body.walk(&mut |op| {
+            if let OpKind::Constant(_, Literal::Opaque(text)) = &op.kind {
+                let ty = func.values.ty(op.results[0]);
+                add(
+                    &mut found,
+                    (affirun_interp::elided_name(text, ty).into(), ty.element().unwrap_or(ty).clone()),
+                );
+            }
+        });
+    }
+    found
+}
+
 /// Each built-in stub that some functions call, with each type of scalar that it gives.
 pub(crate) fn stubs(
     program: &Interpreter<'_>,

@@ -126,3 +126,13 @@ fn a_copy_of_a_store_ran_on_top_of_it() {
     let explanation = explain(PIPELINE, "%y = arith.negf %x", doubled);
     assert_eq!(explanation.cause, Cause::RanAgain { source: 4, target: 8 });
 }
+
+#[test]
+fn a_long_run_is_followed_through_its_buffers() {
+    let long = PIPELINE.replace("<4x", "<300000x").replace("to 4 ", "to 300000 ");
+    let explanation = explain(&long, "%j = 0 to", "%j = 1 to");
+    assert!(explanation.is_sliced);
+    assert_eq!(explanation.cause, Cause::NeverRan { source: 1, target: 0 });
+    assert_eq!(place(&explanation.target.load), (15, "%t[0]".into(), vec![0]));
+    assert_eq!(place(&explanation.target.store), (7, "%t[0]".into(), vec![0]));
+}

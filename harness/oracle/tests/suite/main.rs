@@ -2,6 +2,7 @@
 
 mod explanation;
 mod oracle;
+mod power;
 
 /// A module that must be valid.
 fn parse(text: &str) -> affirun_ir::Module {

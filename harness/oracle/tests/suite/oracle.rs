@@ -1,6 +1,6 @@
 //! What "the same behaviour" means: each pair of programs differs in one way.
 
-use affirun_oracle::{Conclusion, Report, Settings, Symptom, Verdict, compare};
+use affirun_oracle::{Conclusion, Report, Settings, Side, Symptom, Verdict, compare};
 
 use crate::parse;
 
@@ -183,8 +183,11 @@ fn a_tolerance_lets_sums_be_reassociated() {
     assert_eq!(edited_with(&source, old, new, &settings).verdict(), Verdict::Agree);
     assert_eq!(edited_with(&source, "0.3", "0.31", &settings).verdict(), Verdict::Miscompile);
     let licensed = source.replace("%s, %x : f32", "%s, %x fastmath<reassoc> : f32");
-    let report = edited(&licensed, old, new);
-    assert!(report.verdict() != Verdict::Miscompile && !report.proved(), "{report}");
+    let report = edited(&licensed.replace("0.3", "3.0"), old, new);
+    assert!(
+        report.to_string().starts_with("agree: @f was tested, not proved: it matches on exact data"),
+        "{report}"
+    );
 }
 
 #[test]
@@ -315,7 +318,9 @@ fn an_integer_made_from_a_licensed_float_may_differ_a_little() {
                 %q = arith.divf %f, %k fastmath<arcp> : f32
                 %y = arith.bitcast %q : f32 to i32";
     let (source, old) = (map("i32", "0", body), "3.0 : f32\n                %q = arith.divf");
-    assert_eq!(doubt(&edited(&source, old, "0.33333334 : f32\n%q = arith.mulf")), "permitted-difference");
+    let close = edited(&source, old, "0.33333334 : f32\n%q = arith.mulf");
+    assert!(close.verdict() == Verdict::Agree && close.functions()[0].freedom.is_some(), "{close}");
+    assert_eq!(doubt(&edited(&source, old, "0.3333334 : f32\n%q = arith.mulf")), "permitted-difference");
     assert_eq!(edited(&source, old, "0.3 : f32\n%q = arith.mulf").verdict(), Verdict::Miscompile);
 }
 
@@ -328,4 +333,47 @@ fn a_clamp_that_hides_its_operand_is_no_evidence() {
     assert_eq!(edited(&source, "1.0", "2.0").verdict(), Verdict::Miscompile);
     let beside = itself(&format!("{}\n{FILL}", source.replace("@f", "private @unused")));
     assert_eq!(beside.verdict(), Verdict::Agree);
+}
+
+#[test]
+fn code_of_the_target_that_never_ran_is_named() {
+    let report = edited(FILL, "return", "affine.for %j = 3 to 3 {\n%two = arith.constant 2 : i32 }\nreturn");
+    let [(Side::Target, at)] = report.functions()[0].unreached[..] else { panic!("{report}") };
+    assert_eq!(at.line, 7);
+}
+
+#[test]
+fn a_counterexample_has_small_whole_numbers() {
+    let report = edited(&map("f64", "2.0", "%y = arith.mulf %x, %c : f64"), "mulf", "addf");
+    assert!(report.inputs().unwrap().to_string().ends_with("--arg 0=1..10 --arg 1=1..10"), "{report}");
+}
+
+#[test]
+fn loops_that_no_input_can_run_need_not_run() {
+    let source = "func.func @f(%x: i32) -> i32 {
+        %c = arith.constant 1 : index
+        %r = scf.for %i = %c to %c step %c iter_args(%y = %x) -> i32 { scf.yield %y : i32 }
+        return %r : i32
+      }";
+    assert_eq!(itself(source).verdict(), Verdict::Agree);
+}
+
+#[test]
+fn an_elided_tensor_is_the_global_that_is_made_of_it() {
+    let source = "func.func @f() -> i32 {
+        %i = arith.constant 1 : index
+        %t = arith.constant dense_resource<__elided__> : tensor<4xi8>
+        %x = tensor.extract %t[%i] : tensor<4xi8>
+        %y = arith.extsi %x : i8 to i32
+        return %y : i32
+      }";
+    let target = "memref.global \"private\" constant @t : memref<4xi8> = dense_resource<__elided__>\n"
+        .to_owned()
+        + &source
+            .replace("arith.constant dense_resource<__elided__>", "memref.get_global @t")
+            .replace("tensor.extract", "memref.load")
+            .replace("tensor<", "memref<");
+    assert_eq!(edited(source, source, &target).verdict(), Verdict::Agree);
+    assert_eq!(edited(source, source, &target.replace("extsi", "extui")).verdict(), Verdict::Miscompile);
+    assert_eq!(doubt(&edited(source, "dense_resource<__elided__>", "dense<-7>")), "unpaired-constant");
 }
