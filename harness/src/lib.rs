@@ -22,6 +22,19 @@
 //! assert!(report.to_string().contains("an iteration never ran"));
 //! # Ok::<(), affirun::Diagnostic>(())
 //! ```
+//!
+//! A [`Campaign`] tests a transform on generated programs, a [`Finding`] reduces a program that it gets wrong, and
+//! [`bisect_passes`] finds the faulty one of several.
+//!
+//! ```
+//! use affirun::{Campaign, Stop, Transform, Verdict};
+//!
+//! let mut campaign = Campaign::new(Transform::function("my-pass", |_module| false));
+//! campaign.runs = Some(100);
+//! let summary = campaign.run(tempfile::tempdir()?.path(), &Stop::default(), |_event| {})?;
+//! assert_eq!((summary.programs, summary.verdict()), (100, Verdict::Agree));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
 
 #[doc(hidden)]
 pub mod bench;
@@ -35,16 +48,17 @@ pub mod html;
 pub mod lit;
 #[doc(hidden)]
 pub mod measure;
+mod passes;
 mod program;
 mod transform;
 
-#[doc(hidden)]
-pub use affirun_campaign::{
-    Campaign, CampaignError, Event, Finding, Listed, Runner, RunnerError, Shard, ShardError, Summary,
-    mlir_files,
-};
 #[doc(inline)]
-pub use affirun_campaign::{Report, compare, judge};
+pub use affirun_campaign::{
+    Campaign, CampaignError, Event, Finding, Listed, Refusal, Replayed, Report, Shard, ShardError, Summary,
+    compare, judge,
+};
+#[doc(hidden)]
+pub use affirun_campaign::{Runner, RunnerError, mlir_files};
 #[doc(inline)]
 pub use affirun_driver::{CommandError, Crash, InvalidOutput, Outcome, Output, Stop};
 #[doc(hidden)]
@@ -65,6 +79,7 @@ pub use affirun_reduce::reduce_with;
 #[doc(hidden)]
 pub use bisect::{BisectError, Bisection, Culprit, Stage, bisect};
 #[doc(hidden)]
-pub use catalogue::{Build, Case, Recording};
-pub use program::Program;
+pub use catalogue::{Build, Case, Recording, cite};
+pub use passes::{FaultyPass, bisect_passes};
+pub use program::{AnyProgram, Program};
 pub use transform::{Transform, check};

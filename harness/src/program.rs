@@ -72,6 +72,22 @@ impl<'a> Arbitrary<'a> for Program {
     }
 }
 
+/// A program of any family, for a cargo-fuzz target. A [`Program`] made from bytes is always an affine one.
+#[derive(Clone, Debug)]
+pub struct AnyProgram(pub Program);
+
+impl<'a> Arbitrary<'a> for AnyProgram {
+    fn arbitrary(input: &mut Unstructured<'a>) -> arbitrary::Result<Self> {
+        let family = *input.choose(Family::ALL)?;
+        Ok(Self(Program::new(Generated::of_bytes(
+            family,
+            input.bytes(input.len())?,
+            Features::default(),
+            Features::NONE,
+        ))))
+    }
+}
+
 impl fmt::Debug for Program {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         Generated { module: self.module.clone(), features: self.features, stub: self.stub }.fmt(f)

@@ -39,7 +39,8 @@ impl Transform {
         affirun_driver::Transform::command(line).map(Self::from)
     }
 
-    /// How long a command may take over one module. The default is a minute.
+    /// How long it may take over one module. The default is a minute for a command, and no limit for a pass in
+    /// this process. Given one, such a pass runs on another thread, which cannot be stopped if it hangs.
     pub fn with_timeout(self, timeout: Duration) -> Self {
         Self { inner: self.inner.with_timeout(timeout), ..self }
     }

@@ -1,8 +1,11 @@
-//! Running a pass in this process, where a panic is its crash.
+//! Running a pass in this process, where a panic is its crash and a hang costs a thread.
 
 use std::cell::{Cell, RefCell};
 use std::panic::{self, AssertUnwindSafe, PanicHookInfo};
+use std::sync::mpsc::{self, RecvTimeoutError};
 use std::sync::{Arc, Mutex, PoisonError};
+use std::thread;
+use std::time::Duration;
 
 use affirun_ir::Module;
 
@@ -14,10 +17,56 @@ thread_local! {
     static CAUGHT: RefCell<Option<Crash>> = const { RefCell::new(None) };
 }
 
-pub(crate) fn apply(source: &Module, pass: impl FnOnce(&mut Module) -> bool) -> Outcome {
-    let mut module = source.clone();
-    let changed = match catch(|| pass(&mut module)) {
-        Ok(changed) => changed,
+/// A pass, which returns whether it changed the module.
+pub(crate) type Pass = Arc<dyn Fn(&mut Module) -> bool + Send + Sync>;
+
+/// Time is counted in these steps, so that a process that is suspended sees no hang when it wakes.
+const TICK: Duration = Duration::from_millis(50);
+/// Passes recurse as deeply as programs nest.
+const STACK_SIZE: usize = 64 << 20;
+
+/// Runs each pass on its module. With a timeout they run on another thread, which is left behind if one hangs;
+/// the modules after that one are refused.
+pub(crate) fn apply(jobs: &[(&Pass, &Module)], timeout: Option<Duration>) -> Vec<Outcome> {
+    let run =
+        |pass: &Pass, mut module: Module| catch_here(|| pass(&mut module)).map(|changed| (module, changed));
+    let Some(timeout) = timeout else {
+        return jobs
+            .iter()
+            .map(|&(pass, source)| outcome(source, with_hook(|| run(pass, source.clone()))))
+            .collect();
+    };
+    let owned: Vec<(Pass, Module)> =
+        jobs.iter().map(|&(pass, source)| (pass.clone(), source.clone())).collect();
+    // Only the end of the work wakes this thread, by dropping `alive`.
+    let ((sender, results), (alive, ended)) = (mpsc::channel(), mpsc::channel::<()>());
+    let work = move || {
+        let _alive = alive;
+        owned.into_iter().try_for_each(|(pass, module)| sender.send(run(&pass, module)).ok())
+    };
+    let mut done = Vec::new();
+    let has_hung = with_hook(|| {
+        let (_thread, mut waited) =
+            (thread::Builder::new().stack_size(STACK_SIZE).spawn(work), Duration::ZERO);
+        loop {
+            let (is_running, before) =
+                (ended.recv_timeout(TICK) == Err(RecvTimeoutError::Timeout), done.len());
+            done.extend(results.try_iter());
+            waited = if done.len() > before { Duration::ZERO } else { waited + TICK };
+            if !is_running || waited >= timeout {
+                return is_running;
+            }
+        }
+    });
+    let mut outcomes: Vec<_> = jobs.iter().zip(done).map(|(job, result)| outcome(job.1, result)).collect();
+    outcomes.extend(has_hung.then_some(Outcome::Timeout(timeout)));
+    outcomes.resize(jobs.len(), Outcome::Refused("there was no thread to run the pass on".into()));
+    outcomes
+}
+
+fn outcome(source: &Module, result: Result<(Module, bool), Crash>) -> Outcome {
+    let (module, changed) = match result {
+        Ok(transformed) => transformed,
         Err(crash) => return Outcome::Crash(crash),
     };
     let fault = match affirun_ir::verify(&module) {
@@ -26,19 +75,15 @@ pub(crate) fn apply(source: &Module, pass: impl FnOnce(&mut Module) -> bool) -> 
     };
     match fault {
         // The printer is owed valid IR, so it may give up on this.
-        Some(reason) => Outcome::invalid(reason, catch(|| module.to_string()).ok()),
+        Some(reason) => Outcome::invalid(reason, with_hook(|| catch_here(|| module.to_string())).ok()),
         None => Outcome::Output(Output { module, changed, text: None }),
     }
 }
 
-/// Runs `work`, and turns its panic into a value without printing it. Other panics are left alone.
-fn catch<T>(work: impl FnOnce() -> T) -> Result<T, Crash> {
+/// Runs `work`, and turns its panic into a value; under our hook, without printing it. Other panics are left alone.
+fn catch_here<T>(work: impl FnOnce() -> T) -> Result<T, Crash> {
     let outer = CATCHING.replace(true);
-    // The hook cannot be changed from a thread that is panicking.
-    let result = match std::thread::panicking() {
-        true => panic::catch_unwind(AssertUnwindSafe(work)),
-        false => with_hook(|| panic::catch_unwind(AssertUnwindSafe(work))),
-    };
+    let result = panic::catch_unwind(AssertUnwindSafe(work));
     CATCHING.set(outer);
     result.map_err(|_| CAUGHT.take().unwrap_or_else(|| Crash::panic(None, None)))
 }
@@ -55,6 +100,10 @@ struct Installed {
 /// Runs `work`, which must not unwind, under our hook. The last thread to leave puts the caller's back.
 fn with_hook<T>(work: impl FnOnce() -> T) -> T {
     static INSTALLED: Mutex<Option<Installed>> = Mutex::new(None);
+    // The hook cannot be changed from a thread that is panicking.
+    if thread::panicking() {
+        return work();
+    }
     let lock = || INSTALLED.lock().unwrap_or_else(PoisonError::into_inner);
     lock().get_or_insert_with(Installed::new).users += 1;
     let result = work();

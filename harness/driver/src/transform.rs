@@ -31,13 +31,15 @@ pub struct Function {
     pub flags: Option<String>,
     /// Whether it must also be right where buffer arguments overlap.
     pub args_may_alias: bool,
-    pass: Arc<dyn Fn(&mut Module) -> bool + Send + Sync>,
+    /// How long it may take over one module. Without one it runs on the caller's thread.
+    pub timeout: Option<Duration>,
+    pass: in_process::Pass,
 }
 
 impl Function {
     /// `pass` returns whether it changed the module.
     pub fn new(name: &str, pass: impl Fn(&mut Module) -> bool + Send + Sync + 'static) -> Self {
-        Self { name: name.into(), flags: None, args_may_alias: false, pass: Arc::new(pass) }
+        Self { name: name.into(), flags: None, args_may_alias: false, timeout: None, pass: Arc::new(pass) }
     }
 }
 
@@ -53,10 +55,11 @@ impl Transform {
         Command::new(line).map(Self::from)
     }
 
-    /// How long a command may take over one module. The default is a minute.
+    /// How long it may take over one module. The default is a minute for a command, and no limit for a function.
     pub fn with_timeout(mut self, timeout: Duration) -> Self {
-        if let Kind::Command(command) = &mut self.kind {
-            command.timeout = timeout;
+        match &mut self.kind {
+            Kind::Command(command) => command.timeout = timeout,
+            Kind::Function(function) => function.timeout = Some(timeout),
         }
         self
     }
@@ -107,7 +110,9 @@ impl Transform {
     /// Transforms a verified module.
     pub fn apply(&self, source: &Module) -> Outcome {
         match &self.kind {
-            Kind::Function(function) => in_process::apply(source, &*function.pass),
+            Kind::Function(function) => {
+                in_process::apply(&[(&function.pass, source)], function.timeout).remove(0)
+            }
             Kind::Command(command) => command.apply(source, &command.spelling(source)),
         }
     }
@@ -126,7 +131,23 @@ impl Transform {
     pub fn apply_batch(&self, sources: &[Module]) -> Vec<Outcome> {
         match &self.kind {
             Kind::Command(command) => batch::apply(command, sources, Extent::All),
-            _ => sources.iter().map(|source| self.apply(source)).collect(),
+            Kind::Function(function) => {
+                let jobs: Vec<_> = sources.iter().map(|source| (&function.pass, source)).collect();
+                in_process::apply(&jobs, function.timeout)
+            }
+        }
+    }
+
+    /// Gives each module to its own transform.
+    pub fn apply_each(transforms: &[Self], sources: &[Module]) -> Vec<Outcome> {
+        match transforms.iter().map(Self::as_function).collect::<Option<Vec<_>>>() {
+            Some(functions) => {
+                let jobs: Vec<_> = functions.iter().map(|function| &function.pass).zip(sources).collect();
+                in_process::apply(&jobs, functions.iter().filter_map(|function| function.timeout).max())
+            }
+            None => {
+                transforms.iter().zip(sources).map(|(transform, source)| transform.apply(source)).collect()
+            }
         }
     }
 

@@ -4,6 +4,7 @@ use affirun_ir::{
     AffineExpr, AffineOp, Func, FuncOp, MemRefOp, Module, Op, OpKind, Region, Type, Visibility,
 };
 
+use crate::accesses::{self, End};
 use crate::edit::Edit;
 use crate::ops::StandIn;
 use crate::tree::{self, OpId};
@@ -33,6 +34,7 @@ pub(crate) fn by_tier(module: &Module) -> [Vec<Edit>; 6] {
     tiers.nests.push(Edit::RemoveAttributes);
     tiers.nests.extend(module.ops.iter().map(|op| Edit::RemoveItem(OpId::of(op))));
     tiers.indices.extend([2, 3, 4].map(Edit::ClampBounds));
+    tiers.indices.extend([End::First, End::Last].map(Edit::KeepOneLane));
     // These reach cells by number, so no verifier would notice one that outgrows its buffer.
     let mut sizes_are_free = true;
     tree::each_op(module, &mut |op| {
@@ -92,6 +94,7 @@ impl Tiers {
                 }
                 self.control(op);
                 self.indices(op);
+                self.sizes.extend(accesses::ends(op).iter().map(|&end| Edit::MakePlain(id, end)));
                 op.regions.iter().for_each(|inner| self.region(inner, func, used, false));
             }
         }

@@ -6,6 +6,7 @@ use affirun_ir::{
     AffineBinary, AffineExpr, AffineOp, Flags, Func, Module, OpKind, Region, Text, Type, Visibility,
 };
 
+use crate::accesses::{self, End};
 use crate::ops::StandIn;
 use crate::tree::{self, OpId};
 use crate::{buffers, maps, numbers, ops, signatures, tidy};
@@ -25,6 +26,9 @@ pub(crate) enum Edit {
     DropCarried(OpId, usize),
     /// Makes a parallel loop of one dimension an `affine.for`.
     Serialise(OpId),
+    /// Puts an affine load or store in the place of another op that touches memory.
+    MakePlain(OpId, End),
+    KeepOneLane(End),
     DropParameter(Text, usize),
     DropResult(Text, usize),
     /// Writes a number for a scalar parameter.
@@ -84,6 +88,8 @@ impl Edit {
             Self::InlineCall(id) => ops::inline_call(module, *id)?,
             Self::DropCarried(id, index) => ops::drop_carried(tree::owner(module, *id)?, *id, *index)?,
             Self::Serialise(id) => ops::serialise(op_mut(module, *id)?)?,
+            Self::MakePlain(id, end) => accesses::make_plain(tree::owner(module, *id)?, *id, *end)?,
+            Self::KeepOneLane(end) => accesses::keep_one_lane(module, *end)?,
             Self::DropParameter(name, index) => signatures::drop_parameter(module, name, *index)?,
             Self::DropResult(name, index) => signatures::drop_result(module, name, *index)?,
             Self::FixParameter(name, index, number) => {

@@ -2,6 +2,7 @@
 //!
 //! This is a part of `affirun`. Only what that crate documents is promised.
 
+mod accesses;
 mod buffers;
 mod candidates;
 mod edit;

@@ -57,6 +57,9 @@ impl Weight {
             }
         }
         weight.1 += 2 * text.matches('?').count();
+        // A plain load or store is simpler than these, however long its text.
+        let others = ["memref.load", "memref.store", "memref.copy", "vector_store", "call @"];
+        weight.1 += 64 * others.iter().map(|name| text.matches(name).count()).sum::<usize>();
         weight
     }
 }

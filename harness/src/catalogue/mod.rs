@@ -1,10 +1,12 @@
 //! The known bugs of MLIR's passes, built in from the files in `cases/`.
 
+mod citation;
 mod live;
 mod recording;
 
 use affirun_driver::Pass;
 use affirun_fusion::Options;
+pub use citation::cite;
 pub use live::Build;
 pub use recording::Recording;
 

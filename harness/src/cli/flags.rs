@@ -36,7 +36,7 @@ impl TransformFlags {
 }
 
 /// A command that has been tried on an empty module.
-fn command(line: &str, timeout: Option<Duration>, stop: &Stop) -> Result<Command, CommandError> {
+pub fn command(line: &str, timeout: Option<Duration>, stop: &Stop) -> Result<Command, CommandError> {
     let mut command = Command::unchecked(line)?;
     (command.timeout, command.stop) = (timeout.unwrap_or(command.timeout), stop.clone());
     let mut command = command.probed()?;

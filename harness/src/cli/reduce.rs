@@ -35,6 +35,9 @@ pub struct Args {
     /// Write the program as a lit test, which fails until the fault is fixed
     #[arg(long)]
     lit: bool,
+    /// Have that test only read the output, so that it needs no mlir-runner
+    #[arg(long, requires = "lit")]
+    no_jit: bool,
     /// Stop after this long, with the smallest program so far; Ctrl-C does the same
     #[arg(long, value_name = "TIME", value_parser = duration)]
     time: Option<Duration>,
@@ -143,10 +146,18 @@ impl Args {
     }
 
     fn write(&self, small: &Finding) -> anyhow::Result<Status> {
-        let text = if self.lit { small.lit_test() } else { small.input().to_owned() };
+        let text = match (self.lit, self.no_jit) {
+            (_, true) => small.lit_test_without_jit(),
+            (true, _) => small.lit_test(),
+            _ => small.input().to_owned(),
+        };
         output::write(self.output.as_deref(), text.as_bytes())?;
         if let Some(folder) = &self.finding {
-            small.write(folder).with_context(|| format!("cannot write {}", folder.display()))?;
+            small
+                .clone()
+                .citing(affirun::cite(small))
+                .write(folder)
+                .with_context(|| format!("cannot write {}", folder.display()))?;
         }
         let end = if small.is_reduced() { "reduced to" } else { "stopped early at" };
         output::tell(format_args!("{end} {} lines", small.input().lines().count()));

@@ -6,7 +6,7 @@ use maud::{Markup, html};
 
 use super::listing::listing;
 use super::{badge, counted, figures, page};
-use crate::{Feature, Listed, Source, Summary};
+use crate::{Feature, Listed, Refusal, Source, Summary};
 
 /// Far more than any file of a finding takes.
 const FILE_SIZE: u64 = 16 << 20;
@@ -15,10 +15,18 @@ const FILE_SIZE: u64 = 16 << 20;
 pub fn campaign_page(summary: &Summary) -> String {
     let body = html! {
         (totals(summary))
+        @for Refusal { command, message, sample, .. } in &summary.refusals {
+            p { code { (command) } " refused most programs: " (message) }
+            pre { (sample) }
+        }
         h2 { "Findings" }
         @if summary.findings.is_empty() { p.quiet { "None." } }
         @for (number, listed) in summary.findings.iter().enumerate() { (finding(listed, number == 0)) }
+        @for (title, paths) in [("Fixed", &summary.replayed.fixed), ("Known, and not judged", &summary.replayed.unjudged)] {
+            @if !paths.is_empty() { h2 { (title) } ul { @for path in paths { li { code { (path) } } } } }
+        }
         h2 { "Features covered" }
+        p.quiet { "Families: " (joined(summary.families.iter().map(|(name, count)| format!("{count} {name}")), ", ")) "." }
         (features(summary))
     };
     let title = format!(
@@ -55,13 +63,19 @@ fn totals(summary: &Summary) -> Markup {
     }
 }
 
-fn finding(Listed { verdict, count, dir, title, reduced, .. }: &Listed, is_open: bool) -> Markup {
+fn finding(
+    Listed { verdict, count, dir, title, reduced, new, command, case, issue, .. }: &Listed,
+    is_open: bool,
+) -> Markup {
     let read = |name| Source::read(&dir.join(name), FILE_SIZE).map(|file| Source::new(name, file.text()));
     let report = read("report.md").ok();
     html! {
         details.entry open[is_open] {
-            summary { (badge(*verdict)) " " b { (title) } " " span.quiet { (counted(*count, "program")) } }
-            p.quiet { "Folder: " code { (dir.display()) } }
+            summary { (badge(*verdict)) " " b { (title) } " " span.quiet { (counted(*count, "program")) @if !new { ", not new" } } }
+            p.quiet { "Command: " code { (command) } br; "Folder: " code { (dir.display()) } }
+            @if let Some(case) = case {
+                p { "It looks like the known case " code { (case) } @if let Some(issue) = issue { ", reported as " (issue) } "." }
+            }
             @if let Some(explanation) = report.as_ref().and_then(|report| explanation_in(report.text())) {
                 pre { (explanation) }
             }

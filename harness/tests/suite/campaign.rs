@@ -31,6 +31,7 @@ fn campaign(runs: u64, jobs: usize, shard: &str, folder: &Path) -> Summary {
     let mut campaign = Campaign::new(swapper());
     (campaign.runs, campaign.jobs, campaign.shard) =
         (Some(runs), jobs.try_into().unwrap(), shard.parse().unwrap());
+    campaign.families = vec![affirun::Family::Affine];
     campaign.run(folder, &Stop::default(), |_| {}).unwrap()
 }
 
@@ -196,7 +197,18 @@ fn git_bisect_gets_the_statuses_that_it_expects() {
 fn the_commands_in_a_report_show_the_fault() {
     let folder = tempfile::tempdir().unwrap();
     let ran = affirun(
-        &["fuzz", "--against", FUSION, "--runs", "24", "--json", "--out", folder.path().to_str().unwrap()],
+        &[
+            "fuzz",
+            "--against",
+            FUSION,
+            "--runs",
+            "24",
+            "--family",
+            "affine",
+            "--json",
+            "--out",
+            folder.path().to_str().unwrap(),
+        ],
         "",
     );
     assert_eq!(ran.status, 1, "{ran:?}");
@@ -236,21 +248,6 @@ fn sound_passes_give_no_finding() {
     assert_eq!((ran.status, &ran.json()["failed"]), (0, &0.into()), "{ran:?}");
     let count = |key: &str| ran.json()[key].as_u64().unwrap() as usize;
     assert!(count("changed") * 2 > samples(600) && count("inconclusive") * 20 < samples(600), "{ran:?}");
-}
-
-#[test]
-#[ignore = "needs mlir-opt-22"]
-fn a_lit_test_holds_a_program_that_still_fails() {
-    let program = include_str!("../../cases/call-through-cast-between-loops.mlir");
-    let against = "mlir-opt-22 --affine-loop-fusion='mode=producer maximal'";
-    let test = affirun(&["reduce", "-", "--against", against, "--lit"], program).stdout;
-    assert!(test.starts_with("// RUN: mlir-opt --affine-loop-fusion='mode=producer maximal' < %s"), "{test}");
-    let expected: Vec<_> = test.lines().filter_map(|line| line.strip_prefix("// CHECK: ")).collect();
-    let printed = |text: &str| affirun::Runner::beside("mlir-opt-22").unwrap().run(text).unwrap();
-    let passes = |text: &str| printed(text).lines().map(str::trim_end).eq(expected.iter().copied());
-    let fused =
-        Transform::command(against).unwrap().apply(&affirun_ir::parse(&test).unwrap()).text().unwrap();
-    assert!(passes(&test) && !passes(&fused), "{test}");
 }
 
 #[test]

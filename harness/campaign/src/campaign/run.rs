@@ -1,125 +1,90 @@
-//! The threads of a campaign. Each either checks a block of new programs or reduces a failure.
+//! The threads of a campaign. Each replays a known finding, checks a batch of new programs or reduces a failure.
 
-use std::collections::BTreeMap;
-use std::ops::Range;
 use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 use std::thread;
 use std::time::{Duration, Instant};
 
 use affirun_driver::Stop;
-use affirun_oracle::Verdict;
 
-use super::folder::{Folder, Group, Part};
-use super::plan::Block;
-use super::triage::Suspect;
-use super::{Campaign, CampaignError, Event, Listed, Summary};
-use crate::finding::Finding;
+use super::folder::Folder;
+use super::known::Known;
+use super::state::{Lane, State, Task};
+use super::summary::Replayed;
+use super::{Campaign, CampaignError, Event, Subject, Summary};
 
 const TICK: Duration = Duration::from_millis(200);
 const SAVE_EVERY: Duration = Duration::from_secs(1);
-/// How long, after the stop, failures of a kind that no finding shows may take to be written down.
-const GRACE: Duration = Duration::from_secs(2);
-/// Reduction gets up to so many times the time of the search, while there is any left to search.
-const REDUCTION_SHARE: u32 = 3;
+/// Reporting and saving may take one part in so many of the time, however large the folder.
+const REPORTING: u32 = 50;
 const MOST_CLOSING: Duration = Duration::from_secs(15);
 /// The interpreter recurses as deeply as programs nest.
 const STACK_SIZE: usize = 64 << 20;
 
 pub(super) struct Run<'a> {
-    campaign: &'a Campaign,
-    stop: Stop,
+    pub campaign: &'a Campaign,
+    pub stop: Stop,
+    /// Until when known programs may be reduced, to find their causes.
+    pub replay_stop: Stop,
     /// For how long before the deadline reduction goes before the search.
     closing: Duration,
-    state: Mutex<State>,
+    state: Mutex<State<'a>>,
     changed: Condvar,
 }
 
-struct State {
-    folder: Folder,
-    /// Which of the folder's parts is this campaign's.
-    part: usize,
-    /// The first of this shard's programs that no thread has taken, counting from 0.
-    next: u64,
-    /// Blocks that wait for earlier ones, by their start: failures are triaged in the order of the programs.
-    finished: BTreeMap<u64, Block>,
-    searching: usize,
-    reducing: Vec<u64>,
-    time_searching: Duration,
-    time_reducing: Duration,
-    threads: usize,
-    news: Vec<Listed>,
-    error: Option<CampaignError>,
-}
-
-enum Task {
-    Search(Range<u64>),
-    Reduce(Suspect),
-}
-
-impl State {
-    fn part(&mut self) -> &mut Part {
-        &mut self.folder.contents.parts[self.part]
-    }
-
-    /// The waiting suspect with the most promise that no thread has.
-    fn best_suspect(&self) -> Option<(&Suspect, f64)> {
-        let (triage, groups) = (&self.folder.contents.parts[self.part].triage, &self.folder.contents.groups);
-        let free = triage.waiting.iter().rev().filter(|suspect| !self.reducing.contains(&suspect.program));
-        free.map(|suspect| (suspect, triage.promise(suspect, groups))).max_by(|a, b| a.1.total_cmp(&b.1))
-    }
-
-    fn accept(&mut self, start: u64, block: Block) {
-        self.finished.insert(start, block);
-        while let start = self.part().tally.programs
-            && let Some(block) = self.finished.remove(&start)
-        {
-            let part = self.part();
-            part.tally.add(&block.tally);
-            block.suspects.into_iter().for_each(|suspect| part.triage.add(suspect, part.plan.reduce));
-        }
-    }
-}
-
 impl<'a> Run<'a> {
-    pub fn new(campaign: &'a Campaign, folder: Folder, part: usize, stop: Stop) -> Self {
+    /// `lanes` has each transform with the number of its part in the folder.
+    pub fn new(
+        campaign: &'a Campaign,
+        mut folder: Folder,
+        lanes: &[(&'a Subject, usize)],
+        mut known: Vec<Known>,
+        stop: Stop,
+    ) -> Self {
+        let lane = |(nth, &(subject, part)): (u64, &(&'a Subject, usize))| {
+            let end =
+                campaign.runs.map_or(u64::MAX, |runs| runs.saturating_sub(nth).div_ceil(lanes.len() as u64));
+            folder.contents.parts[part].replayed = Replayed::default();
+            Lane::new(subject, part, folder.contents.parts[part].next, end)
+        };
+        known.reverse();
         let state = State {
-            next: folder.contents.parts[part].tally.programs,
+            lanes: (0..).zip(lanes).map(lane).collect(),
             folder,
-            part,
-            finished: BTreeMap::new(),
-            searching: 0,
-            reducing: Vec::new(),
-            time_searching: Duration::ZERO,
-            time_reducing: Duration::ZERO,
+            known: known.iter().filter_map(|known| Some(known.group.as_ref()?.cause.clone())).collect(),
+            to_replay: known,
+            replaying: 0,
             threads: 0,
             news: Vec::new(),
             error: None,
+            has_hung: false,
         };
         let closing = stop.time_left().map_or(Duration::ZERO, |time| (time / 5).min(MOST_CLOSING));
-        Self { campaign, stop, closing, state: Mutex::new(state), changed: Condvar::new() }
+        let replay_stop = stop.time_left().map_or(stop.clone(), |time| stop.within(time / 3));
+        Self { campaign, stop, replay_stop, closing, state: Mutex::new(state), changed: Condvar::new() }
     }
 
     /// A thread that panics takes the campaign down when it is joined; the others need not notice.
-    fn lock(&self) -> MutexGuard<'_, State> {
+    pub fn lock(&self) -> MutexGuard<'_, State<'a>> {
         self.state.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     pub fn run(&self, on_event: &mut dyn FnMut(Event)) -> Result<Summary, CampaignError> {
-        let (started, earlier) = (Instant::now(), self.lock().part().seconds);
-        let mut saved = started;
+        let (mut counted, mut saved) = (Instant::now(), Instant::now());
         let mut report = |is_last: bool| {
             let mut state = self.lock();
-            state.part().seconds = earlier + started.elapsed().as_secs_f64();
+            state.part(0).seconds += std::mem::replace(&mut counted, Instant::now()).elapsed().as_secs_f64();
             if is_last || saved.elapsed() > SAVE_EVERY {
                 saved = Instant::now();
-                state.error = state.error.take().or(state.folder.save().err());
+                let result = state.folder.save();
+                state.note(result);
             }
             let (news, summary) =
                 (std::mem::take(&mut state.news), Summary::new(&state.folder.path, &state.folder.contents));
             drop(state);
+            let pause = (counted.elapsed() * REPORTING).clamp(TICK, SAVE_EVERY * 10);
             news.iter().for_each(|finding| on_event(Event::Found(finding)));
             on_event(Event::Progress(&summary));
-            summary
+            (summary, pause)
         };
         thread::scope(|scope| {
             let spawn =
@@ -129,17 +94,26 @@ impl<'a> Run<'a> {
             state.threads = threads.len();
             state.error = threads.is_empty().then_some(CampaignError::Thread);
             drop(state);
+            let mut pause = TICK;
             while self
                 .changed
-                .wait_timeout_while(self.lock(), TICK, |state| state.threads > 0)
+                .wait_timeout_while(self.lock(), pause, |state| state.threads > 0)
                 .is_ok_and(|(_, wait)| wait.timed_out())
             {
-                report(false);
+                pause = report(false).1;
             }
         });
         self.write_unshown();
-        let summary = report(true);
+        self.mark_known();
+        let (summary, _) = report(true);
         self.lock().error.take().map_or(Ok(summary), Err)
+    }
+
+    /// Says anew which findings are new, now that all known causes have their names.
+    fn mark_known(&self) {
+        let state = &mut *self.lock();
+        let marked = state.folder.mark(|cause| state.known.contains(cause));
+        state.note(marked);
     }
 
     fn work(&self) {
@@ -147,19 +121,23 @@ impl<'a> Run<'a> {
         while let Some(task) = self.next_task() {
             let started = Instant::now();
             match task {
-                Task::Search(range) => {
-                    let block = self.campaign.search(range.clone(), &self.stop);
-                    let mut state = self.lock();
-                    state.searching -= 1;
-                    state.time_searching += started.elapsed();
-                    state.accept(range.start, block);
+                Task::Replay(known) => {
+                    self.replay(&known);
+                    self.lock().replaying -= 1;
                 }
-                Task::Reduce(suspect) => {
-                    let is_done = self.reduce(&suspect);
+                Task::Search(at, batch) => {
+                    let subject = self.lock().lanes[at].subject;
+                    let block = self.campaign.search(subject, &batch, &self.stop);
                     let mut state = self.lock();
-                    state.reducing.retain(|&program| program != suspect.program);
-                    state.time_reducing += started.elapsed();
-                    state.part().triage.waiting.retain(|waiting| !is_done || *waiting != suspect);
+                    state.lanes[at].searching -= 1;
+                    state.lanes[at].time_searching += started.elapsed();
+                    state.accept(at, batch.numbers.start, block);
+                }
+                Task::Reduce(at, suspect) => {
+                    self.examine(at, &suspect, &self.stop, self.campaign.reduce_for);
+                    let lane = &mut self.lock().lanes[at];
+                    lane.reducing.retain(|&program| program != suspect.program);
+                    lane.time_reducing += started.elapsed();
                 }
             }
             self.changed.notify_all();
@@ -168,81 +146,15 @@ impl<'a> Run<'a> {
 
     fn next_task(&self) -> Option<Task> {
         let mut state = self.lock();
-        while !self.stop.is_reached() && state.error.is_none() {
-            let range =
-                state.next..self.campaign.end().min(state.next + self.campaign.block_size(state.next));
+        while !self.stop.is_reached() && state.error.is_none() && !state.has_hung {
             // What is found at the very end would stay unreduced.
             let is_closing = self.stop.time_left().is_some_and(|left| left < self.closing);
-            let is_due = is_closing || state.time_reducing <= state.time_searching * REDUCTION_SHARE;
-            match state.best_suspect() {
-                Some((suspect, promise))
-                    if range.is_empty() || is_due && promise > 0.0 || promise == f64::MAX =>
-                {
-                    let suspect = suspect.clone();
-                    state.part().triage.start(&suspect);
-                    state.reducing.push(suspect.program);
-                    return Some(Task::Reduce(suspect));
-                }
-                _ if !range.is_empty() => {
-                    (state.next, state.searching) = (range.end, state.searching + 1);
-                    return Some(Task::Search(range));
-                }
-                _ if state.searching == 0 => break,
-                _ => state = self.changed.wait_timeout(state, TICK).ok()?.0,
+            match state.take_task(self.campaign, is_closing) {
+                None if state.is_busy() => state = self.changed.wait_timeout(state, TICK).ok()?.0,
+                task => return task,
             }
         }
         None
-    }
-
-    /// Confirms, reduces and files a suspect, and says whether that was done before the stop.
-    fn reduce(&self, suspect: &Suspect) -> bool {
-        let Some(finding) = self.campaign.confirm(suspect.program, &self.stop) else {
-            let is_done = !self.stop.is_reached();
-            self.lock().part().unconfirmed += u64::from(is_done);
-            return is_done;
-        };
-        // It is written before the reduction too, which a kill may cut off.
-        self.file(&finding, suspect.program);
-        let Some(time) = self.campaign.reduce_for else { return true };
-        let mut small = finding.reduce(&self.stop.within(time));
-        if small.is_brittle() && !self.stop.is_reached() {
-            small = small.reduce_to_any_crash(&self.stop.within(time));
-        }
-        self.file(&small, suspect.program);
-        if small.failure() != finding.failure() {
-            let mut state = self.lock();
-            state.part().triage.redirect(&suspect.failure, small.failure());
-            state.error = state.error.take().or(state.folder.withdraw(finding.failure()).err());
-        }
-        !self.stop.is_reached()
-    }
-
-    fn file(&self, finding: &Finding, program: u64) {
-        let group = Group::new(finding, self.campaign.seed, program);
-        let mut state = self.lock();
-        let listed = Listed::new(&state.folder.path, &group, 1);
-        let is_stand_in =
-            !group.reduced && listed.verdict == Verdict::Miscompile && self.campaign.reduce_for.is_some();
-        match state.folder.offer(group, |folder| self.campaign.write(finding, folder)) {
-            Ok(true) if !is_stand_in => state.news.push(listed),
-            Ok(_) => {}
-            Err(error) => state.error = Some(error),
-        }
-    }
-
-    /// Writes, unreduced, the failures whose kind would otherwise go unreported.
-    fn write_unshown(&self) {
-        let grace = Stop::default().within(GRACE);
-        let waiting = self.lock().part().triage.waiting.clone();
-        for suspect in waiting {
-            let failure = self.lock().part().triage.filed_as(&suspect.failure).clone();
-            if !self.lock().folder.shows(&failure, suspect.traits)
-                && !grace.is_reached()
-                && let Some(finding) = self.campaign.confirm(suspect.program, &grace)
-            {
-                self.file(&finding, suspect.program);
-            }
-        }
     }
 }
 

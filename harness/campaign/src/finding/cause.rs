@@ -2,11 +2,13 @@
 
 use std::hash::Hasher;
 
-use affirun_driver::{Outcome, without_numbers};
+use affirun_driver::{Outcome, Pass, without_numbers};
+use affirun_ir::Module;
+use affirun_oracle::Cause::{NeverRan, NeverStored, OtherWriter, Poison, RanAgain};
 use affirun_oracle::{Symptom, Verdict};
 use serde::{Deserialize, Serialize};
 
-use super::traits::{Trait, Traits};
+use super::evidence::{Evidence, Traits};
 use crate::Report;
 
 /// The way in which a transform fails on a program, which reduction keeps.
@@ -41,91 +43,123 @@ fn complaint(message: &str) -> String {
         .join(" ")
 }
 
-/// What the findings of one group share. Its name is that of their folder.
+/// What the findings of one group share.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) struct Cause {
-    pub name: String,
-    pub title: String,
+pub struct Cause {
+    stem: String,
+    /// The passes to which it is tied; none if it is the same under any, as a crash site or a wrong fold is.
+    pub(crate) passes: Vec<String>,
+    pub(crate) title: String,
+    /// What a program must have to show it.
+    pub(crate) traits: Traits,
 }
 
 impl Cause {
+    /// The cause of a failure of the command line `command`, if `input` has nothing that the failure does not need.
+    pub fn of(command: &str, input: &Module, outcome: &Outcome, report: &Report) -> Option<Self> {
+        let failure = Failure::of(outcome, report)?;
+        let Outcome::Output(output) = outcome else { return Some(Self::unreduced(command, &failure)) };
+        let evidence = Evidence::of(input, &output.module);
+        let (fault, phrase) = fault(report);
+        let cause = report.explanation().map(|explanation| explanation.cause);
+        let is_about_order =
+            matches!(cause, Some(NeverRan { .. } | OtherWriter | RanAgain { .. })) || fault == "lifetime";
+        let rewritten = evidence.rewritten.iter().take(3).cloned().collect::<Vec<_>>();
+        let mut passes = passes_of(command);
+        let (stem, setting) = match evidence.hazards.iter().next() {
+            hazard if !rewritten.is_empty() && (hazard.is_none() || !is_about_order) => {
+                passes.retain(|_| !evidence.added.is_empty());
+                (
+                    rewritten.join("-").replace(['.', '_'], "-"),
+                    format!("where {} is rewritten", rewritten.join(" and ")),
+                )
+            }
+            // Work that is lost or repeated, or a buffer that is freed, is no fault of a new buffer's.
+            _ if evidence.changes_buffers && !matches!(fault, "lost" | "repeated" | "lifetime") => {
+                (format!("temporary-{fault}"), "where a buffer is added, shrunk or removed".into())
+            }
+            // An effect that a pass overlooks is one cause, however it shows.
+            Some(hazard) => (hazard.name().into(), format!("with {}", hazard.phrase())),
+            None => (format!("plain-{fault}"), "with plain loads and stores".into()),
+        };
+        let (stem, title) = (format!("miscompile-{stem}"), format!("{phrase}, {setting}"));
+        Some(Self { stem, passes, title, traits: evidence.traits() })
+    }
+
     /// The cause of a failure whose program has not been reduced, so that nothing in it is known to matter.
-    pub fn unreduced(failure: &Failure) -> Self {
-        let Failure { verdict, symptom } = failure;
-        match verdict {
-            Verdict::Miscompile => {
-                Self { name: format!("{verdict}-unreduced-{symptom}"), title: symptom.clone() }
-            }
-            Verdict::Timeout => Self { name: verdict.to_string(), title: symptom.clone() },
-            _ => Self { name: format!("{verdict}-{}", slug(symptom)), title: symptom.clone() },
+    pub(crate) fn unreduced(command: &str, Failure { verdict, symptom }: &Failure) -> Self {
+        let stem = match verdict {
+            Verdict::Miscompile => format!("{verdict}-unreduced-{symptom}"),
+            Verdict::Timeout => verdict.to_string(),
+            _ => format!("{verdict}-{}", slug(symptom)),
+        };
+        let names_a_site =
+            *verdict == Verdict::Crash && symptom.contains(' ') && !symptom.starts_with("corrupt IR");
+        let passes = if names_a_site { Vec::new() } else { passes_of(command) };
+        Self { stem, passes, title: symptom.clone(), traits: Traits::new() }
+    }
+
+    /// Crashes that come and go do so at ever other sites, so they are one group.
+    pub(crate) fn flaky(command: &str, failure: &Failure) -> Self {
+        let title = format!("flaky: {}", failure.symptom);
+        Self { stem: "crash-flaky".into(), passes: passes_of(command), title, traits: Traits::new() }
+    }
+
+    /// The name of its folder.
+    pub(crate) fn name(&self) -> String {
+        match &self.passes[..] {
+            [] => self.stem.clone(),
+            [pass] if pass.len() < 64 => format!("{}-{pass}", self.stem),
+            passes => format!("{}-{}", self.stem, slug(&passes.join(" "))),
         }
     }
 
-    /// A reduced miscompile is named by the trait that is most to blame. An effect that a pass overlooks is
-    /// one cause however it shows; other slips are told apart by what became of the work.
-    pub fn reduced(failure: &Failure, traits: Traits, report: &Report, adds_a_buffer: bool) -> Self {
-        if failure.verdict != Verdict::Miscompile {
-            return Self::unreduced(failure);
-        }
-        let (fault, phrase) = Fault::of(report);
-        let (name, setting) = match fault.blame(traits) {
-            Some(blamed) if blamed.hides_an_effect() => (blamed.name().into(), blamed.phrase()),
-            // Steps, strides, guards and short bounds are all ways to leave cells of such a buffer out.
-            blamed if adds_a_buffer && fault == Fault::Lost && blamed != Some(Trait::Vector) => {
-                (format!("new-buffer-{}", failure.symptom), "a buffer that the transform adds")
-            }
-            Some(blamed) => (format!("{}-{}", blamed.name(), fault.name()), blamed.phrase()),
-            None => (format!("plain-{}", fault.name()), "plain nests"),
-        };
-        Self { name: format!("miscompile-{name}"), title: format!("{phrase}, with {setting}") }
+    /// Whether it is `other`, perhaps in a longer pipeline.
+    pub fn is_case_of(&self, other: &Self) -> bool {
+        self.stem == other.stem && other.passes.iter().all(|pass| self.passes.contains(pass))
     }
 }
 
-/// What became of the work. There are few kinds, so that one bug does not make many groups.
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Fault {
-    Lost,
-    Repeated,
-    Wrong,
+/// The passes that a command line names, without their options.
+pub fn passes_of(command: &str) -> Vec<String> {
+    let words = shell_words::split(command).unwrap_or_default();
+    let mut passes = Vec::new();
+    for word in words.iter().skip(1) {
+        let (flag, value) = word.split_once('=').unwrap_or((word, ""));
+        match flag.strip_prefix('-').map(|flag| flag.trim_start_matches('-')) {
+            Some("pass-pipeline" | "p") | None => {
+                let pipeline =
+                    Some(if flag.starts_with('-') { value } else { word }).filter(|it| it.ends_with(')'));
+                let listed = pipeline.and_then(|text| Pass::parse_all(text).ok()).unwrap_or_default();
+                passes.extend(listed.iter().map(|pass| pass.name().to_owned()));
+            }
+            Some(name)
+                if name.len() < 3 || ["mlir-", "allow-", "verify-"].iter().any(|it| name.starts_with(it)) => {
+            }
+            Some(name) => passes.push(name.into()),
+        }
+    }
+    passes.retain(|name| name.chars().all(|letter| letter.is_ascii_alphanumeric() || letter == '-'));
+    passes
 }
 
-impl Fault {
-    /// The kind, and a phrase that says more.
-    fn of(report: &Report) -> (Self, &'static str) {
-        use affirun_oracle::Cause::{NeverRan, NeverStored, RanAgain};
-        match (report.symptom(), report.explanation().map(|explanation| explanation.cause)) {
-            (Some(Symptom::OutOfBounds), _) => (Self::Lost, "an access is out of bounds"),
-            (_, Some(NeverStored)) | (Some(Symptom::UndefinedValue), _) => {
-                (Self::Lost, "a load has no reaching store")
-            }
-            (_, Some(NeverRan { .. })) => (Self::Lost, "an iteration never runs"),
-            (_, Some(RanAgain { .. })) => (Self::Repeated, "a store runs too often"),
-            (Some(Symptom::WrongCalls), _) => (Self::Wrong, "the calls differ"),
-            (Some(Symptom::WrongValue), _) => (Self::Wrong, "a value is wrong"),
-            (Some(Symptom::WrongBuffer), _) => (Self::Wrong, "a buffer is shared or freed wrongly"),
-            _ => (Self::Wrong, "the output has undefined behaviour"),
+/// What became of the work, as a word and as a phrase. There are few words, so that one bug makes few groups.
+fn fault(report: &Report) -> (&'static str, &'static str) {
+    match (report.symptom(), report.explanation().map(|explanation| explanation.cause)) {
+        (Some(Symptom::OutOfBounds), _) => ("out-of-bounds", "an access is out of bounds"),
+        (Some(Symptom::Race), _) => ("race", "iterations race"),
+        (Some(Symptom::BadLifetime), _) => ("lifetime", "a buffer is used or freed at the wrong time"),
+        (Some(Symptom::WrongBuffer), _) => ("buffer", "a buffer is shared or freed wrongly"),
+        (Some(Symptom::WrongCalls), _) => ("calls", "the calls differ"),
+        (_, Some(Poison)) => ("poison", "a value is poison"),
+        (_, Some(NeverStored)) | (Some(Symptom::UndefinedValue), _) => {
+            ("unstored", "a load has no reaching store")
         }
-    }
-
-    fn name(self) -> &'static str {
-        match self {
-            Self::Lost => "lost",
-            Self::Repeated => "repeated",
-            Self::Wrong => "wrong",
-        }
-    }
-
-    /// The first trait, unless a later one explains this fault: repeating work harms a nest that reads
-    /// what it writes, and skipping work harms a recurrence. The others then only made the pass do so.
-    fn blame(self, traits: Traits) -> Option<Trait> {
-        let first = traits.iter().next()?;
-        let explains = |member: &Trait| match self {
-            _ if first.hides_an_effect() => false,
-            Self::Repeated => matches!(member, Trait::Recurrence | Trait::Reduction | Trait::Update),
-            Self::Lost => *member == Trait::Recurrence && first != Trait::Vector,
-            Self::Wrong => false,
-        };
-        traits.iter().find(explains).or(Some(first))
+        (_, Some(NeverRan { .. })) => ("lost", "an iteration never runs"),
+        (_, Some(RanAgain { .. })) => ("repeated", "a store runs too often"),
+        (_, Some(OtherWriter)) => ("wrong", "stores and loads run in another order"),
+        (Some(Symptom::WrongValue), _) => ("wrong", "a value is wrong"),
+        _ => ("undefined", "the output has undefined behaviour"),
     }
 }
 
@@ -148,16 +182,13 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_trait_that_explains_the_fault_is_blamed_before_the_first_one() {
-        use Trait::{Call, LooseAccess, Recurrence, Step, Update, Vector};
-        for (fault, traits, blamed) in [
-            (Fault::Lost, [LooseAccess, Recurrence], Recurrence),
-            (Fault::Lost, [Vector, Recurrence], Vector),
-            (Fault::Repeated, [Step, Update], Update),
-            (Fault::Repeated, [Call, Update], Call),
-            (Fault::Wrong, [Step, Update], Step),
+    fn a_pass_is_the_same_in_any_spelling() {
+        for command in [
+            "mlir-opt --affine-loop-tile=tile-size=2 -cse --allow-unregistered-dialect",
+            "/opt/new/mlir-opt '--pass-pipeline=builtin.module(func.func(affine-loop-tile{tile-size=3}),cse)'",
+            "opt -p 'builtin.module(affine-loop-tile,cse)' -o -",
         ] {
-            assert_eq!(fault.blame(traits.into_iter().collect()), Some(blamed));
+            assert_eq!(passes_of(command), ["affine-loop-tile", "cse"]);
         }
     }
 }

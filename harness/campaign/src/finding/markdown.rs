@@ -1,17 +1,13 @@
-//! `report.md`: what LLVM's maintainers ask of a bug report. Its commands run in the finding's folder.
+//! `report.md`: what LLVM's maintainers ask of a bug report.
 
-use std::collections::BTreeSet;
+use affirun_driver::Outcome;
+use affirun_oracle::{StandaloneError, Symptom, Verdict};
 
-use affirun_driver::quoted;
-use affirun_ir::OpKind;
-use affirun_oracle::{Settings, StandaloneError, StubKind, Symptom, Verdict};
-
-use super::Finding;
-use crate::Runner;
+use super::{Citation, Finding, script};
 
 const EXPLANATION: &str = "## What goes wrong";
 
-pub(super) fn report(finding: &Finding, standalone: Option<&StandaloneError>) -> String {
+pub(super) fn report(finding: &Finding, standalone: &Result<String, StandaloneError>) -> String {
     let command = finding.transform.to_string();
     let version = match finding.transform.as_command() {
         Some(command) => command.version().unwrap_or_else(|| "unknown".into()),
@@ -20,22 +16,43 @@ pub(super) fn report(finding: &Finding, standalone: Option<&StandaloneError>) ->
     let mut parts = vec![
         format!("# {}: {}", finding.verdict(), escaped(&finding.cause().title)),
         fenced("text", &format!("command  {command}\nversion  {version}")),
-        format!("## Input{}", if finding.is_reduced { "" } else { " (not reduced)" }),
-        fenced("mlir", finding.input()),
     ];
+    if let Some(Citation { name, issue }) = &finding.citation {
+        let reported = issue.as_ref().map(|issue| format!(", reported as <{issue}>")).unwrap_or_default();
+        parts.push(format!(
+            "It looks like the known case `{name}`{reported}. `affirun repro {name}` shows that."
+        ));
+    }
+    if finding.is_flaky {
+        parts.push("It is flaky: the crash did not recur every time that the program was run alone.".into());
+    }
+    parts.push(format!("## Input{}", if finding.is_reduced { "" } else { " (not reduced)" }));
+    parts.push(fenced("mlir", finding.input()));
     if let Some(output) = finding.outcome.text() {
         parts.extend(["## Output".into(), fenced("mlir", &output)]);
     }
     parts.extend([EXPLANATION.into(), fenced("text", &finding.explanation())]);
+    if let Outcome::Crash(crash) = &finding.outcome
+        && !crash.log.trim().is_empty()
+    {
+        parts.extend(["## What the command wrote".into(), fenced("text", &crash.log)]);
+    }
     parts.push("## Reproducing it".into());
+    let folded = |label: &str, script: String| {
+        format!("<details><summary>{label}</summary>\n\n{}\n\n</details>", fenced("sh", &script))
+    };
     match (finding.verdict(), standalone) {
-        (Verdict::Miscompile, None) => parts.extend(with_runner(finding, &command)),
-        (Verdict::Miscompile, Some(error)) => {
+        (Verdict::Miscompile, Ok(text)) => {
+            let label = "This runs the input under mlir-runner without the transform and with it, and shows what differs";
+            parts.extend(script::with_runner(finding, text).map(|script| folded(label, script)));
+            parts.extend(caveat(finding).map(Into::into));
+        }
+        (Verdict::Miscompile, Err(error)) => {
             parts.push(format!("There is no `standalone.mlir`: {}.", escaped(&error.to_string())));
         }
-        _ => parts.extend(["In this folder:".into(), fenced("sh", &format!("{command} < input.mlir"))]),
+        _ => parts.extend(script::alone(finding).map(|script| folded("With the command alone", script))),
     }
-    parts.extend(["With affirun:".into(), fenced("sh", &check_command(finding))]);
+    parts.extend(script::check(finding).map(|script| folded("With affirun", script)));
     parts.join("\n\n") + "\n"
 }
 
@@ -46,28 +63,8 @@ pub fn explanation_in(report: &str) -> Option<&str> {
     Some(rest.split_once(fence)?.0.trim_end())
 }
 
-fn with_runner(finding: &Finding, command: &str) -> Vec<String> {
-    let words = finding.transform.as_command().map(|command| command.words()).unwrap_or_default();
-    let own = words.iter().map(String::as_str).find(|word| word.contains("mlir-opt") && !word.contains(' '));
-    let runner = own.into_iter().chain(["mlir-opt", "mlir-opt-22"]).find_map(|opt| Runner::beside(opt).ok());
-    let run = runner.map_or_else(|| Runner::generic_commands("mlir-opt"), |runner| runner.commands());
-    let script = format!(
-        "run() {{\n  {}\n}}\nrun < standalone.mlir > expected.txt\n{command} < standalone.mlir | run > actual.txt\n\
-         diff expected.txt actual.txt",
-        run.replace(" | ", " |\n  ")
-    );
-    let mut parts = vec![
-        "`standalone.mlir` is the input with a `main` that prints what a caller can see. In this folder, this \
-         runs it without the transform and with it:"
-            .into(),
-        fenced("sh", &script),
-    ];
-    parts.extend(caveat(finding).map(Into::into));
-    parts
-}
-
 /// What a reader must know if the fault need not change what compiled code prints.
-pub(super) fn caveat(finding: &Finding) -> Option<&'static str> {
+fn caveat(finding: &Finding) -> Option<&'static str> {
     match finding.report.symptom()? {
         Symptom::WrongValue | Symptom::WrongCalls => None,
         Symptom::UndefinedValue => {
@@ -78,39 +75,6 @@ pub(super) fn caveat(finding: &Finding) -> Option<&'static str> {
         }
         _ => Some("The output has undefined behaviour, so a run may not show the fault."),
     }
-}
-
-/// The `affirun check` that finds the same, on the input that showed it.
-fn check_command(finding: &Finding) -> String {
-    let Finding { transform, settings, report, .. } = finding;
-    let mut line = match transform.as_function().and_then(|function| function.flags.as_ref()) {
-        Some(flags) => format!("affirun check input.mlir {flags}"),
-        None if transform.as_command().is_some() => {
-            format!("affirun check input.mlir --against {}", quoted(&transform.to_string()))
-        }
-        None => "affirun check input.mlir output.mlir".into(),
-    };
-    line.extend(
-        transform.lowering().map(|lowering| format!(" --lower-with {}", quoted(&lowering.to_string()))),
-    );
-    if let Some(miscompile) = report.miscompile() {
-        let Settings { stubs, tolerance, alias_args, .. } = settings;
-        line += &format!(" {}", miscompile.inputs);
-        let mut externals = BTreeSet::new();
-        for func in finding.module.funcs() {
-            externals.extend((!func.has_body()).then_some(&*func.name));
-            func.body
-                .walk(&mut |op| externals.extend(matches!(op.kind, OpKind::Unknown(_)).then(|| op.name())));
-        }
-        for name in externals {
-            let kind = stubs.kind(name).filter(|&kind| kind != StubKind::default());
-            line.extend(kind.map(|kind| format!(" --stub {}", quoted(&format!("{name}={kind}")))));
-        }
-        line.extend(stubs.bodies().map(|_| " --stubs stubs.mlir"));
-        line.extend((*tolerance > 0.0).then(|| format!(" --tolerance {tolerance}")));
-        line.extend(alias_args.then_some(" --alias-args"));
-    }
-    line
 }
 
 /// A code block whose fence is longer than any run of backticks in `text`.

@@ -1,22 +1,24 @@
 //! A finding: one program that a transform gets wrong, with the files that a bug report needs.
 
 mod cause;
+mod evidence;
 mod lit;
 mod markdown;
 mod reduction;
-mod traits;
+mod script;
 
 use std::path::Path;
 use std::time::Duration;
 use std::{fs, io};
 
 use affirun_driver::{Command, Outcome, Stop, Transform};
-use affirun_ir::{MemRefOp, Module, OpKind, Type};
+use affirun_ir::Module;
 use affirun_oracle::{Inputs, Settings, Source, StandaloneError, StubKind, Verdict, standalone};
-pub(crate) use cause::{Cause, Failure};
+pub use cause::Cause;
+pub(crate) use cause::{Failure, passes_of};
+pub(crate) use evidence::{Evidence, Traits, adds_ops};
 pub use markdown::explanation_in;
 use reduction::Reduction;
-pub(crate) use traits::{Trait, Traits, traits_of};
 
 use crate::{Judged, Report, compare, judge};
 
@@ -38,6 +40,17 @@ pub struct Finding {
     report: Report,
     failure: Failure,
     is_reduced: bool,
+    is_flaky: bool,
+    citation: Option<Citation>,
+}
+
+/// A case of the catalogue of known bugs.
+#[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
+pub struct Citation {
+    /// Its name.
+    pub name: String,
+    /// The address of its public report, if it has one.
+    pub issue: Option<String>,
 }
 
 impl Finding {
@@ -129,10 +142,13 @@ impl Finding {
             report,
             failure,
             is_reduced: false,
+            is_flaky: false,
+            citation: None,
         })
     }
 
     /// The smallest program found before `stop` that is valid and defined, and fails in the same way.
+    /// A hang of a pass in this process is left as it is, since each step would lose a thread.
     pub fn reduce(&self, stop: &Stop) -> Self {
         self.reduce_reporting(stop, &|_| {})
     }
@@ -178,6 +194,9 @@ impl Finding {
         on_step: &dyn Fn(String),
     ) -> Self {
         let Self { module, transform, settings, .. } = self;
+        if self.verdict() == Verdict::Timeout && transform.as_function().is_some() {
+            return self.clone();
+        }
         let steps =
             Reduction { verdict: self.verdict(), is_alike, is_wanted, transform, settings, stop, on_step }
                 .run(module);
@@ -244,12 +263,18 @@ impl Finding {
         if let Some(bodies) = self.settings.stubs.bodies() {
             fs::write(folder.join("stubs.mlir"), bodies.to_string())?;
         }
-        fs::write(folder.join("report.md"), markdown::report(self, standalone.as_ref().err()))
+        fs::write(folder.join("report.md"), markdown::report(self, &standalone))
     }
 
-    /// A test for LLVM's `lit` that fails until the fault is fixed.
+    /// A test for LLVM's `lit` that fails until the fault is fixed. It runs the output under `mlir-runner` if that
+    /// is sure to show the fault.
     pub fn lit_test(&self) -> String {
-        lit::test(self)
+        lit::with_jit(self).unwrap_or_else(|| lit::without_jit(self))
+    }
+
+    /// A test that needs only the transform and `FileCheck`. For a miscompile it fails on just this wrong output.
+    pub fn lit_test_without_jit(&self) -> String {
+        lit::without_jit(self)
     }
 
     /// The inputs that show a miscompile, or else any on which the program is defined.
@@ -265,23 +290,40 @@ impl Finding {
         &self.failure
     }
 
-    pub(crate) fn traits(&self) -> Traits {
-        traits_of(&self.module)
+    /// The program.
+    pub fn module(&self) -> &Module {
+        &self.module
     }
 
-    pub(crate) fn cause(&self) -> Cause {
-        if self.is_reduced {
-            Cause::reduced(&self.failure, self.traits(), &self.report, self.adds_a_buffer())
-        } else {
-            Cause::unreduced(&self.failure)
-        }
+    /// What it shares with the other findings of its group.
+    #[doc(hidden)]
+    pub fn cause(&self) -> Cause {
+        let command = self.transform.to_string();
+        let reduced = self.is_reduced.then(|| Cause::of(&command, &self.module, &self.outcome, &self.report));
+        let otherwise = if self.is_flaky { Cause::flaky } else { Cause::unreduced };
+        reduced.flatten().unwrap_or_else(|| otherwise(&command, &self.failure))
     }
 
-    /// Whether the output allocates a buffer of a type that the input does not.
-    fn adds_a_buffer(&self) -> bool {
-        let Outcome::Output(output) = &self.outcome else { return false };
-        let before = allocated_types(&self.module);
-        allocated_types(&output.module).iter().any(|ty| !before.contains(ty))
+    /// Has its report name a known bug.
+    #[doc(hidden)]
+    pub fn citing(self, citation: Option<Citation>) -> Self {
+        Self { citation, ..self }
+    }
+
+    pub(crate) fn flaky(self) -> Self {
+        Self { is_flaky: true, ..self }
+    }
+
+    pub(crate) fn is_flaky(&self) -> bool {
+        self.is_flaky
+    }
+
+    pub(crate) fn taken_as_reduced(self) -> Self {
+        Self { is_reduced: true, ..self.with_plain_settings() }
+    }
+
+    pub(crate) fn settings(&self) -> &Settings {
+        &self.settings
     }
 
     pub(crate) fn transform(&self) -> &Transform {
@@ -298,16 +340,4 @@ fn written(module: &Module) -> (Source, Module) {
 
 fn is_bare_crash(outcome: &Outcome) -> bool {
     matches!(outcome, Outcome::Crash(crash) if crash.assertion.is_none())
-}
-
-fn allocated_types(module: &Module) -> Vec<&Type> {
-    let mut types = Vec::new();
-    for func in module.funcs() {
-        func.body.walk(&mut |op| {
-            if matches!(op.kind, OpKind::MemRef(MemRefOp::Alloc | MemRefOp::Alloca)) {
-                types.push(func.values.ty(op.results[0]));
-            }
-        });
-    }
-    types
 }

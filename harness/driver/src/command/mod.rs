@@ -83,6 +83,7 @@ pub struct Command {
     /// Whether modules are printed for it in generic form, since its custom syntax is not ours.
     pub is_handed_generic_form: bool,
     takes_flags: Arc<OnceLock<bool>>,
+    version: Arc<OnceLock<String>>,
     without_passes: Arc<OnceLock<Option<Vec<String>>>>,
 }
 
@@ -150,6 +151,7 @@ impl Command {
             stop: Stop::default(),
             is_handed_generic_form: false,
             takes_flags: Arc::default(),
+            version: Arc::default(),
             without_passes: Arc::default(),
         })
     }
@@ -198,9 +200,12 @@ impl Command {
 
     /// What the tool says of its version.
     pub fn version(&self) -> Option<String> {
+        if let Some(version) = self.version.get() {
+            return Some(version.clone());
+        }
         let printed = self.takes_flags().then(|| self.output(&["--version"], "").ok()).flatten()?;
         let line = printed.lines().find(|line| line.contains("version"))?;
-        Some(line.trim().to_owned())
+        Some(self.version.get_or_init(|| line.trim().into()).clone())
     }
 
     /// Runs it with more flags on an input that holds `programs` programs.
