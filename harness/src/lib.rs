@@ -50,6 +50,7 @@ pub mod lit;
 pub mod measure;
 mod passes;
 mod program;
+mod solver;
 mod transform;
 
 #[doc(inline)]
@@ -68,9 +69,9 @@ pub use affirun_generate::{Family, Feature, Features, UnknownFamily, UnknownFeat
 pub use affirun_interp::{Limits, StubKind, Stubs};
 #[doc(inline)]
 pub use affirun_oracle::{
-    Array, Cause, Conclusion, Diagnostic, Difference, Doubt, Effort, Explanation, FunctionReport, Input,
-    InputError, Inputs, Miscompile, Number, Progress, ReadError, Settings, Side, Sighting, Site, Source,
-    Spec, Subject, Symptom, Verdict, WrongValue, run,
+    Array, Cause, Conclusion, Diagnostic, Difference, Doubt, Effort, Explanation, Fixed, FunctionReport,
+    Input, InputError, Inputs, Miscompile, Number, Progress, ReadError, Settings, Side, Sighting, Site,
+    Solver, Source, Spec, Subject, Symptom, Verdict, WrongValue, run,
 };
 #[doc(hidden)]
 pub use affirun_oracle::{Standalone, StandaloneError, standalone, write_npy};
@@ -82,4 +83,5 @@ pub use bisect::{BisectError, Bisection, Culprit, Stage, bisect};
 pub use catalogue::{Build, Case, Recording, cite};
 pub use passes::{FaultyPass, bisect_passes};
 pub use program::{AnyProgram, Program};
+pub use solver::solver;
 pub use transform::{Transform, check};

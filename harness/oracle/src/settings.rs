@@ -7,6 +7,7 @@ use std::sync::Arc;
 use affirun_interp::{Argument, Interpreter, Limits, Run, Stubs};
 use affirun_ir::Func;
 
+use crate::Solver;
 use crate::inputs::{InputError, Inputs, Maker, Recipe, Spec, Supplier, reachable};
 use crate::loops::{Loops, least_steps};
 
@@ -42,6 +43,8 @@ pub struct Settings {
     pub alias_args: bool,
     /// Whether to try for a proof.
     pub prove: bool,
+    /// Who is asked where the terms of a proof differ. There is none by default, unlike in `affirun check`.
+    pub solver: Option<Solver>,
     /// Whether to follow a difference back to its cause.
     pub explain: bool,
     /// Who is told that a long run is still going.
@@ -88,6 +91,7 @@ impl Settings {
             tolerance: 0.0,
             alias_args: false,
             prove: false,
+            solver: None,
             explain: false,
             progress: None,
         }

@@ -268,6 +268,12 @@ pub struct CheckFlags {
     /// Only test; do not try for a proof
     #[arg(long)]
     no_prove: bool,
+    /// The SMT solver that proofs ask where terms differ, or none
+    #[arg(long, value_name = "CMD|none", default_value = "z3")]
+    solver: String,
+    /// The most work for one question to the solver, in its own units
+    #[arg(long, value_name = "N", default_value_t = affirun::Solver::LIMIT, value_parser = count, help_heading = "Limits")]
+    max_solver_work: u64,
     /// The most terms that a proof may build
     #[arg(long, value_name = "N", default_value_t = Limits::default().terms as u64, value_parser = count, help_heading = "Limits")]
     max_terms: u64,
@@ -285,6 +291,11 @@ impl CheckFlags {
         settings.tolerance = self.tolerance;
         settings.alias_args = self.alias_args;
         settings.prove = !self.no_prove;
+        if self.solver != "none" {
+            let words = shell_words::split(&self.solver).context("--solver")?;
+            let (command, arguments) = words.split_first().context("--solver needs a command, or none")?;
+            settings.solver = Some(affirun::solver(command, arguments).limit(self.max_solver_work));
+        }
         settings.limits.terms = self.max_terms as usize;
         Ok(settings)
     }

@@ -14,6 +14,7 @@ mod nightly;
 mod opt;
 mod pairs;
 mod promised;
+mod proofs;
 mod reduce;
 mod repro;
 mod run;

@@ -60,6 +60,8 @@ pub(crate) struct GlobalCell<'m> {
     pub scope: Scope,
     /// Whether some op may read it.
     pub is_read: bool,
+    /// Whether some op may write it.
+    pub is_written: bool,
 }
 
 impl GlobalCell<'_> {
@@ -99,7 +101,7 @@ impl<'m> Executable<'m> {
         }
         program.call_attributes = attributes::of_calls(module, &program.sites);
         if program.globals.iter().any(|cell| !cell.is_exposed() && !cell.global.constant) {
-            program.find_read_globals();
+            program.find_uses_of_globals();
         }
         program
     }
@@ -124,7 +126,13 @@ impl<'m> Executable<'m> {
                         declared.filter(|&number| declares && self.globals[number].global.ty == global.ty);
                     let number = shared.unwrap_or_else(|| {
                         let name = qualified(&global.name);
-                        self.globals.push(GlobalCell { name, global, scope, is_read: false });
+                        self.globals.push(GlobalCell {
+                            name,
+                            global,
+                            scope,
+                            is_read: false,
+                            is_written: false,
+                        });
                         self.globals.len() - 1
                     });
                     self.symbols.insert((scope, &global.name), Symbol::Global(number));
@@ -142,8 +150,8 @@ impl<'m> Executable<'m> {
         }
     }
 
-    /// A global counts as read unless it and its views are only ever written.
-    fn find_read_globals(&mut self) {
+    /// A global counts as read unless it and its views are only ever written, and the other way round.
+    fn find_uses_of_globals(&mut self) {
         let mut views = FxHashMap::<(usize, Value), usize>::default();
         // A use may come before its definition in the text, so the second pass sees what the first found.
         for &Site { op, function, .. } in self.sites.iter().chain(&self.sites) {
@@ -156,8 +164,9 @@ impl<'m> Executable<'m> {
                 let Some(&global) = views.get(&(function, operand)) else { continue };
                 if gives_view(op) && place == 0 {
                     views.insert((function, op.results[0]), global);
-                } else if !does_not_read(op, place) {
-                    self.globals[global].is_read = true;
+                } else {
+                    self.globals[global].is_read |= !does_not_read(op, place);
+                    self.globals[global].is_written |= !does_not_write(op, place);
                 }
             }
         }
@@ -222,4 +231,9 @@ fn does_not_read(op: &Op, place: usize) -> bool {
         OpKind::MemRef(MemRefOp::Dim | MemRefOp::Rank) | OpKind::Vector(VectorOp::MaskedStore) => true,
         _ => false,
     }
+}
+
+fn does_not_write(op: &Op, place: usize) -> bool {
+    use {AffineOp as A, MemRefOp as M};
+    place == 0 && matches!(op.kind, OpKind::Affine(A::Load(_)) | OpKind::MemRef(M::Load | M::Copy | M::Dim))
 }

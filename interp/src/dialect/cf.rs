@@ -1,6 +1,6 @@
 //! The `cf` dialect.
 
-use affirun_ir::{CfOp, Op, Successor, Text};
+use affirun_ir::{CfOp, Compute, Flags, IntPredicate, Op, Successor, Value};
 
 use crate::dialect::prelude::*;
 
@@ -35,25 +35,30 @@ fn lower_arms(lowering: &mut Lowering, op: &Op, first: Label, arms: impl Iterato
 impl<D: Domain> Machine<'_, D> {
     pub(super) fn cf(&mut self, op: &Op, cf: &CfOp) -> Fallible {
         match cf {
-            CfOp::Switch(switch) => {
-                let selector = self.known(op.operands[0], Use::Condition)?;
-                self.choose(
-                    switch.cases.iter().position(|case| case.0 == selector).map_or(0, |case| case + 1),
-                )
-            }
-            CfOp::Assert(message) => self.assert(op, message),
+            CfOp::Switch(switch) => self.switch(op.operands[0], switch.cases.iter().map(|case| case.0)),
+            CfOp::Assert(message) => match self.known(op.operands[0], Use::Condition)? {
+                0 => Err(UndefinedBehaviour::Assertion(message.clone()).into()),
+                _ => Ok(()),
+            },
             _ => Err(unsupported(op)),
         }
     }
 
-    fn assert(&mut self, op: &Op, message: &Text) -> Fallible {
-        let condition = self.stack.get(op.operands[0]);
-        if D::content(condition) == Content::Unknown {
-            return self.domain.may_trap(None, &[condition], op.position);
+    /// Takes the arm of the first case that equals the selector. The default's is the first arm.
+    pub(super) fn switch(&mut self, selector: Value, cases: impl Iterator<Item = u64>) -> Fallible {
+        let (format, selector) = (self.format(selector)?, self.stack.get(selector));
+        let mut cases = cases.peekable();
+        if D::content(selector) != Content::Unknown || cases.peek().is_none() {
+            let selector = self.require(selector, Use::Condition)?;
+            return self.choose(cases.position(|case| case == selector).map_or(0, |case| case + 1));
         }
-        match self.require(condition, Use::Condition)? {
-            0 => Err(UndefinedBehaviour::Assertion(message.clone()).into()),
-            _ => Ok(()),
+        let equals = Operation::new(Compute::CmpI(IntPredicate::Eq), Flags::NONE, format, Format::Int(1));
+        for (arm, case) in (1..).zip(cases) {
+            let is_case = self.apply(equals, &[selector, D::known(case)])?;
+            if self.require(is_case, Use::Condition)? != 0 {
+                return self.choose(arm);
+            }
         }
+        self.choose(0)
     }
 }

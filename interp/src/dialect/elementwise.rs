@@ -131,7 +131,7 @@ impl<D: Domain> Machine<'_, D> {
         let is_unknown = find(Content::Unknown).is_some();
         if is_unknown && operation.may_trap(operands.get(1).copied().and_then(D::bits)) {
             let at = self.program.op(self.stack.top.op()).position;
-            self.domain.may_trap(Some(operation), operands, at)?;
+            self.domain.may_trap(operation, operands, at)?;
         }
         if let Some(undefined) = find(Content::Undefined) {
             return Ok(undefined);

@@ -66,10 +66,7 @@ impl<D: Domain> Machine<'_, D> {
                 self.enter_parallel(op, dimensions(&bounds)?)
             }
             ScfOp::Forall(ranges) => self.enter_forall(op, ranges),
-            ScfOp::IndexSwitch(cases) => {
-                let selector = self.index(op.operands[0], Use::Condition)?;
-                self.choose(cases.iter().position(|&case| case == selector).map_or(0, |case| case + 1))
-            }
+            ScfOp::IndexSwitch(cases) => self.switch(op.operands[0], cases.iter().map(|&case| case as u64)),
             _ => Err(unsupported(op)),
         }
     }

@@ -54,7 +54,7 @@ impl Domain for Concrete {
         unreachable!("concrete values are never unknown")
     }
 
-    fn may_trap(&mut self, _: Option<Operation>, _: &[Bits], _: Position) -> Fallible {
+    fn may_trap(&mut self, _: Operation, _: &[Bits], _: Position) -> Fallible {
         unreachable!("concrete values are never unknown")
     }
 

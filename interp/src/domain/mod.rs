@@ -2,17 +2,17 @@
 
 pub(crate) mod affine;
 mod concrete;
-mod symbolic;
+pub(crate) mod symbolic;
 
 use std::cell::Cell;
 
 use affirun_ir::{Compute, Flags, Position, Text};
 pub(crate) use concrete::Concrete;
-pub(crate) use symbolic::{Symbolic, Traps};
+pub(crate) use symbolic::Symbolic;
 
-use crate::Havoc;
 use crate::format::{Format, Width};
 use crate::stop::Fallible;
+use crate::{Havoc, Openness};
 
 /// What can be said of a scalar.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -40,8 +40,15 @@ pub(crate) struct Operation {
 pub(crate) enum Supply {
     Argument(usize),
     Global(Text),
-    /// A stream of a built-in stub, in the call that this many came before.
-    Stub(Havoc, u64),
+    /// What earlier calls left in a private global. Unlike an input, it may be undefined.
+    State(Text),
+    /// A stream of a built-in stub, in the call that so many came before, for the retained buffer of this number.
+    Stub {
+        callee: Text,
+        havoc: Havoc,
+        calls: u64,
+        retained: usize,
+    },
 }
 
 /// The symbols of one [`Supply`], one for each of its cells.
@@ -55,6 +62,7 @@ pub(crate) trait Domain: Clone + Default + 'static {
     type Page: Page<Self::Scalar>;
 
     const UNDEFINED: Self::Scalar;
+    const IS_SYMBOLIC: bool = false;
 
     fn known(bits: u64) -> Self::Scalar;
 
@@ -79,6 +87,11 @@ pub(crate) trait Domain: Clone + Default + 'static {
         false
     }
 
+    /// Whether the scalar or vector argument of this number has the value that the run gives it.
+    fn keeps_argument(&self, _number: usize) -> bool {
+        true
+    }
+
     fn symbols(&mut self, supply: Supply, format: Format) -> Symbols;
 
     /// A cell that could hold anything, and that holds `example` in a concrete run.
@@ -93,9 +106,18 @@ pub(crate) trait Domain: Clone + Default + 'static {
         commutes: bool,
     ) -> Fallible<Self::Scalar>;
 
-    /// Notes that unknown operands decide whether an operation stops the run. `None` is an assertion.
-    fn may_trap(&mut self, operation: Option<Operation>, operands: &[Self::Scalar], at: Position)
-    -> Fallible;
+    /// Notes that unknown operands decide whether an operation stops the run.
+    fn may_trap(&mut self, operation: Operation, operands: &[Self::Scalar], at: Position) -> Fallible;
+
+    /// The value that an unknown scalar has on this path, if it is a condition that the run may branch on.
+    fn decide(&mut self, _: Self::Scalar, _at: Position) -> Fallible<Option<bool>> {
+        Ok(None)
+    }
+
+    /// Any value that MLIR allows in place of an unknown one.
+    fn open(&mut self, scalar: Self::Scalar, _why: Openness) -> Self::Scalar {
+        scalar
+    }
 
     /// The number of the moment at which the value became undefined or open; 0 for none.
     fn origin(_: Self::Scalar) -> u64 {

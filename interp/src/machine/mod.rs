@@ -119,7 +119,10 @@ impl<'p, D: Domain> Machine<'p, D> {
         match D::content(scalar) {
             Content::Known(bits) => Ok(bits),
             Content::Undefined => Err(UndefinedBehaviour::UndefinedValue(usage).into()),
-            Content::Unknown => Err(Reason::DataDependent(usage).into()),
+            Content::Unknown => {
+                let decided = self.domain.decide(scalar, self.program.op(self.stack.top.op()).position)?;
+                decided.map(u64::from).ok_or_else(|| Reason::DataDependent(usage).into())
+            }
         }
     }
 

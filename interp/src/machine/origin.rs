@@ -127,9 +127,11 @@ impl<D: Domain> Machine<'_, D> {
 
     /// Notes that MLIR allows other results than `value`.
     pub fn leave_open(&mut self, value: D::Scalar, why: Openness) -> D::Scalar {
-        if D::content(value) == Content::Undefined {
-            return value;
-        }
+        let value = match D::content(value) {
+            Content::Undefined => return value,
+            Content::Known(_) => value,
+            Content::Unknown => self.domain.open(value, why),
+        };
         self.note_open(why);
         let op = self.stack.top.op();
         match &self.tracer {
@@ -153,7 +155,8 @@ impl<D: Domain> Machine<'_, D> {
 
     pub fn leave_cells_open(&mut self, cells: &Cells, why: Openness) -> Fallible {
         self.leave_open(D::known(0), why);
-        let (id, width, is_traced) = (cells.allocation, cells.format.width(), self.tracer.is_some());
+        let (id, width, is_traced) =
+            (cells.allocation, cells.format.width(), self.tracer.is_some() || D::IS_SYMBOLIC);
         for address in cells.geometry.addresses().take_while(|_| is_traced) {
             let value = self.memory.load(id, address as u64, width)?;
             let value = self.leave_open(value, why);

@@ -95,6 +95,11 @@ impl<'p, D: Domain> Machine<'p, D> {
                 let id = self.view(parameter)?.allocation;
                 self.memory.allocations[id.place()].constant = true;
             }
+            if !matches!(argument, Argument::Buffer(_)) && !self.domain.keeps_argument(number) {
+                let format = Format::of(self.stack.ty(parameter)).unwrap_or(Format::Int(64));
+                let symbols = self.domain.symbols(Supply::Argument(number), format);
+                self.set_lanes(parameter, |lane| D::arbitrary(symbols, lane as u64, || 0))?;
+            }
         }
         self.first_global = self.memory.allocations.len() as u64;
         (0..self.program.globals.len()).try_for_each(|number| self.make_global(number))?;
@@ -189,7 +194,10 @@ impl<'p, D: Domain> Machine<'p, D> {
         let made = global_view(cell.global).ok().and_then(|view| Some((view.extent()?, view)));
         let contents = made.map_or(Contents::new(0, Format::Index, None), |(bytes, view)| {
             let given = self.run.environment.filter(|_| cell.is_input()).and_then(|it| it.global(&cell.name));
+            // A proof holds whatever earlier calls left.
+            let is_state = D::IS_SYMBOLIC && cell.is_observed() && cell.is_written && !cell.is_exposed();
             let fill = match (given, &cell.global.init) {
+                _ if is_state || D::IS_SYMBOLIC && cell.is_input() => Fill::constant(0),
                 (Some(fill), _) => fill,
                 (None, GlobalInit::Uninitialized) => return Contents::new(bytes, view.format, None),
                 (None, GlobalInit::Opaque(text)) if let Some(fill) = self.elided(text, &cell.global.ty) => {
@@ -198,8 +206,8 @@ impl<'p, D: Domain> Machine<'p, D> {
                 (None, GlobalInit::Dense(elements)) => Fill::elements(elements.clone()),
                 _ => Fill::random(mix_name(self.run.seed, &cell.name), Distribution::Positive),
             };
-            let symbols =
-                cell.is_input().then(|| self.domain.symbols(Supply::Global(cell.name.clone()), view.format));
+            let supply = if is_state { Supply::State } else { Supply::Global }(cell.name.clone());
+            let symbols = (is_state || cell.is_input()).then(|| self.domain.symbols(supply, view.format));
             let seed = Seed { geometry: view.cells().geometry, fill, symbols };
             Contents::new(bytes, view.format, Some([seed].into()))
         });

@@ -10,10 +10,12 @@ use crate::{Call, Havoc, Stream, StubKind};
 /// One stream of one call of a built-in stub.
 #[derive(Clone, Copy)]
 struct Draw<'a> {
-    callee: &'a str,
+    callee: &'a Text,
     havoc: Havoc,
     /// How many calls came before.
     calls: u64,
+    /// Which retained buffer it is for. Only a proof gives them different values.
+    retained: usize,
 }
 
 impl<'p, D: Domain> Machine<'p, D> {
@@ -122,10 +124,14 @@ impl<'p, D: Domain> Machine<'p, D> {
 
     fn built_in_stub(&mut self, op: &'p Op, name: &Text, arguments: &[Value], kind: StubKind) -> Fallible {
         let (calls, seed) = (self.record_call(op, name, arguments)?, self.run.seed);
-        let stream = |stream| Draw { callee: name, havoc: Havoc::new(seed, name, stream), calls };
+        let stream =
+            |stream| Draw { callee: name, havoc: Havoc::new(seed, name, stream), calls, retained: 0 };
         if kind != StubKind::Read {
             for retained in 0..self.retained.len() {
-                self.overwrite(&self.retained[retained].clone(), stream(Stream::Retained))?;
+                self.overwrite(
+                    &self.retained[retained].clone(),
+                    Draw { retained, ..stream(Stream::Retained) },
+                )?;
             }
             for (number, cell) in
                 self.program.globals.iter().enumerate().filter(|(_, cell)| cell.is_exposed())
@@ -154,8 +160,9 @@ impl<'p, D: Domain> Machine<'p, D> {
 
     /// The value of each cell of a stream in one call.
     fn fresh(&mut self, format: Format, cells: u64, draw: Draw) -> impl Fn(u64) -> D::Scalar + use<D> {
-        let Draw { callee, havoc, calls } = draw;
-        let symbols = self.domain.symbols(Supply::Stub(havoc, calls), format);
+        let Draw { callee, havoc, calls, retained } = draw;
+        let symbols =
+            self.domain.symbols(Supply::Stub { callee: callee.clone(), havoc, calls, retained }, format);
         let given =
             self.run.environment.and_then(|it| it.stub(callee, &format.ty(), cells, havoc.seed(calls)));
         move |cell| {

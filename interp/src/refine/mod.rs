@@ -1,14 +1,17 @@
 //! The one definition of "same behaviour", over any kind of value. Trials apply it to bits, and proofs to terms.
 
+mod paths;
 mod place;
 mod proof;
+mod smt;
 
 use std::fmt;
 use std::ops::ControlFlow::{self, Continue};
 
 use affirun_ir::{Text, Type};
 use place::Place;
-pub use proof::{Proof, prove};
+pub use proof::{Attempt, Proof, Unknown, attempt_proof, prove};
+pub use smt::Solver;
 
 use crate::domain::{Concrete, Content, Domain};
 use crate::execution::{Observations, Seen, SeenEvent};

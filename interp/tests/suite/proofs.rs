@@ -1,8 +1,13 @@
-//! Proofs over symbolic contents.
+//! Proofs over symbolic inputs.
 
-use affirun_interp::{Distribution, Fill, Input, Interpreter, Limits, Observed, Proof, Run, Stubs, prove};
+use std::process::Command;
 
-use crate::support::{bits, iota, module, run};
+use affirun_interp::{
+    Argument, Attempt, Distribution, Fill, Input, Interpreter, Limits, Observed, Proof, Run, Solver, Stubs,
+    Unknown, attempt_proof, mismatches, prove,
+};
+
+use crate::support::{bits, iota, module, pipe, run};
 
 /// A function of two buffers of four `i32`, in whose ops `M` stands for their type.
 fn function(ops: &str) -> String {
@@ -104,11 +109,13 @@ fn bytes_read_at_another_width_are_never_proved() {
 
 #[test]
 fn a_proof_says_why_it_gave_up() {
-    let branches = format!("{LOAD}%c = arith.cmpi eq, %x, %k : i32\nscf.if %c {{}}");
-    assert_eq!(
-        proof(&branches, "").to_string(),
-        "at line 5 of the source, a branch condition depends on data"
-    );
+    let indexes = format!("{LOAD}%i = arith.index_cast %x : i32 to index\nmemref.load %b[%i] : M");
+    assert_eq!(proof(&indexes, "").to_string(), "at line 5 of the source, an address depends on data");
+    let branches = |count| {
+        let compare = "%n = arith.index_cast %i : index to i32\n%c = arith.cmpi eq, %x, %n : i32";
+        format!("{LOAD}affine.for %i = 0 to {count} {{ {compare}\nscf.if %c {{}} }}")
+    };
+    assert_eq!([proof(&branches(8), ""), proof(&branches(9), "")], [Proof::Proved, Proof::TooManyPaths]);
     let mut limits = Limits::default();
     limits.terms = 2;
     assert!(
@@ -167,4 +174,71 @@ fn what_is_proved_never_differs_on_concrete_inputs() {
         }
     }
     assert!(proved >= 30, "only {proved} pairs were proved");
+}
+
+/// The verdict and title of each pair of `proofs.txt`, with its two modules.
+fn listed_pairs() -> impl Iterator<Item = (&'static str, &'static str, [String; 2])> {
+    let program = |ops: &str| {
+        let types =
+            ops.rsplit_once("return").unwrap().1.split_once(':').map_or("", |(_, types)| types.trim());
+        let constants = [("zero", 0), ("one", 1), ("two", 2), ("ones", -1)]
+            .map(|(name, value)| format!("%{name} = arith.constant {value} : i8\n"))
+            .concat();
+        format!(
+            "memref.global \"private\" @count : memref<i8> = dense<0>
+             func.func @f(%x: i8, %y: i8, %c: i1, %a: f32, %b: f32, %m: memref<2xi8>) -> ({types}) {{
+               %i0 = arith.constant 0 : index\n{constants}{ops}\n}}"
+        )
+    };
+    include_str!("../programs/proofs.txt").split("\n== ").skip(1).map(move |pair| {
+        let ((verdict, title), (source, target)) = pair
+            .split_once('\n')
+            .and_then(|(head, ops)| head.split_once(": ").zip(ops.split_once("\n--")))
+            .unwrap();
+        (verdict, title, [source, target].map(program))
+    })
+}
+
+fn listed_arguments() -> Vec<Argument> {
+    vec![3i8.into(), 2i8.into(), true.into(), 1.5f32.into(), 2f32.into(), iota(&[2])]
+}
+
+fn attempt_listed(texts: &[String; 2], solver: Option<Solver>) -> Attempt {
+    let (modules, stubs) = (texts.each_ref().map(|text| module(text)), Stubs::new());
+    let [source, target] = modules.each_ref().map(|module| Interpreter::new(module, &stubs));
+    attempt_proof(&source, &target, &Run::new("f", &listed_arguments()), Vec::new(), solver)
+}
+
+#[test]
+fn without_a_solver_only_like_terms_are_proved() {
+    for (verdict, title, texts) in listed_pairs() {
+        let Attempt { proof, fixed, .. } = attempt_listed(&texts, None);
+        assert_eq!((proof == Proof::Proved, fixed), (verdict == "same", vec![]), "{title}: {proof}");
+    }
+}
+
+#[test]
+#[ignore = "needs z3"]
+fn z3_proves_the_right_pairs_and_refutes_the_wrong() {
+    for (verdict, title, texts) in listed_pairs() {
+        let z3 = &mut |script: &str| Ok(pipe(Command::new("z3").arg("-in"), script));
+        let Attempt { proof, counterexample, .. } =
+            attempt_listed(&texts, Some(Solver { run: z3, limit: 10_000_000 }));
+        assert_eq!(proof == Proof::Proved, matches!(verdict, "same" | "right"), "{title}: {proof}");
+        if verdict != "wrong" {
+            continue;
+        }
+        let mut arguments = listed_arguments();
+        for (unknown, _, bits) in counterexample.unwrap_or_else(|| panic!("{title}: {proof}")) {
+            let Unknown::Argument(number) = unknown else { panic!("{title}: {unknown:?}") };
+            arguments[number] = Argument::Scalar(bits);
+        }
+        let [source, target] = texts.each_ref().map(|text| run(text, &arguments));
+        assert!(source.stop.as_ref().is_none_or(|stop| stop.is_abort()), "{title}: {arguments:?}");
+        let mut is_wrong = target.stop.as_ref().is_some_and(|stop| !stop.is_abort());
+        if !is_wrong {
+            mismatches(&source, &target, |_| is_wrong = true);
+        }
+        assert!(is_wrong, "{title}: {arguments:?}");
+    }
 }

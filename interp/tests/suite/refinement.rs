@@ -14,9 +14,7 @@ fn judge(source: &str, target: &str, arguments: &[Argument]) -> Vec<String> {
         let doubt = if let Mismatch::Attribute { is_certain: false, .. } = mismatch { "?" } else { "" };
         found.push(format!("{mismatch}{doubt}"));
     });
-    if ours.run(&run).stop.is_none() || !found.is_empty() {
-        assert_eq!(prove(&ours, &theirs, &run) == Proof::Proved, found.is_empty(), "{source}\n{target}");
-    }
+    assert_eq!(prove(&ours, &theirs, &run) == Proof::Proved, found.is_empty(), "{source}\n{target}");
     found
 }
 

@@ -84,7 +84,7 @@ pub fn mlir_runner(text: &str) -> String {
     pipe(runner.args(["-e", "main", "--entry-point-result=void"]), &lowered)
 }
 
-fn pipe(command: &mut Command, input: &str) -> String {
+pub fn pipe(command: &mut Command, input: &str) -> String {
     let mut child =
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
     child.stdin.take().unwrap().write_all(input.as_bytes()).unwrap();

@@ -11,6 +11,7 @@ impl<C: std::fmt::Display + Serialize> Serialize for Report<C> {
         ReportObject {
             verdict: self.verdict(),
             proved: self.proved(),
+            proved_for: self.proved_for(),
             message: self.headline(),
             reason: self.doubt().map(Doubt::name),
             crash: self.crash(),
@@ -24,6 +25,7 @@ impl<C: std::fmt::Display + Serialize> Serialize for Report<C> {
 struct ReportObject<'a, C> {
     verdict: Verdict,
     proved: bool,
+    proved_for: Option<String>,
     message: String,
     reason: Option<&'static str>,
     crash: Option<&'a C>,
@@ -35,6 +37,8 @@ struct FunctionObject<'a> {
     name: &'a str,
     verdict: Verdict,
     proved: bool,
+    proved_for: Option<String>,
+    fixed: Vec<String>,
     message: String,
     trials: &'a [Inputs],
     tried: u64,
@@ -116,6 +120,8 @@ fn function(function: &FunctionReport) -> FunctionObject<'_> {
         name: &function.name,
         verdict: function.verdict(),
         proved: matches!(function.conclusion, Conclusion::Proved(_)),
+        proved_for: function.proved_for(),
+        fixed: function.fixed.iter().map(ToString::to_string).collect(),
         message: function.headline(),
         trials: &function.trials,
         stores_never_run: function.idle_stores.iter().map(|store| store.line).collect(),

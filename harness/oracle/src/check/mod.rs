@@ -22,6 +22,7 @@ use affirun_ir::{Func, Module, Visibility};
 pub use difference::{Difference, Subject, WrongValue, is_close};
 pub use explain::{Cause, Explanation, Sighting, Site, store_order};
 use pair::Pair;
+pub use proof::Fixed;
 pub use report::{Conclusion, Doubt, Failure, FunctionReport, Miscompile, NoCrash, Report, Side};
 use rustc_hash::FxHashMap;
 use trials::Trials;

@@ -1,19 +1,50 @@
-//! Proofs at the sizes of the trials.
+//! Proofs at the sizes of the trials, and what they cover.
 
-use affirun_interp::{Proof, prove};
+use std::collections::BTreeSet;
+use std::fmt;
+
+use affirun_interp::{Proof, Unknown, attempt_proof};
+use rustc_hash::FxHashMap;
 
 use super::evidence::Evidence;
 use super::pair::Pair;
 use super::report::Conclusion;
 use super::trials::{Passed, Step, Trials};
+use crate::Inputs;
+use crate::inputs::Supplier;
 
 /// The steps of the trials that are proved, after the first.
 const PROOF_BUDGET: u64 = 1_000_000;
 /// A run of more steps than this for each term that is allowed has too many terms.
 const STEPS_PER_TERM: u64 = 8;
 
+/// An input that a proof keeps as the trials had it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[non_exhaustive]
+pub enum Fixed {
+    /// The scalar or vector argument of this number, which decides what runs or was given in the settings.
+    Value(usize),
+    /// The sizes, strides and offset that the type of this argument leaves open.
+    Layout(usize),
+    /// Which buffer arguments overlap, and how.
+    Overlap,
+    /// The sizes that the types of what stubs return leave open.
+    StubSizes,
+}
+
+impl fmt::Display for Fixed {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Value(argument) => write!(f, "argument {argument}"),
+            Self::Layout(argument) => write!(f, "the shape and layout of argument {argument}"),
+            Self::Overlap => f.write_str("the overlap of buffers"),
+            Self::StubSizes => f.write_str("the sizes of what stubs return"),
+        }
+    }
+}
+
 impl Trials<'_> {
-    /// Proves the trials' sizes for all contents.
+    /// Proves the trials' sizes for all other inputs. A solver's counterexample is only one more trial.
     pub fn prove(&mut self) -> Step<Conclusion> {
         let Pair { source, target, settings, .. } = self.pair;
         let is_too_long = |base: &Passed| {
@@ -26,22 +57,58 @@ impl Trials<'_> {
         let first = order.iter().position(|passed| passed.evidence == Evidence::Enough).unwrap_or(0);
         order.swap(0, first);
         order[1..].sort_by_key(|passed| passed.steps);
-        let (mut proved, mut spent) = (Vec::<&Passed>::new(), 0);
-        for passed in order {
-            if proved.iter().any(|done| done.draft.has_sizes_of(&passed.draft)) {
+        let is_given = |number: &usize| settings.args.iter().any(|given| given.0 == *number);
+        let mut kept: Vec<usize> = order[0].inputs.scalars().filter(is_given).collect();
+        // Under a tolerance, a solver would only find the differences that it allows.
+        let solver = settings.solver.as_ref().filter(|_| settings.tolerance == 0.0);
+        let (mut proved, mut fixed, mut spent) = (Vec::<&Inputs>::new(), BTreeSet::new(), 0);
+        let mut answers = FxHashMap::default();
+        for Passed { draft, inputs, steps, .. } in order {
+            let scope = |inputs: &Inputs| inputs.naming_only(&kept).sizes(true);
+            if proved.iter().any(|done| scope(done) == scope(inputs)) {
                 continue;
             }
-            spent += if proved.is_empty() { 0 } else { passed.steps };
+            spent += if proved.is_empty() { 0 } else { *steps };
             if spent > PROOF_BUDGET {
                 break;
             }
-            let arguments = passed.inputs.to_arguments();
-            match prove(source, target, &settings.run(&passed.inputs, &arguments)) {
-                Proof::Proved => proved.push(passed),
-                failure => return Ok(Conclusion::Tested(Some(failure))),
+            let arguments = inputs.to_arguments();
+            let run = settings.run(inputs, &arguments);
+            let attempt = match solver {
+                Some(solver) => solver
+                    .lend(&mut answers, |solver| attempt_proof(source, target, &run, kept, Some(solver))),
+                None => attempt_proof(source, target, &run, kept, None),
+            };
+            if let Some(cells) = attempt.counterexample {
+                let cells =
+                    cells.into_iter().map(|(unknown, position, bits)| (supplier(unknown), position, bits));
+                self.trial(self.maker.with_cells(draft, cells))?;
+                return Ok(Conclusion::Tested(Some(attempt.proof)));
             }
+            if attempt.proof != Proof::Proved {
+                return Ok(Conclusion::Tested(Some(attempt.proof)));
+            }
+            if proved.is_empty() && !attempt.has_symbols && !attempt.fixed.is_empty() {
+                return Ok(Conclusion::Tested(Some(Proof::AllFixed)));
+            }
+            kept = attempt.fixed;
+            fixed.extend(inputs.open_layouts().map(Fixed::Layout));
+            fixed.extend(attempt.fixes_stub_sizes.then_some(Fixed::StubSizes));
+            let may_overlap = inputs.has_overlap() || settings.alias_args && self.maker.may_overlap();
+            fixed.extend(may_overlap.then_some(Fixed::Overlap));
+            proved.push(inputs);
         }
         proved[1..].reverse();
-        Ok(Conclusion::Proved(proved.iter().map(|passed| passed.inputs.clone()).collect()))
+        let proved = proved.iter().map(|inputs| inputs.naming_only(&kept)).collect();
+        self.fixed = kept.into_iter().map(Fixed::Value).chain(fixed).collect();
+        Ok(Conclusion::Proved(proved))
+    }
+}
+
+fn supplier(unknown: Unknown) -> Supplier {
+    match unknown {
+        Unknown::Argument(number) => Supplier::Argument(number),
+        Unknown::Global(name) => Supplier::Global(name),
+        Unknown::Stub(callee, ty) => Supplier::Stub(callee, ty),
     }
 }

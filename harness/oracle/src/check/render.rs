@@ -59,12 +59,27 @@ impl<C: fmt::Display> Report<C> {
         functions
     }
 
+    /// The inputs that the proofs hold for, if every function has one.
+    pub fn proved_for(&self) -> Option<String> {
+        let scopes: Vec<String> =
+            self.functions.iter().map(FunctionReport::proved_for).collect::<Option<_>>()?;
+        if scopes.iter().all(|scope| *scope == scopes[0]) {
+            return scopes.into_iter().next();
+        }
+        let named =
+            self.functions.iter().zip(scopes).map(|(function, scope)| format!("@{}: {scope}", function.name));
+        Some(joined(named, "; "))
+    }
+
     /// What decided the verdict, in one line.
     pub fn headline(&self) -> String {
         let worst = self.functions.iter().find(|function| function.verdict() == self.verdict());
         match (&self.failure, worst) {
             (Some(failure), _) => failure.to_string().lines().next().unwrap_or_default().into(),
             (None, Some(function)) if self.verdict() != Verdict::Agree => function.headline(),
+            _ if self.proved() && self.functions.iter().any(|function| !function.fixed.is_empty()) => {
+                "proved, with some inputs fixed".into()
+            }
             _ if self.proved() => "proved".into(),
             _ => "tested, not proved".into(),
         }
@@ -91,11 +106,26 @@ impl<C: fmt::Display> fmt::Display for Failure<C> {
 }
 
 impl FunctionReport {
+    /// The inputs that its proof holds for, if it has one.
+    pub fn proved_for(&self) -> Option<String> {
+        let Conclusion::Proved(at) = &self.conclusion else { return None };
+        Some(match sizes(at, true) {
+            _ if self.fixed.is_empty() => "all inputs".into(),
+            Some(sizes) => format!("{} at {sizes}", self.scope()),
+            None => self.scope(),
+        })
+    }
+
+    fn scope(&self) -> String {
+        format!("all other inputs, with {} fixed", listed(self.fixed.clone(), ", "))
+    }
+
     /// The function and what is concluded of it, in one line.
     pub fn headline(&self) -> String {
         let name = self.name.escape_debug();
         match &self.conclusion {
-            Conclusion::Proved(_) => format!("@{name} is proved for all buffer contents"),
+            Conclusion::Proved(_) if self.fixed.is_empty() => format!("@{name} is proved for all inputs"),
+            Conclusion::Proved(_) => format!("@{name} is proved for {}", self.scope()),
             Conclusion::Tested(_) if let Some((freedom, _)) = self.freedom => {
                 format!(
                     "@{name} was tested, not proved: it matches on exact data, and closely on other data, where {freedom}"
@@ -117,7 +147,12 @@ fn why_unproved(proof: &Proof) -> String {
             Some(advice) => format!("{} ({advice})", stop.reason),
             None => stop.reason.to_string(),
         },
-        _ => format!("{proof}, but no input was found that shows a difference"),
+        Proof::Unequal(_) | Proof::Unlike(_) | Proof::MayTrap(_) => {
+            format!(
+                "{proof}, but no input was found that shows a difference (an SMT solver might have helped)"
+            )
+        }
+        _ => proof.to_string(),
     }
 }
 

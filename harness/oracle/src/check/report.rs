@@ -6,7 +6,7 @@ use std::time::Duration;
 use affirun_interp::{Openness, Outcome, Proof, Reason, Stop};
 use affirun_ir::{Position, Text};
 
-use super::{Difference, Explanation};
+use super::{Difference, Explanation, Fixed};
 use crate::{InputError, Inputs, Symptom, Verdict};
 
 /// What a check found. It prints as text without source lines; [`Report::render`] shows those.
@@ -46,6 +46,8 @@ pub struct FunctionReport {
     /// The inputs on which the two agreed, those that are evidence for it first; about
     /// [`Settings::trials`](crate::Settings::trials) at most.
     pub trials: Vec<Inputs>,
+    /// If it is proved, the inputs that the proof kept fixed. With none, it holds for all inputs.
+    pub fixed: Vec<Fixed>,
     /// On how many inputs the two agreed.
     pub tried: u64,
     /// The source's stores that no trial reached. They are looked for only under [`Settings::explain`](crate::Settings::explain).
@@ -62,7 +64,7 @@ pub struct FunctionReport {
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub enum Conclusion {
-    /// The two agree for all buffer contents, at the sizes and scalars of each of these inputs.
+    /// The two agree on all inputs that have what is [`fixed`](FunctionReport::fixed) as one of these has it.
     Proved(Vec<Inputs>),
     /// The two agreed in every trial. If a proof was tried, this is where it failed.
     Tested(Option<Proof>),
@@ -228,7 +230,7 @@ impl<C> Report<C> {
         self.functions.iter().map(|function| function.steps).sum()
     }
 
-    /// Whether every function is proved for all buffer contents, at the sizes that its conclusion names.
+    /// Whether every function is proved, for what its [`proved_for`](FunctionReport::proved_for) says.
     pub fn proved(&self) -> bool {
         let is_proved = |function: &FunctionReport| matches!(function.conclusion, Conclusion::Proved(_));
         !self.functions.is_empty() && self.functions.iter().all(is_proved)
@@ -237,8 +239,8 @@ impl<C> Report<C> {
 
 impl FunctionReport {
     pub(super) fn new(name: &str, conclusion: Conclusion) -> Self {
-        let (trials, tried, idle_stores, unreached, freedom, steps) = Default::default();
-        Self { name: name.into(), conclusion, trials, tried, idle_stores, unreached, freedom, steps }
+        let (trials, fixed, tried, idle_stores, unreached, freedom, steps) = Default::default();
+        Self { name: name.into(), conclusion, trials, fixed, tried, idle_stores, unreached, freedom, steps }
     }
 
     /// The function's verdict.

@@ -7,6 +7,7 @@ use super::difference::{Difference, differences};
 use super::evidence::Evidence;
 use super::freedom::{Freedom, Runs};
 use super::pair::Pair;
+use super::proof::Fixed;
 use super::reach::{Reach, has_live_loop};
 use super::report::{Conclusion, Doubt, FunctionReport, Miscompile, Side};
 use crate::inputs::{Conditioning, Draft, EXACT, Maker, Recipe};
@@ -62,6 +63,8 @@ pub(super) struct Trials<'a> {
     pub count: u64,
     pub reach: Reach<'a>,
     pub freedom: Freedom,
+    /// What a proof kept as it was.
+    pub fixed: Vec<Fixed>,
     /// The undefined behaviour that kept the source from a loop, or else the first, with its inputs.
     obstacle: Option<(EarlyStop, Inputs)>,
     /// How many trials no repair made the source defined on.
@@ -73,9 +76,23 @@ pub(super) struct Trials<'a> {
 
 impl<'a> Trials<'a> {
     pub fn new(pair: Pair<'a>, name: &'a str, func: &'a Func, maker: Maker<'a>) -> Self {
-        let (passed, count, freedom, obstacle, useless, steps, overhead) = Default::default();
+        let (passed, count, freedom, fixed, obstacle, useless, steps, overhead) = Default::default();
         let reach = Reach::new(pair);
-        Self { pair, name, func, maker, passed, count, reach, freedom, obstacle, useless, steps, overhead }
+        Self {
+            pair,
+            name,
+            func,
+            maker,
+            passed,
+            count,
+            reach,
+            freedom,
+            fixed,
+            obstacle,
+            useless,
+            steps,
+            overhead,
+        }
     }
 
     pub fn conclude(mut self) -> FunctionReport {
@@ -83,6 +100,9 @@ impl<'a> Trials<'a> {
         let mut report = FunctionReport::new(self.name, conclusion);
         if self.pair.settings.explain && !matches!(report.conclusion, Conclusion::Miscompile(_)) {
             (report.idle_stores, report.unreached) = (self.reach.idle_stores(), self.reach.gaps());
+        }
+        if let Conclusion::Proved(_) = report.conclusion {
+            report.fixed = self.fixed;
         }
         // Trials with evidence come first.
         self.passed.sort_by_key(|passed| passed.evidence != Evidence::Enough);

@@ -181,6 +181,26 @@ impl Inputs {
         self.arguments.iter().filter_map(Input::array).map(Array::len).fold(0, u64::saturating_add)
     }
 
+    /// The numbers of the arguments that are scalars or vectors.
+    pub(crate) fn scalars(&self) -> impl Iterator<Item = usize> {
+        (0..self.arguments.len()).filter(|&number| !matches!(self.arguments[number], Input::Buffer(_)))
+    }
+
+    /// The numbers of the arguments whose types leave some of the shape or layout open.
+    pub(crate) fn open_layouts(&self) -> impl Iterator<Item = usize> {
+        (0..self.arguments.len())
+            .filter(|&number| self.arguments[number].array().is_some_and(|it| it.dynamic))
+    }
+
+    pub(crate) fn has_overlap(&self) -> bool {
+        self.arguments.iter().filter_map(Input::array).any(|array| array.shares().is_some())
+    }
+
+    /// The same inputs, of whose scalars only these are worth naming.
+    pub(crate) fn naming_only(&self, scalars: &[usize]) -> Self {
+        Self { unused: self.scalars().filter(|number| !scalars.contains(number)).collect(), ..self.clone() }
+    }
+
     /// The scalars and the shapes and layouts that the types leave open, as `N=...` for each.
     pub(crate) fn sizes(&self, with_floats: bool) -> String {
         let size = |(number, input): (usize, &Input)| match input {
@@ -188,6 +208,7 @@ impl Inputs {
             Input::Scalar(scalar) if with_floats || !matches!(scalar.ty(), Type::Float(_)) => {
                 Some(format!("{number}={scalar}"))
             }
+            Input::Vector(_) if with_floats => Some(format!("{number}={input}")),
             Input::Buffer(array) if array.shares().is_some() => Some(format!("{number}={input}")),
             Input::Buffer(array) if array.dynamic => Some(format!("{number}={}", array.layout_text())),
             _ => None,

@@ -38,12 +38,15 @@ impl Maker<'_> {
         draft
     }
 
-    /// The draft with these bits in single cells. A scalar has the position 0.
-    #[expect(dead_code, reason = "a solver's models are to be replayed with it")]
+    /// The draft with these bits in single cells. A scalar has the position 0. What the user gave stays.
     pub fn with_cells(&self, draft: &Draft, cells: impl IntoIterator<Item = (Supplier, u64, u64)>) -> Draft {
         let (inputs, mut draft) = (self.inputs(draft), draft.variant());
         for (supplier, position, bits) in cells {
-            let Some(at) = self.slots.iter().position(|slot| slot.supplier == supplier) else { continue };
+            let Some(at) =
+                self.slots.iter().position(|slot| slot.supplier == supplier && slot.fill.is_none())
+            else {
+                continue;
+            };
             if let Some(parameter) = self.parameters.iter().position(|it| it.is_scalar(at)) {
                 draft.values[parameter] = bits as i64;
             } else {

@@ -1,0 +1,174 @@
+//! What a proof says it covers, and the solver as an outside program.
+
+use std::fs;
+use std::process::Command;
+
+use affirun::{Effort, Settings, Source, Verdict};
+use affirun_ir::{AffineOp, Func, OpKind, ScfOp, Type};
+use serde_json::{Value, json};
+
+use crate::support::{affirun, mlir_files, shared};
+
+/// The report on a program and itself after one replacement.
+fn check(source: &str, old: &str, new: &str, flags: &[&str]) -> Value {
+    let folder = tempfile::tempdir().unwrap();
+    let target = folder.path().join("target.mlir");
+    assert!(source.contains(old), "{old}");
+    fs::write(&target, source.replacen(old, new, 1)).unwrap();
+    affirun(&[&["check", "-", target.to_str().unwrap(), "--json", "--trials", "4"], flags].concat(), source)
+        .json()
+}
+
+fn message(report: &Value) -> &str {
+    report["functions"][0]["message"].as_str().unwrap()
+}
+
+const SCALE: &str = "func.func @f(%a: memref<?xi32>, %n: index, %k: i32) {
+    affine.for %i = 0 to %n {
+      %x = affine.load %a[%i] : memref<?xi32>
+      %y = arith.muli %x, %k : i32
+      affine.store %y, %a[%i] : memref<?xi32>
+    }
+    return
+  }";
+
+const DOUBLE: &str = "func.func @f(%x: i32) -> i32 {
+    %two = arith.constant 2 : i32
+    %y = arith.muli %x, %two : i32
+    return %y : i32
+  }";
+
+#[test]
+fn a_proof_names_what_stayed_fixed() {
+    let itself = |source, flags: &[&str]| check(source, "", "", &[&["--solver", "none"], flags].concat());
+    let report = itself(DOUBLE, &[]);
+    assert_eq!([&report["proved_for"], &report["functions"][0]["proved_for"]], ["all inputs"; 2]);
+
+    let report = itself(SCALE, &[]);
+    assert_eq!(report["functions"][0]["fixed"], json!(["argument 1", "the shape and layout of argument 0"]));
+    let scope = report["proved_for"].as_str().unwrap();
+    assert!(scope.contains(" fixed at (0=") && scope.contains(" 1=") && !scope.contains(" 2="), "{scope}");
+    assert!(itself(SCALE, &["--arg", "2=7"])["proved_for"].as_str().unwrap().contains(" 2=7)"));
+
+    let stubbed =
+        "func.func @f() -> memref<?xi8> { %m = \"x.get\"() : () -> memref<?xi8>\nreturn %m : memref<?xi8> }";
+    assert_eq!(itself(stubbed, &[])["functions"][0]["fixed"], json!(["the sizes of what stubs return"]));
+}
+
+#[test]
+fn a_function_whose_only_inputs_were_fixed_is_not_proved() {
+    let sum = "func.func @f(%n: index) -> index {
+        %r = affine.for %i = 0 to %n iter_args(%s = %n) -> index {
+          %t = arith.addi %s, %i : index
+          affine.yield %t : index
+        }
+        return %r : index
+      }";
+    for report in [check(sum, "", "", &[]), check(DOUBLE, "", "", &["--arg", "0=3"])] {
+        assert_eq!((&report["verdict"], &report["proved"]), (&json!("agree"), &json!(false)));
+        assert!(
+            report["proved_for"].is_null() && message(&report).ends_with("all its inputs fixed"),
+            "{report}"
+        );
+    }
+}
+
+#[test]
+#[cfg(unix)]
+fn a_solver_that_does_not_work_proves_nothing() {
+    for (solver, note) in [
+        ("none", "an SMT solver might have helped"),
+        ("no-such-solver", "`no-such-solver` failed: No such file"),
+        ("false", "`false` failed: exit status: 1"),
+        ("cat", "answer makes no sense"),
+        ("echo unsat", "answer makes no sense"),
+        ("echo 'sat ((x #x06))'", "its answer to a test is wrong"),
+        ("echo 'sat ((x #x07))'", "answer makes no sense"),
+    ] {
+        let report = check(DOUBLE, "muli %x, %two", "addi %x, %x", &["--solver", solver]);
+        assert_eq!((&report["verdict"], &report["proved"]), (&json!("agree"), &json!(false)), "{solver}");
+        assert!(message(&report).contains(note), "{solver}: {}", message(&report));
+    }
+}
+
+#[test]
+#[ignore = "needs z3"]
+fn z3_proves_and_its_counterexamples_are_run() {
+    assert_eq!(check(DOUBLE, "muli %x, %two", "addi %x, %x", &[])["proved_for"], "all inputs");
+    let starved = check(DOUBLE, "muli %x, %two", "addi %x, %x", &["--max-solver-work", "1"]);
+    assert!(message(&starved).ends_with("the solver reached its limit"), "{starved}");
+
+    // The hash is one to one, so this is wrong for one value of a cell, which no constant gives away.
+    let rare = "%p = arith.constant 0x9e3779b1 : i32
+                %h = arith.muli %x, %p : i32
+                %q = arith.constant 0x7feb352d : i32
+                %hit = arith.cmpi eq, %h, %q : i32
+                %z = arith.muli %x, %k : i32
+                %y = arith.select %hit, %h, %z";
+    let verdict = |flags: &[&str]| check(SCALE, "%y = arith.muli %x, %k", rare, flags)["verdict"].clone();
+    assert_eq!([verdict(&[]), verdict(&["--solver", "none"])], ["miscompile", "agree"]);
+    assert_eq!(verdict(&["--arg", "0=positive"]), "agree");
+}
+
+/// Whether a function has no loop, and no value that has a shape.
+fn is_loop_free_and_scalar(func: &Func) -> bool {
+    let is_scalar =
+        |ty: &Type| !["vector<", "tensor<", "memref<"].iter().any(|it| ty.to_string().starts_with(it));
+    let mut qualifies = func.ty.inputs.iter().all(is_scalar);
+    func.body.walk(&mut |op| {
+        let is_loop = matches!(
+            op.kind,
+            OpKind::Affine(AffineOp::For(_) | AffineOp::Parallel(_))
+                | OpKind::Scf(ScfOp::For { .. } | ScfOp::While | ScfOp::Parallel | ScfOp::Forall(_))
+        );
+        qualifies &= !is_loop && op.results.iter().all(|&result| is_scalar(func.values.ty(result)));
+    });
+    qualifies
+}
+
+/// Prints each function that is not proved, and the counts.
+#[test]
+#[ignore = "needs MLIR, z3 and the shared folder"]
+fn what_canonicalize_makes_of_arith_is_proved_or_refuted() {
+    // A function that MLIR 22 cannot read leaves an empty part, and the others stand.
+    let through = |flags: &[&str], text: &str| {
+        let input = tempfile::NamedTempFile::new().unwrap();
+        fs::write(&input, text.replace("\nfunc.func @", "\n// -----\nfunc.func @")).unwrap();
+        let mut command = Command::new("mlir-opt-22");
+        command.args(["--allow-unregistered-dialect", "--split-input-file", "--mlir-print-op-generic"]);
+        let output =
+            String::from_utf8(command.args(flags).arg(input.path()).output().unwrap().stdout).unwrap();
+        Source::new("output", output).split(Source::MARKER).into_iter().map(|part| part.parse().unwrap())
+    };
+    let (mut settings, mut changed, mut proved, mut refuted) = (Settings::default(), 0, 0, 0);
+    (settings.solver, settings.effort) = (Some(affirun::solver("z3", &[])), Effort::Quick);
+    for path in mlir_files(&shared().join("suites/llvm/Arith")) {
+        let text = fs::read_to_string(&path).unwrap();
+        for (source, target) in through(&[], &text).zip(through(&["--canonicalize"], &text)) {
+            for func in source.funcs().filter(|func| func.has_body() && is_loop_free_and_scalar(func)) {
+                let alone = |module: &affirun_ir::Module| {
+                    let mut module = module.clone();
+                    module.ops.retain(
+                        |op| !matches!(&op.kind, OpKind::Func(it) if it.has_body() && it.name != func.name),
+                    );
+                    module
+                };
+                let [source, target] = [&source, &target].map(alone);
+                if source.to_string() == target.to_string() {
+                    continue;
+                }
+                settings.entry = Some(func.name.to_string());
+                let report = affirun::compare(&source, &target, &settings);
+                changed += 1;
+                if report.proved_for().as_deref() == Some("all inputs") {
+                    proved += 1;
+                } else {
+                    refuted += usize::from(report.verdict() == Verdict::Miscompile);
+                    println!("{}", report.to_string().lines().next().unwrap());
+                }
+            }
+        }
+    }
+    println!("of {changed} functions, {proved} are proved for all inputs and {refuted} refuted");
+    assert!(changed > 100 && 10 * (proved + refuted) >= 9 * changed);
+}
