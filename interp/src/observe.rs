@@ -42,6 +42,8 @@ pub struct Access<'a> {
     pub element: Type,
     /// The bits that were read or written; `None` if undefined.
     pub bits: Option<u64>,
+    /// For an op that visits the points of a box: the value that is loaded or stored, and the tensor or memref.
+    pub operands: Option<(Value, Value)>,
 }
 
 /// Where a run is. Nothing is worked out until it is asked for.

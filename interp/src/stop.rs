@@ -78,8 +78,8 @@ pub enum UndefinedBehaviour {
     #[error("assertion failed: {0}")]
     Assertion(Text),
     /// A size of a shaped operand that does not fit the op or another operand.
-    #[error("{what} is {size}, where {needed} is needed")]
-    SizeMismatch { what: String, size: i64, needed: i64 },
+    #[error("{what} is {size}, where {needed}{} is needed", if *.or_more { " or more" } else { "" })]
+    SizeMismatch { what: String, size: i64, needed: i64, or_more: bool },
     /// A size, step, cast or reshape that breaks what its op requires.
     #[error("{0}")]
     BrokenPromise(String),

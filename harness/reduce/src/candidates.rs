@@ -86,6 +86,11 @@ impl Tiers {
             for op in block.ops.iter().rev().skip(1) {
                 let id = OpId::of(op);
                 let is_used = op.results.iter().any(|result| used[result.index()]);
+                let makes_tensor =
+                    op.results.first().is_some_and(|&it| func.values.ty(it).as_tensor().is_some());
+                if is_used && makes_tensor && !op.regions.is_empty() {
+                    self.value(op, func);
+                }
                 if !is_used || !op.regions.is_empty() {
                     let tier = if is_top { &mut self.nests } else { &mut self.structure };
                     tier.push(Edit::Remove(id, StandIn::Constant));
@@ -95,14 +100,19 @@ impl Tiers {
                 self.control(op);
                 self.indices(op);
                 self.sizes.extend(accesses::ends(op).iter().map(|&end| Edit::MakePlain(id, end)));
-                op.regions.iter().for_each(|inner| self.region(inner, func, used, false));
+                // The body of a named op is implied by its name.
+                if !matches!(op.kind, OpKind::Structured(_)) || op.name() == "linalg.generic" {
+                    op.regions.iter().for_each(|inner| self.region(inner, func, used, false));
+                }
             }
         }
     }
 
     fn control(&mut self, op: &Op) {
         let id = OpId::of(op);
-        self.structure.extend((0..op.regions.len()).map(|region| Edit::Unwrap(id, region)));
+        let regions =
+            if matches!(op.kind, OpKind::Structured(_) | OpKind::Tensor(_)) { 0 } else { op.regions.len() };
+        self.structure.extend((0..regions).map(|region| Edit::Unwrap(id, region)));
         self.structure.extend((0..ops::inits(op).len()).rev().map(|index| Edit::DropCarried(id, index)));
         match &op.kind {
             OpKind::Call(FuncOp::Call(_)) => self.structure.push(Edit::InlineCall(id)),
@@ -127,7 +137,7 @@ impl Tiers {
                 self.values.push(remove(StandIn::Operand(index)));
             }
         }
-        if is_buffer {
+        if is_buffer || ty.as_tensor().is_some() {
             // A buffer that the caller sees needs no nest to fill it, and none to read it out.
             self.nests.push(remove(StandIn::Parameter));
         } else {

@@ -46,8 +46,11 @@ pub(crate) fn remove(func: &mut Func, id: OpId, stand_in: StandIn) -> Option<()>
                 *visible.iter().rev().filter(|&&value| *func.values.ty(value) == ty).nth(skip)?
             }
             StandIn::Parameter => {
-                let parameter =
-                    if ty.as_memref().is_some() { result } else { func.values.add_named(ty.clone(), "x") };
+                let parameter = if matches!(ty, Type::MemRef(_) | Type::Tensor(_)) {
+                    result
+                } else {
+                    func.values.add_named(ty.clone(), "x")
+                };
                 func.ty.inputs.push(ty);
                 func.argument_attributes.clear();
                 func.body.blocks[0].arguments.push(parameter);

@@ -105,13 +105,13 @@ pub(crate) fn symbol_used(op: &Op) -> Option<&Text> {
 
 /// Puts a constant at the top of a function, where every op sees it and it is a valid affine symbol.
 pub(crate) fn add_constant(body: &mut Region, values: &mut Values, ty: &Type, number: i64) -> Option<Value> {
-    let bits = match ty.lane() {
+    let bits = match ty.as_tensor().map_or(ty.lane(), |tensor| &tensor.element) {
         Type::Float(float) => float.encode(number as f64),
         lane => number.cast_unsigned() & (u64::MAX >> (64 - lane.bits()?)),
     };
-    let literal = match ty.as_vector() {
-        Some(_) => Literal::Dense(Elements::new(vec![bits]).into()),
-        None => Literal::Scalar(bits),
+    let literal = match ty {
+        Type::Vector(_) | Type::Tensor(_) => Literal::Dense(Elements::new(vec![bits]).into()),
+        _ => Literal::Scalar(bits),
     };
     let value = values.add_named(ty.clone(), &format!("c{number}"));
     let op = Op::new(OpKind::Constant(ConstantOp::Arith, literal), &[], &[value]);

@@ -22,4 +22,5 @@ mod run_lines;
 mod semantics;
 mod standalone;
 mod support;
+mod tensors;
 mod transform;

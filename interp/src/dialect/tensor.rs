@@ -257,8 +257,8 @@ impl<'p, D: Domain> Machine<'p, D> {
                     first.min(last)
                 )));
             }
-            let needed = first.max(last).saturating_add(size.min(1)).max(dim.size);
-            check_size(|| format!("dimension {number} of the sliced tensor"), dim.size, needed)?;
+            let needed = first.max(last).saturating_add(size.min(1));
+            check_size(|| format!("dimension {number} of the sliced tensor"), dim.size, needed..=i64::MAX)?;
         }
         let stated = self.memref_type(like)?.shape.as_deref().unwrap_or_default();
         let mut part = View { dims: Dims::new(), ..whole.window(&offsets, &sizes) };
@@ -292,11 +292,8 @@ impl<'p, D: Domain> Machine<'p, D> {
     fn reshape_tensor(&mut self, op: &Op, sizes: &[i64]) -> Fallible {
         let source = self.view(op.operands[0])?;
         check_sizes(sizes)?;
-        check_size(
-            || "the number of elements of the reshaped tensor".into(),
-            product(source.shape()),
-            product(sizes.iter().copied()),
-        )?;
+        let needed = product(sizes.iter().copied());
+        check_size(|| "the number of reshaped elements".into(), product(source.shape()), needed..=needed)?;
         if (Geometry { offset: 0, dims: source.dims.clone() }).is_compact(1) {
             return self.set_tensor(op.results[0], &View { dims: row_major(sizes, 1), ..source });
         }
@@ -323,11 +320,7 @@ impl<'p, D: Domain> Machine<'p, D> {
             &slices.shape(),
             &places.shape()[..outer].iter().copied().chain(needed).collect::<Indices>(),
         )?;
-        check_size(
-            || "the last dimension of the indices".into(),
-            places.dims[outer].size,
-            dims.len() as i64,
-        )?;
+        check_shape("a tuple of coordinates", &[places.dims[outer].size], &[dims.len() as i64])?;
         let mut seen = rustc_hash::FxHashSet::default();
         self.for_each_point(&places.shape()[..outer], |this, _, point| {
             let mut start = Indices::from_elem(0, sizes.len());

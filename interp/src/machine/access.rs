@@ -173,6 +173,7 @@ impl<'p, D: Domain> Machine<'p, D> {
                 shape: &cells.geometry.shape().collect::<Indices>(),
                 element: cells.format.ty(),
                 bits: D::bits(value),
+                operands: self.stack.element().map(|element| (element.value, element.shaped)),
             };
             observer.access(&access, &self.stack.here());
         }

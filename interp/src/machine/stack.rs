@@ -50,6 +50,16 @@ impl<'p, D: Domain> Stack<'p, D> {
         self.code().instructions[self.top.at]
     }
 
+    /// What the instruction being executed loads or stores, if it belongs to a nest.
+    pub fn element(&self) -> Option<&'p Element> {
+        match self.instruction() {
+            Instruction::Load(number) | Instruction::Store(number) => {
+                Some(&self.code().elements[number as usize])
+            }
+            _ => None,
+        }
+    }
+
     #[inline]
     pub fn ty(&self, value: Value) -> &'p Type {
         self.top.function.func.values.ty(value)

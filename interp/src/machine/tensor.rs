@@ -3,7 +3,7 @@
 //! A tensor is a view of an allocation, as a memref is, and slices of it share that allocation. The allocation
 //! counts the descriptors that hold it. It is written only while it has one holder, and freed with the last.
 
-use std::ops::Range;
+use std::ops::{Range, RangeInclusive};
 
 use super::*;
 use crate::Fill;
@@ -133,18 +133,19 @@ impl<'p, D: Domain> Machine<'p, D> {
     }
 }
 
-pub(crate) fn check_size(what: impl FnOnce() -> String, size: i64, needed: i64) -> Fallible {
-    if size == needed {
-        Ok(())
-    } else {
-        Err(UndefinedBehaviour::SizeMismatch { what: what(), size, needed }.into())
+pub(crate) fn check_size(what: impl FnOnce() -> String, size: i64, needed: RangeInclusive<i64>) -> Fallible {
+    if needed.contains(&size) {
+        return Ok(());
     }
+    let (needed, or_more) = (*needed.start(), needed.start() < needed.end());
+    Err(UndefinedBehaviour::SizeMismatch { what: what(), size, needed, or_more }.into())
 }
 
 pub(crate) fn check_shape(of: &str, shape: &[i64], needed: &[i64]) -> Fallible {
     if shape.len() != needed.len() {
         return Err(Halt::broken(format!("{of} has rank {}, where {} is needed", shape.len(), needed.len())));
     }
-    (0..shape.len())
-        .try_for_each(|dim| check_size(|| format!("dimension {dim} of {of}"), shape[dim], needed[dim]))
+    (0..shape.len()).try_for_each(|dim| {
+        check_size(|| format!("dimension {dim} of {of}"), shape[dim], needed[dim]..=needed[dim])
+    })
 }

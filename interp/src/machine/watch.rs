@@ -12,7 +12,7 @@ pub(crate) struct Watch<'p> {
     pub observer: &'p mut dyn Observer,
 }
 
-impl<D: Domain> Machine<'_, D> {
+impl<'p, D: Domain> Machine<'p, D> {
     #[cold]
     pub(super) fn note_store(&mut self, cells: &Cells, indices: &[i64], address: u64, value: D::Scalar) {
         if self.watch.as_ref().is_some_and(|watch| watch.cells.contains(&(cells.allocation, address))) {
@@ -28,30 +28,48 @@ impl<D: Domain> Machine<'_, D> {
         for at in self.backward_slice().into_iter().rev() {
             self.stack.top.at = at;
             let op = self.program.op(self.stack.top.op());
-            self.observer.iter_mut().for_each(|observer| observer.op(&self.stack.here()));
-            if let Some((cells, indices)) = self.loaded_cell(op).filter(|_| at != current) {
+            let (element, value) = (self.stack.element(), self.defined_at(at).first().copied());
+            if element.is_none() {
+                self.observer.iter_mut().for_each(|observer| observer.op(&self.stack.here()));
+            }
+            let cell = match element {
+                Some(element) => self.cells(element.shaped).ok().zip(self.indices_of(element).ok()),
+                None => self.loaded_cell(op),
+            };
+            if let Some(((cells, indices), value)) = cell.zip(value).filter(|_| at != current) {
                 let address = cells.geometry.address(&indices) as u64;
-                self.report(&cells, &indices, address, self.stack.get(op.results[0]), false);
+                self.report(&cells, &indices, address, self.stack.get(value), false);
             }
         }
         report(self);
         self.watch = self.observer.take().map(|observer| Watch { cells, observer });
     }
 
+    fn defined_at(&self, at: usize) -> &'p [Value] {
+        let code = self.stack.code();
+        match code.instructions[at] {
+            Instruction::Load(number) => std::slice::from_ref(&code.elements[number as usize].value),
+            _ => &self.program.op(code.ops[at].0).results,
+        }
+    }
+
     /// The current instruction, and those that its operands come from back to the loads, latest first.
     fn backward_slice(&mut self) -> Vec<usize> {
         let (code, current) = (self.stack.code(), self.stack.top.at);
-        let mut wanted: Vec<Value> = self.program.op(self.stack.top.op()).operands.to_vec();
+        let operands = || self.program.op(self.stack.top.op()).operands.to_vec();
+        let mut wanted = self.stack.element().map_or_else(operands, |element| vec![element.value]);
         let mut slice = vec![current];
         for at in (0..current).rev() {
-            let op = self.program.op(code.ops[at].0);
-            if !op.results.iter().any(|result| wanted.contains(result)) {
+            let (op, defined) = (self.program.op(code.ops[at].0), self.defined_at(at));
+            if !defined.iter().any(|value| wanted.contains(value)) {
                 continue;
             }
-            wanted.retain(|value| !op.results.contains(value));
+            wanted.retain(|value| !defined.contains(value));
+            let is_load = matches!(code.instructions[at], Instruction::Load(_))
+                && defined.iter().all(|&it| self.stack.ty(it).bits().is_some());
             if matches!(op.kind, OpKind::Compute(..) | OpKind::Constant(..)) {
                 wanted.extend(&op.operands);
-            } else if self.loaded_cell(op).is_none() {
+            } else if !is_load && self.loaded_cell(op).is_none() {
                 continue;
             }
             slice.push(at);

@@ -17,6 +17,9 @@ pub(super) enum Evidence {
     Enough,
 }
 
+/// About how many cells of a large tensor are counted.
+const SAMPLED_CELLS: u64 = 1 << 14;
+
 /// Counts of the scalars that a run produced.
 #[derive(Default)]
 struct Tally {
@@ -60,6 +63,11 @@ impl Tally {
         match datum {
             Datum::Scalar(ty, bits) => self.add(ty, *bits),
             Datum::Vector(ty, lanes) => lanes.iter().for_each(|bits| self.add(ty.lane(), *bits)),
+            // A tensor is its cells, whether the run wrote them or took them from a constant or an argument.
+            Datum::Buffer(tensor) if tensor.is_tensor() => {
+                let (ty, stride) = (tensor.element(), (tensor.len() / SAMPLED_CELLS) | 1);
+                (0..tensor.len()).step_by(stride as usize).for_each(|cell| self.add(&ty, tensor.get(cell)));
+            }
             Datum::Buffer(buffer) => {
                 // Which memory of the caller's it is, is observed; a new buffer shows only what it holds.
                 let is_known = matches!(buffer.source(), Source::Argument(_) | Source::Global(_));

@@ -18,7 +18,7 @@ mod simplify;
 mod trials;
 
 use affirun_interp::Program;
-use affirun_ir::{Func, Module, Visibility};
+use affirun_ir::{Func, Module, Type, Visibility};
 pub use difference::{Difference, Subject, WrongValue, is_close};
 pub use explain::{Cause, Explanation, Sighting, Site, store_order};
 use pair::Pair;
@@ -55,7 +55,7 @@ pub fn examine<C>(source_module: &Module, target_module: &Module, settings: &Set
             FunctionReport::new(name, Conclusion::Inconclusive(doubt))
         });
         let pair = Pair { source: &source, target: &target, loops: &loops, settings };
-        let counterpart = counterparts.get(name).filter(|counterpart| counterpart.ty == func.ty);
+        let counterpart = counterparts.get(name).filter(|counterpart| can_stand_for(counterpart, func));
         let report =
             match counterpart.map(|&other| settings.maker(name, &[(&source, func), (&target, other)])) {
                 Some(Ok(maker)) => Trials::new(pair, name, func, maker).conclude(),
@@ -69,6 +69,21 @@ pub fn examine<C>(source_module: &Module, target_module: &Module, settings: &Set
         }
     }
     Report { failure: None, functions: reports }
+}
+
+/// Whether the target has the source's signature, but for tensors that have become buffers.
+/// The shapes of results are compared when they have run.
+fn can_stand_for(Func { ty: target, .. }: &Func, Func { ty: source, .. }: &Func) -> bool {
+    let fit = |ours: &[Type], theirs: &[Type], is_result: bool| {
+        let fits = |pair: (&Type, &Type)| match pair {
+            (Type::Tensor(ours), Type::MemRef(theirs)) => {
+                ours.element == theirs.element && (is_result || ours.shape == theirs.shape)
+            }
+            (ours, theirs) => ours == theirs,
+        };
+        ours.len() == theirs.len() && ours.iter().zip(theirs).all(fits)
+    };
+    fit(&source.inputs, &target.inputs, false) && fit(&source.results, &target.results, true)
 }
 
 /// The functions to compare.

@@ -269,7 +269,7 @@ impl<'a> Maker<'a> {
                 seed_of(seed, number as u64),
             );
             arguments.push(match slot.ty {
-                Type::MemRef(_) => Input::Buffer(array),
+                Type::MemRef(_) | Type::Tensor(_) => Input::Buffer(array),
                 Type::Vector(_) => Input::Vector(array),
                 _ => Input::Scalar(Number::new(&slot.ty, Some(array.cell(0)))),
             });

@@ -62,7 +62,7 @@ pub enum Input {
     Scalar(Number),
     /// A vector; its lanes are the cells.
     Vector(Array),
-    /// A memref.
+    /// A memref or a tensor.
     Buffer(Array),
 }
 

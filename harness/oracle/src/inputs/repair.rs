@@ -36,6 +36,9 @@ impl From<&Reason> for Trouble {
                 let argument = if let Provenance::Argument(number) = buffer { Some(*number) } else { None };
                 Self::OutOfBounds { argument, dimension, index, size }
             }
+            &Reason::Undefined(UndefinedBehaviour::SizeMismatch { size, needed, or_more: true, .. }) => {
+                Self::OutOfBounds { argument: None, dimension: 0, index: needed - 1, size }
+            }
             Reason::Limit(Limit::Steps(_) | Limit::Memory(_) | Limit::CallDepth(_)) => Self::TooLarge,
             _ => Self::Other,
         }
@@ -57,6 +60,9 @@ impl Maker<'_> {
                     ..
                 }),
             ) => self.double(draft, *argument),
+            (_, &Reason::Undefined(UndefinedBehaviour::SizeMismatch { size, needed, or_more, .. })) => {
+                self.resize(draft, size, needed, or_more)
+            }
             _ => {}
         }
         self.confine(draft);
@@ -104,6 +110,28 @@ impl Maker<'_> {
             _ => needed.saturating_mul(2),
         };
         draft.raised[at] += 1;
+    }
+
+    /// Gives a size what an op needs of it. A run does not say which parameters it came from, so they go by value.
+    fn resize(&self, draft: &mut Draft, size: i64, needed: i64, or_more: bool) {
+        let holding = |value| {
+            Vec::from_iter(
+                (0..draft.values.len()).filter(|&at| draft.values[at] == value && draft.raised[at] < 12),
+            )
+        };
+        let (mut changed, mut value) = (holding(size), needed);
+        let raised = |class: &[usize]| class.iter().map(|&at| draft.raised[at]).max().unwrap_or(u32::MAX);
+        if or_more {
+            // One at a time, since what is needed may grow with the others.
+            let shapes = changed.iter().copied().filter(|&at| self.parameters[at].dimension.is_some());
+            changed = shapes.min_by_key(|&at| draft.raised[at]).into_iter().collect();
+        } else if raised(&holding(needed)) < raised(&changed) {
+            // What has been fitted to something else stays.
+            (changed, value) = (holding(needed), size);
+        }
+        for at in changed {
+            (draft.values[at], draft.raised[at]) = (value, draft.raised[at] + 1);
+        }
     }
 
     /// Makes more room in an argument that a view reached out of.

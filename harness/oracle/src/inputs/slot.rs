@@ -62,7 +62,7 @@ impl Spacing {
 }
 
 impl Slot {
-    /// `cast` is the shape that the program expects of an unranked memref.
+    /// `cast` is the shape that the program expects of an unranked memref or tensor.
     pub fn new(supplier: Supplier, ty: &Type, cast: Option<&[Extent]>) -> Option<Self> {
         let (element, shape, layout) = match ty {
             Type::MemRef(memref) => {
@@ -73,6 +73,7 @@ impl Slot {
                 };
                 (&memref.element, shape, layout)
             }
+            Type::Tensor(tensor) => (&tensor.element, ty.shape().or(cast).unwrap_or(&[None]).to_vec(), None),
             Type::Vector(vector) => (&vector.element, vector.shape.iter().copied().map(Some).collect(), None),
             _ => (ty, Vec::new(), None),
         };
@@ -84,16 +85,14 @@ impl Slot {
     }
 
     pub fn is_buffer(&self) -> bool {
-        self.ty.as_memref().is_some()
+        matches!(self.ty, Type::MemRef(_) | Type::Tensor(_))
     }
 
     /// Whether the type leaves any of the shape or layout open.
     fn is_dynamic(&self) -> bool {
-        self.ty.as_memref().is_some_and(|memref| {
-            let open_layout = matches!(&memref.layout, Layout::Strided { strides, offset }
-                if strides.contains(&None) || offset.is_none());
-            open_layout || memref.shape.as_ref().is_none_or(|shape| shape.contains(&None))
-        })
+        let open_layout = matches!(self.ty.as_memref().map(|memref| &memref.layout),
+            Some(Layout::Strided { strides, offset }) if strides.contains(&None) || offset.is_none());
+        open_layout || self.is_buffer() && self.ty.shape().is_none_or(|shape| shape.contains(&None))
     }
 
     /// Fixes what `spec` asks for, or says why it cannot be.
@@ -148,7 +147,7 @@ impl Slot {
     }
 
     fn pin_shape(&mut self, shape: &[i64]) -> Result<(), String> {
-        if self.ty.as_memref().is_some_and(|memref| memref.shape.is_none()) {
+        if self.is_buffer() && self.ty.shape().is_none() {
             self.shape = vec![None; shape.len()];
         }
         if shape.iter().all(|&size| size >= 0) && settle(&mut self.shape, shape) {

@@ -3,7 +3,7 @@
 use affirun_interp::{Interpreter, StubKind, Stubs};
 use affirun_ir::{
     AffineBinary, AffineExpr, AffineMap, AffineOp, CfOp, Compute, Extent, FloatType, Func, FuncOp, Global,
-    Literal, MemRefOp, Op, OpKind, ScfOp, Text, Type, Value, VectorOp, Visibility,
+    Literal, MemRefOp, Op, OpKind, ScfOp, TensorOp, Text, Type, Value, VectorOp, Visibility,
 };
 use rustc_hash::FxHashSet;
 
@@ -25,7 +25,7 @@ impl Uses {
     pub fn of(func: &Func) -> Self {
         let none = vec![false; func.ty.inputs.len()];
         let mut uses = Self { steers: none.clone(), measures: none, unused: Vec::new(), casts: Vec::new() };
-        let is_unranked = |ty: &Type| ty.as_memref().is_some_and(|memref| memref.shape.is_none());
+        let is_unranked = |ty: &Type| matches!(ty, Type::MemRef(_) | Type::Tensor(_)) && ty.shape().is_none();
         if !func.ty.inputs.iter().any(|ty| ty.bits().is_some() || is_unranked(ty)) {
             return uses;
         }
@@ -50,9 +50,8 @@ impl Uses {
             used |= all;
             match &op.kind {
                 OpKind::Compute(..) => op.results.iter().for_each(|result| origins[result.index()] = all),
-                OpKind::MemRef(MemRefOp::Cast) => {
-                    let shape =
-                        func.values.ty(op.results[0]).as_memref().and_then(|memref| memref.shape.clone());
+                OpKind::MemRef(MemRefOp::Cast) | OpKind::Tensor(TensorOp::Cast) => {
+                    let shape = func.values.ty(op.results[0]).shape().map(<[_]>::to_vec);
                     uses.casts
                         .extend(arguments.iter().position(|&argument| argument == op.operands[0]).zip(shape));
                 }
@@ -83,6 +82,8 @@ fn steering_operands(op: &Op) -> &[Value] {
         OpKind::Compute(DivSI | DivUI | RemSI | RemUI | ShLI | ShRSI | ShRUI, _) => &op.operands[1..],
         OpKind::Compute(..) | OpKind::Call(FuncOp::Return) | OpKind::Affine(AffineOp::Yield) => &[],
         OpKind::Affine(AffineOp::Store(_)) | OpKind::MemRef(MemRefOp::Store) => &op.operands[1..],
+        OpKind::Tensor(TensorOp::Insert | TensorOp::Splat) => &op.operands[1..],
+        OpKind::Structured(_) | OpKind::Tensor(TensorOp::Yield) => &[],
         OpKind::Vector(VectorOp::Broadcast) => &[],
         _ => &op.operands,
     }
@@ -182,7 +183,7 @@ pub(crate) fn stubs(
                 .filter(|ty| ty.as_memref().is_some());
             let written = handed.chain(exposed.iter().copied()).filter(|_| kind != StubKind::Read);
             for ty in op.results.iter().map(|&result| func.values.ty(result)).chain(written) {
-                let lane = ty.as_memref().map_or(ty, |memref| &memref.element).lane();
+                let lane = ty.element().unwrap_or(ty).lane();
                 lane.bits().into_iter().for_each(|_| add(&mut found, (name.clone(), lane.clone())));
             }
         });
@@ -243,8 +244,7 @@ impl Constants {
         func.body.walk(&mut |op| {
             for ty in op.results.iter().map(|&result| func.values.ty(result)) {
                 let lanes = ty.as_vector().into_iter().flat_map(|vector| &vector.shape);
-                let sizes =
-                    ty.as_memref().and_then(|memref| memref.shape.as_ref()).into_iter().flatten().flatten();
+                let sizes = ty.shape().into_iter().flatten().flatten();
                 // A count that passes through a narrow type breaks past the last whole number of that.
                 let ends: &[i64] = match ty.lane() {
                     Type::Int(8) => &[128],
@@ -299,7 +299,7 @@ impl Constants {
                     map.results.iter().for_each(|expr| add(&mut self.tiles, largest_constant(expr)));
                 }
                 OpKind::Constant(_, Literal::Dense(elements)) => {
-                    let ty = func.values.ty(op.results[0]).lane();
+                    let ty = func.values.ty(op.results[0]).scalar();
                     let first = elements.bits.iter().take(2).filter(|_| ty.bits().is_some());
                     first.for_each(|&bits| add(&mut self.scalars, Number::new(ty, Some(bits))));
                 }

@@ -6,6 +6,7 @@ use affirun_ir::{Layout, Type, row_major_strides};
 use super::helpers::{Body, Helpers, View, dense, literal, scalar};
 use super::link::{renamed, symbol, without_space};
 use super::stubs::view_of;
+use super::tensors::as_buffer;
 use super::transcript::label;
 use super::{MOST_VALUES, Result, StandaloneError, Trial};
 use crate::number::joined;
@@ -24,7 +25,7 @@ fn call(
     let nested = || StandaloneError::Unsupported(format!("@{name} stands in a nested module"));
     let signature = &trial.module.func(name).ok_or_else(nested)?.ty;
     let [inputs, outputs] = [&signature.inputs, &signature.results]
-        .map(|types| types.iter().map(without_space).collect::<Vec<_>>());
+        .map(|types| types.iter().map(|ty| as_buffer(&without_space(ty))).collect::<Vec<_>>());
     let arguments = make_arguments(arguments, &inputs, keeps, body, helpers)?;
     let results: Vec<String> = outputs.iter().map(|_| body.name("result")).collect();
     body.op(format_args!(

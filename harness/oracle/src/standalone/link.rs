@@ -123,6 +123,7 @@ impl Additions {
                 _ => {}
             }
         }
+        super::tensors::adapt_calls(&mut linked);
         linked
     }
 

@@ -8,6 +8,7 @@ mod entry;
 mod helpers;
 mod link;
 mod stubs;
+mod tensors;
 mod transcript;
 
 use std::sync::{Arc, Mutex};

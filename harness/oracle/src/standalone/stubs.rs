@@ -5,6 +5,7 @@ use affirun_ir::{Layout, MemRefType, Type, Visibility};
 
 use super::helpers::{Body, Draw, Helpers, View, lanes, scalar};
 use super::link::{Additions, Callee, symbol, without_space};
+use super::tensors::as_buffer;
 use super::transcript::label;
 use super::{Result, StandaloneError, Trial};
 use crate::number::joined;
@@ -37,7 +38,7 @@ impl<'a> Callees<'a> {
                 }
             }
             if trial.stubs.kind(&call.name) == Some(StubKind::Retain) {
-                let buffers = handed.iter().filter_map(Datum::as_buffer);
+                let buffers = handed.iter().filter_map(Datum::as_buffer).filter(|buffer| !buffer.is_tensor());
                 kept.extend(buffers.map(|buffer| Kept { buffer, gone_at: u64::MAX }));
             }
         }
@@ -53,9 +54,10 @@ impl<'a> Callees<'a> {
             callee: &callee.name,
             havoc: Havoc::new(self.trial.inputs.seed(), &callee.name, stream),
         };
-        let operands = || {
-            callee.ty.inputs.iter().enumerate().map(|(number, ty)| (number, format!("%operand{number}"), ty))
-        };
+        let [inputs, outputs] =
+            [&callee.ty.inputs, &callee.ty.results].map(|it| Vec::from_iter(it.iter().map(as_buffer)));
+        let operands =
+            || inputs.iter().enumerate().map(|(number, ty)| (number, format!("%operand{number}"), ty));
         let mut body = Body::default();
         body.start_line(format_args!("call {}", label(&callee.name)));
         for (number, operand, ty) in operands() {
@@ -86,7 +88,7 @@ impl<'a> Callees<'a> {
                 let buffer = body.cast(&buffer, ty, &view);
                 helpers.overwrite(&mut body, &buffer, &view, stream(Stream::Global(&global.name)));
             }
-            for (number, ..) in operands() {
+            for number in (0..inputs.len()).filter(|&number| callee.ty.inputs[number].as_tensor().is_none()) {
                 self.as_view(callee, number, &mut body, |body, buffer, view| {
                     helpers.overwrite(body, buffer, view, stream(Stream::Operand(number)));
                     if callee.kind == StubKind::Retain {
@@ -95,13 +97,13 @@ impl<'a> Callees<'a> {
                 })?;
             }
         }
-        let results = callee.ty.results.iter().enumerate();
+        let results = outputs.iter().enumerate();
         let results =
             results.map(|(number, ty)| fresh(&mut body, helpers, ty, stream(Stream::Result(number))));
         let results = results.collect::<Result<Vec<_>>>()?;
         helpers.count(&mut body, "calls", 1);
         let parameters = joined(operands().map(|(_, operand, ty)| format!("{operand}: {ty}")), ", ");
-        let types = joined(&callee.ty.results, ", ");
+        let types = joined(&outputs, ", ");
         let results =
             if results.is_empty() { String::new() } else { format!("{} : {types}", results.join(", ")) };
         Ok(body.into_function(
@@ -118,7 +120,7 @@ impl<'a> Callees<'a> {
         body: &mut Body,
         mut action: impl FnMut(&mut Body, &str, &View),
     ) -> Result<()> {
-        let (operand, ty) = (format!("%operand{number}"), &callee.ty.inputs[number]);
+        let (operand, ty) = (format!("%operand{number}"), &as_buffer(&callee.ty.inputs[number]));
         let Some(memref) = ty.as_memref() else { return Ok(()) };
         let calls = self.trial.calls().filter(|call| call.name == callee.name);
         let seen = calls.filter_map(|call| Some(call.operands.get(number)?.as_buffer()?.shape().len()));

@@ -26,7 +26,7 @@ impl Trial<'_> {
     pub(super) fn live_arguments(&self) -> impl Iterator<Item = (usize, &Buffer)> {
         let arguments = self.outcome.arguments.iter().enumerate();
         arguments.filter_map(|(number, datum)| {
-            Some((number, datum.as_buffer().filter(|buffer| !buffer.is_freed())?))
+            Some((number, datum.as_buffer().filter(|buffer| !buffer.is_freed() && !buffer.is_tensor())?))
         })
     }
 
@@ -42,7 +42,7 @@ impl Trial<'_> {
         let owns = |number, buffer: &Buffer| buffer.alias().is_some_and(|alias| alias.argument == number);
         let owners =
             self.live_arguments().filter(|&(number, buffer)| owns(number, buffer) && !buffer.is_empty());
-        owners.map(|(number, _)| number).filter(|_| !result.is_empty()).collect()
+        owners.map(|(number, _)| number).filter(|_| !result.is_empty() && !result.is_tensor()).collect()
     }
 }
 

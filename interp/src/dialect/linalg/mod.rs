@@ -92,7 +92,8 @@ impl<D: Domain> Machine<'_, D> {
             shapes.push(view.map(|view| view.shape()).unwrap_or_default());
             for (dim, (expr, &size)) in map.results.iter().zip(&shapes[number]).enumerate() {
                 if let AffineExpr::Dim(at) = expr {
-                    check_size(name(number, dim), size, *sizes[*at as usize].get_or_insert(size))?;
+                    let trips = *sizes[*at as usize].get_or_insert(size);
+                    check_size(name(number, dim), size, trips..=trips)?;
                 }
             }
         }
@@ -104,7 +105,7 @@ impl<D: Domain> Machine<'_, D> {
                 map_point(map, &|dim| Some(sizes.get(dim)? - 1))?,
             );
             for (dim, &size) in shape.iter().enumerate() {
-                check_size(name(number, dim), size, size.max(first[dim].max(last[dim]).saturating_add(1)))?;
+                check_size(name(number, dim), size, first[dim].max(last[dim]).saturating_add(1)..=i64::MAX)?;
             }
         }
         let accessed = accessed(op, structured, |value| self.stack.is_tensor(value));

@@ -65,6 +65,17 @@ impl Point {
         }
     }
 
+    /// The load that the value was first copied from, if all that stored it did no more than copy.
+    fn before_copies(mut self, record: &Record) -> Self {
+        while let Some(flow @ Flow { form: 0, .. }) = self.flow.filter(|_| self.store.is_some())
+            && let [load] = record.reads(flow)[..]
+            && record.touch(load).bits == self.bits
+        {
+            self = Self::at(record, load);
+        }
+        self
+    }
+
     fn form(&self) -> Option<u64> {
         self.flow.map(|flow| flow.form)
     }
@@ -94,6 +105,10 @@ impl<'a> Walk<'a> {
         // The statement that the target's load feeds.
         let mut user = None;
         loop {
+            // Where a tensor is copied says nothing about a program.
+            if self.source.has_tensors {
+                (source, target) = (source.before_copies(self.source), target.before_copies(self.target));
+            }
             let twin = self.twin(&source, &target, 1);
             let is_known_to_source = target.flow.is_none() || self.twin(&target, &source, 0).is_some();
             // A value that the other run also stored is not wrong in itself: it was seen at the wrong time.
@@ -166,8 +181,8 @@ impl<'a> Walk<'a> {
         ours.address == theirs.address
             && match made {
                 (
-                    Some((Source::Heap(_) | Source::Stack(_), a)),
-                    Some((Source::Heap(_) | Source::Stack(_), b)),
+                    Some((Source::Heap(_) | Source::Stack(_) | Source::Tensor(_), a)),
+                    Some((Source::Heap(_) | Source::Stack(_) | Source::Tensor(_), b)),
                 ) => a == b,
                 (Some((a, _)), Some((b, _))) => a == b,
                 _ => ours.allocation == theirs.allocation,

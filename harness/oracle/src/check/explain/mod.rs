@@ -249,7 +249,10 @@ impl Site {
         // A copy reads its first memref and writes its second; a call may reach memory that it was not handed.
         let (first, second) = (memrefs.next(), memrefs.next());
         let used = if access.is_write { second.or(first) } else { first }.filter(|_| !is_call);
-        let name = used.and_then(|&value| values.name(value));
+        let tensor =
+            op.results.first().filter(|_| access.is_write && matches!(access.source, Source::Tensor(_)));
+        let used = access.operands.map(|(_, shaped)| shaped).or(tensor.or(used).copied());
+        let name = used.and_then(|value| values.name(value));
         Self {
             location: place.location(),
             op: op.name().into(),

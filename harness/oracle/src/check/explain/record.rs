@@ -67,6 +67,7 @@ pub(super) struct Record {
     pub sites: Option<Vec<Site>>,
     /// How many writes of each form to each cell a slice had no room for.
     pub dropped: FxHashMap<(Cell, u64), u64>,
+    pub has_tensors: bool,
     nodes: Vec<Node>,
 }
 
@@ -211,7 +212,12 @@ impl<'p> Recorder<'p> {
             .extend(op.results.iter().map(|&result| (key(func, result), Flow { form, node, lane: None })));
     }
 
-    fn read(&mut self, place: &Place<'_>, id: TouchId) {
+    fn read(&mut self, access: &Access<'_>, place: &Place<'_>, id: TouchId) {
+        if let Some((value, _)) = access.operands {
+            let node = self.record.add(Node::Reads(id..id + 1));
+            self.flows.insert(key(place.func(), value), Flow { node, ..Flow::default() });
+            return;
+        }
         match self.reads.map(|node| &mut self.record.nodes[node as usize]) {
             Some(Node::Reads(all)) if self.writes == 0 => all.end = id + 1,
             _ => self.reads = self.record.add(Node::Reads(id..id + 1)),
@@ -230,7 +236,7 @@ impl<'p> Recorder<'p> {
                 .flows
                 .extend(place.op().results.iter().map(|&it| (key(place.func(), it), Flow::default())));
         }
-        let flow = Flow { node: None, ..self.written(place) };
+        let flow = Flow { node: None, ..self.written(access, place) };
         let Record { touches, sites: Some(sites), dropped, .. } = &mut self.record else { return };
         let last = self.last_writes.get(&cell).map(|&id| id as usize).filter(|&id| id >= SLICE_LENGTH);
         let (id, touch) = (
@@ -248,8 +254,22 @@ impl<'p> Recorder<'p> {
     }
 
     /// Where the value that the op is writing came from.
-    fn written(&mut self, place: &Place<'_>) -> Flow {
+    fn written(&mut self, access: &Access<'_>, place: &Place<'_>) -> Flow {
         let (op, func) = (place.op(), place.func());
+        if let Some((value, _)) = access.operands {
+            return self.flows_of(func, &[value])[0];
+        }
+        if matches!(access.source, Source::Tensor(_)) || matches!(op.kind, OpKind::Bufferization(_)) {
+            // An op on whole tensors writes each cell after the reads that it is made of, if there are any.
+            let reads = self.record.touches.iter().rev().take_while(|touch| !touch.is_write).count();
+            let end = self.record.touches.len() as TouchId;
+            let reads = self.first_touch.max(end - reads as TouchId)..end;
+            if !reads.is_empty() {
+                let form = op.results.first().map_or(0, |&result| self.flows_of(func, &[result])[0].form);
+                let form = if matches!(op.kind, OpKind::Compute(..)) { form } else { 0 };
+                return Flow { form, node: self.record.add(Node::Reads(reads)), lane: None };
+            }
+        }
         let stored = match &op.kind {
             OpKind::Call(FuncOp::Call(name)) => {
                 return Flow { form: FxBuildHasher.hash_one(name), ..Flow::default() };
@@ -286,6 +306,7 @@ impl Observer for Recorder<'_> {
                     None => self.record.results = Handover { time: self.first_touch, operands },
                 }
             }
+            OpKind::Structured(_) => self.pass(func, &op.body().arguments, &operands),
             _ if !op.regions.is_empty() => self.pass_into(func, op, &operands),
             _ => match self.parents.get(&std::ptr::from_ref(op)) {
                 Some(parent) => self.pass_into(func, parent, &operands),
@@ -305,13 +326,14 @@ impl Observer for Recorder<'_> {
             }
             sites.push(Site::new(access, place, id.into()));
         }
+        self.record.has_tensors |= matches!(access.source, Source::Tensor(_));
         let (writer, flow) = if access.is_write {
-            let flow = self.written(place);
+            let flow = self.written(access, place);
             self.writes += 1;
             self.last_writes.insert(cell, id);
             (None, flow)
         } else {
-            self.read(place, id);
+            self.read(access, place, id);
             (self.last_writes.get(&cell).copied(), Flow::default())
         };
         self.record.touches.push(Touch { is_write: access.is_write, cell, bits: access.bits, writer, flow });

@@ -1,0 +1,105 @@
+//! Programs on tensors, through every part of the harness.
+
+use affirun::{Conclusion, Runner, Settings, Standalone, Verdict, compare};
+
+use crate::support::{affirun, parse};
+
+fn verdict(source: &str, target: &str) -> Verdict {
+    compare(&parse(source), &parse(target), &Settings::default()).verdict()
+}
+
+const MATMUL: &str = "func.func @f(%a: tensor<?x?xi32>, %b: tensor<?x3xi32>, %c: tensor<?x3xi32>) -> tensor<?x3xi32> {
+  %r = linalg.matmul ins(%a, %b : tensor<?x?xi32>, tensor<?x3xi32>) outs(%c : tensor<?x3xi32>) -> tensor<?x3xi32>
+  return %r : tensor<?x3xi32>
+}";
+
+/// `MATMUL` on buffers, with its sum from this term on.
+fn loops(k: u8) -> String {
+    format!(
+        "func.func @f(%a: memref<?x?xi32>, %b: memref<?x3xi32>, %c: memref<?x3xi32>) -> memref<?x3xi32> {{
+           %c0 = arith.constant 0 : index
+           %rows = memref.dim %a, %c0 : memref<?x?xi32>
+           %depth = memref.dim %b, %c0 : memref<?x3xi32>
+           affine.for %i = 0 to %rows {{ affine.for %j = 0 to 3 {{ affine.for %k = {k} to %depth {{
+             %x = affine.load %a[%i, %k] : memref<?x?xi32>
+             %y = affine.load %b[%k, %j] : memref<?x3xi32>
+             %z = affine.load %c[%i, %j] : memref<?x3xi32>
+             %p = arith.muli %x, %y : i32
+             %s = arith.addi %z, %p : i32
+             affine.store %s, %c[%i, %j] : memref<?x3xi32>
+           }} }} }}
+           return %c : memref<?x3xi32>
+         }}"
+    )
+}
+
+#[test]
+fn a_function_is_compared_across_bufferization() {
+    let report = compare(&parse(MATMUL), &parse(&loops(0)), &Settings::default());
+    assert!(matches!(report.functions()[0].conclusion, Conclusion::Proved(_)), "{report:?}");
+    let read_only =
+        MATMUL.replace("%c: tensor<?x3xi32>", "%c: tensor<?x3xi32> {bufferization.writable = false}");
+    assert_eq!(verdict(&read_only, &loops(0)), Verdict::Miscompile);
+    assert_eq!(verdict(&loops(0), MATMUL), Verdict::Inconclusive);
+}
+
+#[test]
+fn a_trip_that_is_missing_from_a_structured_op_is_explained() {
+    // The second is too long to be recorded whole.
+    for size in ["?", "500"] {
+        let [source, target] = [MATMUL, &loops(1)].map(|text| parse(&text.replace('?', size)));
+        let report = compare(&source, &target, &Settings::default());
+        let Conclusion::Miscompile(miscompile) = &report.functions()[0].conclusion else {
+            panic!("{report:?}")
+        };
+        let explanation = miscompile.explanation.as_ref().unwrap();
+        assert_eq!(explanation.cause.name(), "never-ran", "{explanation}");
+        assert_eq!(explanation.source.store.as_ref().map(|store| &*store.op), Some("linalg.matmul"));
+    }
+}
+
+#[test]
+fn shapes_are_made_to_fit_a_window() {
+    let convolution = |dilation| {
+        format!(
+            "func.func @f(%in: T, %filter: T, %out: T) -> T {{
+               %r = linalg.conv_1d_nwc_wcf {{strides = dense<3> : tensor<1xi64>, dilations = dense<{dilation}> : tensor<1xi64>}}
+                 ins(%in, %filter : T, T) outs(%out : T) -> T
+               return %r : T
+             }}"
+        )
+        .replace('T', "tensor<?x?x?xi32>")
+    };
+    assert_eq!(verdict(&convolution(2), &convolution(2)), Verdict::Agree);
+    assert_eq!(verdict(&convolution(2), &convolution(1)), Verdict::Miscompile);
+}
+
+#[test]
+fn run_takes_and_gives_tensors() {
+    let ran = affirun(
+        &["run", "-", "--json", "--arg", "0=1x2:iota", "--arg", "1=2x3:iota", "--arg", "2=1x3:10"],
+        MATMUL,
+    );
+    assert_eq!(ran.json()["results"][0], serde_json::json!([13, 14, 15]));
+    assert_eq!(ran.json()["arguments"][2], serde_json::json!([10, 10, 10]));
+}
+
+#[test]
+#[ignore = "needs mlir-opt-22"]
+fn the_runner_prints_what_the_interpreter_does_on_tensors() {
+    let calls = "func.func private @g(tensor<?x2xi16>, memref<2xi16>) -> tensor<?xi16>
+      func.func @f(%t: tensor<?x2xi16>, %m: memref<2xi16>) -> (tensor<?xi16>, tensor<2xi16>) {
+        %r = call @g(%t, %m) : (tensor<?x2xi16>, memref<2xi16>) -> tensor<?xi16>
+        %row = tensor.extract_slice %t[1, 0] [1, 2] [1, 1] : tensor<?x2xi16> to tensor<2xi16>
+        return %r, %row : tensor<?xi16>, tensor<2xi16>
+      }";
+    let (settings, mut programs, mut expected) = (Settings::campaign(), Vec::new(), Vec::new());
+    for (source, target) in [(calls, calls), (MATMUL, MATMUL), (MATMUL, &loops(0))] {
+        let source = parse(source);
+        let report = compare(&source, &source, &settings);
+        let standalone = Standalone::new(&source, report.inputs().unwrap(), &settings).unwrap();
+        programs.push(standalone.around(&parse(target)));
+        expected.push(Ok(standalone.expected().to_owned()));
+    }
+    assert_eq!(Runner::beside("mlir-opt-22").unwrap().run_all(&programs), expected);
+}
