@@ -8,6 +8,7 @@ mod quicken;
 mod vectorize;
 
 use affirun_ir::{Compute, Position};
+use plan::{Latch, Plan};
 use quicken::{
     Access, Binary, Computation, Counted, F32, F64, Formula, LEAST_TRIPS, Offset, Quick, Quickener, Subscript,
 };
@@ -46,7 +47,7 @@ pub(crate) struct FastPath<'q> {
 
 impl<'q> FastPath<'q> {
     pub fn new(quickened: &'q Quickened) -> Self {
-        Self { quickened, next_try: 0, columns: Vec::new() }
+        Self { quickened, next_try: u64::MAX, columns: Vec::new() }
     }
 
     /// Executes instructions up to the first that it cannot.
@@ -56,14 +57,15 @@ impl<'q> FastPath<'q> {
         while machine.observer.is_none() {
             dispatch(machine, code, &mut self.next_try);
             let Some(Quick::RepeatLong(plan)) = code.get(machine.stack.top.next) else { return };
-            if !is_due::<D>(machine.stack.frame_mut(), &plan.repeat, self.next_try) {
+            if !is_due::<D>(machine.stack.frame_mut(), plan, &mut self.next_try) {
                 return;
             }
-            // In a parallel loop every access must be checked for races.
-            if !machine.races.are_possible() {
+            if machine.races.transfers.is_empty() {
                 vectorize::run(machine, plan, &mut self.columns);
             }
-            self.next_try = trips_left::<D>(machine.stack.frame_mut(), &plan.repeat).saturating_sub(PAUSE);
+            self.next_try = progress::<D>(machine.stack.frame_mut(), plan)
+                .map_or(0, |[.., later]| later as u64)
+                .saturating_sub(PAUSE);
         }
     }
 }
@@ -118,16 +120,17 @@ fn dispatch<D: Domain>(machine: &mut Machine<D>, code: &[Quick], next_try: &mut 
                 next = *otherwise
             }
             Quick::Branch { .. } | Quick::Guard { .. } => {}
-            Quick::EnterLoop(counted) => {
-                *next_try = u64::MAX;
-                let &Counted { variable, counter, trips, more, block } = counted.as_deref()?;
+            &Quick::EnterLoop(Counted { variable, counter, trips, more, block }) => {
                 let count = Some(trips.count + get::<D>(registers, more)?)
                     .filter(|count| (1..=fuel as u64).contains(count))?;
                 blocks.insert(block);
                 first_trip::<D>(registers, variable, counter, Trips { count, ..trips });
             }
-            Quick::RepeatLong(plan) if is_due::<D>(registers, &plan.repeat, *next_try) => return None,
-            Quick::RepeatLong(plan) => (fuel, next) = repeat::<D>(registers, &plan.repeat, fuel, next)?,
+            Quick::RepeatLong(plan) if is_due::<D>(registers, plan, next_try) => return None,
+            Quick::RepeatLong(plan) => match &plan.latch {
+                Latch::Repeat(it) => (fuel, next) = repeat::<D>(registers, it, fuel, next)?,
+                Latch::Jump { header, .. } => next = *header,
+            },
             Quick::Repeat(it) => (fuel, next) = repeat::<D>(registers, it, fuel, next)?,
         }
         at = next;
@@ -153,15 +156,31 @@ fn repeat<D: Domain>(
     Some((spend(fuel, it.steps)?, if next_trip::<D>(registers, it) { it.body as usize } else { exit }))
 }
 
+/// At the end of a trip: its value of the variable, what each trip adds to that, and how many are still to come.
 #[inline(always)]
-fn trips_left<D: Domain>(registers: &[D::Scalar], repeat: &Repeat) -> u64 {
-    D::index(registers[repeat.counter as usize + Counter::LEFT]) as u64
+fn progress<D: Domain>(registers: &[D::Scalar], plan: &Plan) -> Option<[i64; 3]> {
+    let read = |register: Register, field: usize| Some(get::<D>(registers, register + field as u32)? as i64);
+    let variable = read(plan.variable, 0)?;
+    Some(match plan.latch {
+        Latch::Repeat(Repeat { counter, .. }) => {
+            [variable, read(counter, Counter::STEP)?, read(counter, Counter::LEFT)?.checked_sub(1)?.max(0)]
+        }
+        Latch::Jump { step, bound, .. } => {
+            let (step, rest) =
+                (read(step, 0).filter(|&step| step > 0)?, read(bound, 0)?.checked_sub(variable)?.max(0));
+            [variable.checked_sub(step)?, step, (rest as u64).div_ceil(step as u64) as i64]
+        }
+    })
 }
 
-/// Whether a loop at the end of a trip should try to vectorize the rest.
+/// Whether a loop at the end of a trip should try to vectorize the rest. Its last trip ends any pause.
 #[inline(always)]
-fn is_due<D: Domain>(registers: &[D::Scalar], repeat: &Repeat, next_try: u64) -> bool {
-    (LEAST_TRIPS..=next_try).contains(&trips_left::<D>(registers, repeat))
+fn is_due<D: Domain>(registers: &[D::Scalar], plan: &Plan, next_try: &mut u64) -> bool {
+    let later = progress::<D>(registers, plan).map_or(0, |[.., later]| later as u64);
+    if later == 0 {
+        *next_try = u64::MAX;
+    }
+    (LEAST_TRIPS - 1..=*next_try).contains(&later)
 }
 
 #[inline(always)]

@@ -3,10 +3,11 @@
 //! A loop has a plan if its body is only scalar arithmetic, and accesses that move by a fixed stride.
 //! Whether a plan may be followed is known only when the loop runs.
 
-use affirun_ir::{AffineBinary, AffineExpr};
+use affirun_ir::{AffineBinary, AffineExpr, Compute, Flags};
 use rustc_hash::FxHashMap;
 
 use super::quicken::{Access, Computation, Formula, Quick, Subscript};
+use crate::OpId;
 use crate::code::{Register, Repeat};
 
 /// The most trips in one batch.
@@ -17,12 +18,30 @@ const MOST_STREAMS: usize = 32;
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) struct Column(usize);
 
+/// How a trip ends.
+#[derive(Clone, Copy)]
+pub(super) enum Latch {
+    Repeat(Repeat),
+    /// With `step` added to the variable, by a jump to a block that tests it against `bound`.
+    Jump {
+        header: usize,
+        step: Register,
+        bound: Register,
+    },
+}
+
 pub(super) struct Plan {
-    pub repeat: Repeat,
+    pub latch: Latch,
+    pub variable: Register,
+    /// What a trip costs.
+    pub steps: u32,
     /// Where each column starts in one array of values. A value that is carried from trip to trip starts one
     /// place before the column that computes its successor, so that no copying is needed to carry it.
     starts: Vec<usize>,
-    pub inputs: Vec<(Input, Column)>,
+    /// The ops whose results change by a fixed amount from trip to trip, or not at all. A few trips show them all.
+    pub linear: Vec<Quick>,
+    /// The registers that are read, and that no load and no op on columns has given their value.
+    pub inputs: Vec<(Register, Column)>,
     pub streams: Vec<Stream>,
     /// The registers that a trip leaves for the next, with their values at its end.
     pub carried: Vec<(Register, Column)>,
@@ -31,30 +50,30 @@ pub(super) struct Plan {
     pub recurrent: Vec<Computation<Column>>,
 }
 
-/// A value that no load and no computation of the body gives.
-#[derive(Clone, Copy)]
-pub(super) enum Input {
-    Register(Register),
-    Constant(u64),
-}
-
 /// The accesses of the body that spell their cell alike.
 pub(super) struct Stream {
     pub access: Access,
-    /// Whether the loop's variable is among its subscripts.
+    /// Whether its subscripts depend on the loop's variable.
     pub moves: bool,
     /// What the cell holds as a trip begins, if that is read; and as the trip ends, if it is written.
     pub before: Option<Column>,
     pub after: Option<Column>,
+    /// The last op that writes it, or else the first that reads it.
+    pub op: OpId,
 }
 
 impl Plan {
     /// The plan of a sequential loop with this body, if it can have one.
-    pub fn new(repeat: Repeat, mut body: impl Iterator<Item = Quick>) -> Option<Self> {
-        let (starts, inputs, streams, carried, independent, recurrent) = Default::default();
-        let plan = Plan { repeat, starts, inputs, streams, carried, independent, recurrent };
-        let mut planner = Planner { plan, written: FxHashMap::default(), computations: Vec::new() };
-        body.try_for_each(|instruction| planner.add(instruction))?;
+    pub fn new(latch: Latch, variable: Register, steps: u32, body: Vec<(Quick, OpId)>) -> Option<Self> {
+        let (starts, linear, inputs, streams, carried, independent, recurrent) = Default::default();
+        let plan =
+            Plan { latch, variable, steps, starts, linear, inputs, streams, carried, independent, recurrent };
+        let copied = body
+            .iter()
+            .filter_map(|it| if let Quick::Copy { to, .. } = it.0 { Some((to, None)) } else { None });
+        let motions = copied.chain([(variable, Some(true))]).collect();
+        let mut planner = Planner { plan, motions, written: FxHashMap::default(), computations: Vec::new() };
+        body.into_iter().try_for_each(|(instruction, op)| planner.add(instruction, op))?;
         planner.finish()
     }
 
@@ -73,34 +92,78 @@ impl Plan {
         Column(self.starts.len() - 1)
     }
 
-    fn input(&mut self, input: Input) -> Column {
-        let column = self.column();
-        self.inputs.push((input, column));
-        column
-    }
-
-    /// The column of a register as a trip begins, if that is read.
-    fn before(&self, register: Register) -> Option<Column> {
-        Some(self.inputs.iter().find(|input| matches!(input.0, Input::Register(it) if it == register))?.1)
+    fn input(&self, register: Register) -> Option<Column> {
+        Some(self.inputs.iter().find(|input| input.0 == register)?.1)
     }
 }
 
+/// Whether a value depends on the loop's variable; `None` if it changes in any way but linearly.
+type Motion = Option<bool>;
+
 struct Planner {
     plan: Plan,
-    /// What the body has so far put in each register.
+    /// Those of the registers that the loop writes.
+    motions: FxHashMap<Register, Motion>,
+    /// What the body has so far put in each register that is not linear.
     written: FxHashMap<Register, Column>,
     computations: Vec<Computation<Column>>,
 }
 
 impl Planner {
     fn read(&mut self, register: Register) -> Column {
-        let known = self.written.get(&register).copied().or_else(|| self.plan.before(register));
-        known.unwrap_or_else(|| self.plan.input(Input::Register(register)))
+        self.written.get(&register).copied().or_else(|| self.plan.input(register)).unwrap_or_else(|| {
+            let column = self.plan.column();
+            self.plan.inputs.push((register, column));
+            column
+        })
     }
 
-    fn add(&mut self, instruction: Quick) -> Option<()> {
+    fn motion(&self, register: Register) -> Motion {
+        self.motions.get(&register).copied().unwrap_or(Some(false))
+    }
+
+    fn motion_of(&self, expr: &AffineExpr, formula: &Formula) -> Motion {
+        match expr {
+            AffineExpr::Const(_) => Some(false),
+            AffineExpr::Dim(dim) => self.motion(formula.inputs[*dim as usize]),
+            AffineExpr::Symbol(symbol) => self.motion(formula.inputs[(formula.dims + symbol) as usize]),
+            AffineExpr::Binary(operator, operands) => combined(
+                *operator,
+                self.motion_of(&operands[0], formula)?,
+                self.motion_of(&operands[1], formula)?,
+            ),
+        }
+    }
+
+    /// The result of an instruction and whether it moves, if it is linear.
+    fn linear(&self, instruction: &Quick) -> Option<(Register, bool)> {
+        match instruction {
+            Quick::Constant { result, .. } => Some((*result, false)),
+            Quick::Apply(formula, result) => Some((*result, self.motion_of(&formula.expr, formula)?)),
+            &Quick::Compute(Computation { operation, operands: [a, b, c], result, .. }) => {
+                let operator = match (operation.op, operation.result.bits()) {
+                    _ if operation.flags.contains(Flags::NUW) => AffineBinary::Mod,
+                    (Compute::AddI | Compute::SubI, 64) => AffineBinary::Add,
+                    (Compute::MulI, 64) => AffineBinary::Mul,
+                    _ => AffineBinary::Mod,
+                };
+                Some((result, combined(operator, self.motion(a)?, self.motion(b)? | self.motion(c)?)?))
+            }
+            _ => None,
+        }
+    }
+
+    fn add(&mut self, mut instruction: Quick, op: OpId) -> Option<()> {
+        if let Some((register, moves)) = self.linear(&instruction) {
+            // What does not wrap in the first trip or the last does not between them.
+            if let (Quick::Compute(Computation { operation, .. }), true) = (&mut instruction, moves) {
+                operation.flags = Flags::NSW;
+            }
+            self.motions.insert(register, Some(moves));
+            self.plan.linear.push(instruction);
+            return Some(());
+        }
         let (register, column) = match instruction {
-            Quick::Constant { result, bits } => (result, self.plan.input(Input::Constant(bits))),
             Quick::Compute(Computation { operation, arity, operands, result: register }) => {
                 let (operands, result) = (operands.map(|operand| self.read(operand)), self.plan.column());
                 self.computations.push(Computation { operation, arity, operands, result });
@@ -112,49 +175,48 @@ impl Planner {
                 (to, column)
             }
             Quick::Load(register, access) => {
-                let number = self.stream(*access)?;
+                let number = self.stream(*access, op)?;
                 let Stream { before, after, .. } = self.plan.streams[number];
                 let column = after.or(before).unwrap_or_else(|| self.plan.column());
                 self.plan.streams[number].before = before.or(after.is_none().then_some(column));
                 (register, column)
             }
             Quick::Store(register, access) => {
-                let number = self.stream(*access)?;
-                self.plan.streams[number].after = Some(self.read(register));
+                let (number, column) = (self.stream(*access, op)?, self.read(register));
+                (self.plan.streams[number].after, self.plan.streams[number].op) = (Some(column), op);
                 return Some(());
             }
             _ => return None,
         };
+        self.motions.insert(register, None);
         self.written.insert(register, column);
         Some(())
     }
 
     /// The number of an access's stream.
-    fn stream(&mut self, access: Access) -> Option<usize> {
-        let streams = &mut self.plan.streams;
-        let number = streams.iter().position(|stream| stream.access == access).unwrap_or_else(|| {
-            streams.push(Stream { access, moves: false, before: None, after: None });
-            streams.len() - 1
-        });
-        (number < MOST_STREAMS).then_some(number)
+    fn stream(&mut self, access: Access, op: OpId) -> Option<usize> {
+        if let Some(number) = self.plan.streams.iter().position(|stream| stream.access == access) {
+            return Some(number);
+        }
+        let moves = access.subscripts.iter().try_fold(false, |any, subscript| match subscript {
+            Subscript::Offset(offset) => Some(any | self.motion(offset.register)?),
+            Subscript::Formula(formula) => Some(any | self.motion_of(&formula.expr, formula)?),
+        })?;
+        self.plan.streams.push(Stream { access, moves, before: None, after: None, op });
+        Some(self.plan.streams.len() - 1).filter(|&number| number < MOST_STREAMS)
     }
 
     /// Ties each carried value to its successor, and sets apart the ops that depend on one.
     fn finish(self) -> Option<Plan> {
-        let Self { mut plan, written, computations } = self;
-        let variable = plan.repeat.variable;
-        let is_variable = |register| (!written.contains_key(&register)).then_some(register == variable);
-        for stream in &mut plan.streams {
-            for subscript in &stream.access.subscripts {
-                stream.moves |= match subscript {
-                    Subscript::Offset(offset) => is_variable(offset.register)?,
-                    Subscript::Formula(formula) => moves(&formula.expr, formula, &is_variable)?,
-                };
-            }
+        if let Latch::Jump { step, bound, .. } = self.plan.latch
+            && [step, bound].map(|it| self.motion(it)) != [Some(false); 2]
+        {
+            return None;
         }
+        let Self { mut plan, computations, .. } = self;
         let cells =
             plan.streams.iter().filter(|stream| !stream.moves).map(|stream| (stream.before, stream.after));
-        let registers = plan.carried.iter().map(|&(register, after)| (plan.before(register), Some(after)));
+        let registers = plan.carried.iter().map(|&(register, after)| (plan.input(register), Some(after)));
         let ties: Vec<_> = cells.chain(registers).filter_map(|(before, after)| before.zip(after)).collect();
         let mut is_recurrent = vec![false; plan.starts.len()];
         for (number, &(before, after)) in ties.iter().enumerate() {
@@ -176,15 +238,8 @@ impl Planner {
     }
 }
 
-/// Whether a subscript depends on the loop's variable; `None` if it changes in any way but linearly.
-fn moves(expr: &AffineExpr, of: &Formula, is_variable: &impl Fn(Register) -> Option<bool>) -> Option<bool> {
-    let (operator, operands) = match expr {
-        AffineExpr::Const(_) => return Some(false),
-        AffineExpr::Dim(dim) => return is_variable(of.inputs[*dim as usize]),
-        AffineExpr::Symbol(symbol) => return is_variable(of.inputs[(of.dims + symbol) as usize]),
-        AffineExpr::Binary(operator, operands) => (operator, operands),
-    };
-    match (operator, moves(&operands[0], of, is_variable)?, moves(&operands[1], of, is_variable)?) {
+fn combined(operator: AffineBinary, left: bool, right: bool) -> Motion {
+    match (operator, left, right) {
         (_, false, false) => Some(false),
         (AffineBinary::Add, ..) | (AffineBinary::Mul, true, false) | (AffineBinary::Mul, false, true) => {
             Some(true)

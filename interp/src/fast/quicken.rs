@@ -1,12 +1,14 @@
 //! Quickening: working out beforehand what the common case of a frequent instruction needs.
 
+use std::ops::Range;
+
 use affirun_ir::{
-    AffineBinary, AffineExpr, AffineMap, AffineOp, Compute, Flags, FloatType, IntegerSet, Literal, MemRefOp,
-    Op, OpKind, TensorOp, Value,
+    AffineBinary, AffineExpr, AffineMap, AffineOp, Compute, Flags, FloatType, IntPredicate, IntegerSet,
+    Literal, MemRefOp, Op, OpKind, TensorOp, Value,
 };
 use smallvec::SmallVec;
 
-use super::plan::{MOST_OPS, Plan};
+use super::plan::{Latch, MOST_OPS, Plan};
 use crate::OpId;
 use crate::code::{Element, Executable, Function, Instruction, Label, Register, Repeat};
 use crate::domain::Operation;
@@ -14,7 +16,7 @@ use crate::format::{Format, Width};
 use crate::machine::Trips;
 
 /// The fewest trips that repay the checks which come before vectorizing.
-pub(super) const LEAST_TRIPS: u64 = 32;
+pub(super) const LEAST_TRIPS: u64 = 16;
 
 /// The register that always holds 0.
 const ZERO: Register = 0;
@@ -41,7 +43,7 @@ pub(super) enum Quick {
     Jump(usize),
     Branch { condition: Register, otherwise: usize },
     Guard { set: Box<(IntegerSet, Registers)>, otherwise: usize },
-    EnterLoop(Option<Box<Counted>>),
+    EnterLoop(Counted),
     Repeat(Repeat),
     RepeatLong(Box<Plan>),
 
@@ -147,6 +149,9 @@ impl Quickener<'_> {
                 Quick::Store2(value, access)
             }
             Quick::Repeat(repeat) if let Some(plan) = self.plan(repeat, at) => Quick::RepeatLong(plan.into()),
+            Quick::Jump(header) if let Some(plan) = self.plan_of_blocks(header, at) => {
+                Quick::RepeatLong(plan.into())
+            }
             general => general,
         }
     }
@@ -155,9 +160,55 @@ impl Quickener<'_> {
         if constant_trips(self.op(at)).is_some_and(|trips| trips.count < LEAST_TRIPS) {
             return None;
         }
-        let body = Some(repeat.body as usize..at)
-            .filter(|body| body.len() <= MOST_OPS && repeat.mask == u64::MAX)?;
-        Plan::new(repeat, body.map(|at| self.general(at)))
+        let body = self.body(repeat.body as usize..at).filter(|_| repeat.mask == u64::MAX)?;
+        Plan::new(Latch::Repeat(repeat), repeat.variable, repeat.steps, body)
+    }
+
+    /// The plan of a counted loop of `cf`: a block that tests the variable, and one that ends by adding to it.
+    fn plan_of_blocks(&self, header: usize, at: usize) -> Option<Plan> {
+        let [
+            Quick::Charge(test_steps, ..),
+            Quick::Compute(test),
+            Quick::Branch { condition, .. },
+            Quick::Jump(first),
+        ] = (header + 3 < at).then(|| [0, 1, 2, 3].map(|offset| self.general(header + offset)))?
+        else {
+            return None;
+        };
+        let (Quick::Charge(steps, ..), mut body) = (self.general(first), self.body(first + 1..at)?) else {
+            return None;
+        };
+        let [variable, bound, _] = test.operands;
+        let latch = body.iter().position(|it| matches!(it.0, Quick::Copy { to, .. } if to == variable))?;
+        let Quick::Copy { from: next, .. } = body.remove(latch).0 else { return None };
+        let is = |it: &Computation<Register>, op| (it.operation.op, it.operation.operand.bits()) == (op, 64);
+        let step = body.iter().find_map(|it| match &it.0 {
+            Quick::Compute(sum)
+                if is(sum, Compute::AddI) && (sum.operands[0], sum.result) == (variable, next) =>
+            {
+                Some(sum.operands[1])
+            }
+            _ => None,
+        })?;
+        let is_counted = is(&test, Compute::CmpI(IntPredicate::Slt)) && test.result == condition;
+        Plan::new(
+            is_counted.then_some(Latch::Jump { header, step, bound })?,
+            variable,
+            test_steps + steps,
+            body,
+        )
+    }
+
+    fn body(&self, range: Range<usize>) -> Option<Vec<(Quick, OpId)>> {
+        let instructions = self.function.code.instructions.get(range.clone())?;
+        let is_straight = |it: &Instruction| {
+            matches!(
+                it,
+                Instruction::Op | Instruction::Copy { .. } | Instruction::Load(_) | Instruction::Store(_)
+            )
+        };
+        let fits = instructions.len() <= MOST_OPS && instructions.iter().all(is_straight);
+        fits.then(|| range.map(|at| (self.general(at), self.function.code.ops[at].0)).collect())
     }
 
     fn op(&self, at: usize) -> &Op {
@@ -179,22 +230,22 @@ impl Quickener<'_> {
                 set: (set.clone(), self.registers(&op.operands)).into(),
                 otherwise: code.target(Label(first.0 + 1)),
             },
-            (Instruction::EnterLoop { counter, .. }, _) => {
-                Quick::EnterLoop(constant_trips(op).map(|trips| {
-                    Counted {
-                        variable: code.register(op.body().arguments[0]),
-                        counter,
-                        trips,
-                        more: ZERO,
-                        block,
-                    }
-                    .into()
-                }))
+            (Instruction::EnterLoop { counter, .. }, _) if let Some(trips) = constant_trips(op) => {
+                Quick::EnterLoop(Counted {
+                    variable: code.register(op.body().arguments[0]),
+                    counter,
+                    trips,
+                    more: ZERO,
+                    block,
+                })
             }
-            (Instruction::Count { variable, trips: more, counter, .. }, _) => Quick::EnterLoop(Some(
-                Counted { variable, counter, trips: Trips { first: 0, step: 1, count: 0 }, more, block }
-                    .into(),
-            )),
+            (Instruction::Count { variable, trips: more, counter, .. }, _) => Quick::EnterLoop(Counted {
+                variable,
+                counter,
+                trips: Trips { first: 0, step: 1, count: 0 },
+                more,
+                block,
+            }),
             (Instruction::Load(number), _) => self.element(&code.elements[number as usize], Quick::Load),
             (Instruction::Store(number), _) => self.element(&code.elements[number as usize], Quick::Store),
             (Instruction::Repeat(repeat), _) => Quick::Repeat(repeat),

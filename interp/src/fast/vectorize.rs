@@ -10,14 +10,14 @@ use std::ops::{Range, RangeInclusive};
 use affirun_ir::{Compute, Flags, Position};
 use smallvec::SmallVec;
 
-use super::plan::{BATCH, Column, Input, Plan, Stream};
-use super::quicken::{Computation, F32, F64};
-use super::{compute, locate, plain};
+use super::plan::{BATCH, Column, Latch, Plan, Stream};
+use super::quicken::{Computation, F32, F64, Quick};
+use super::{compute, evaluate, get, locate, plain, progress, put};
 use crate::code::Counter;
 use crate::domain::Domain;
 use crate::format::Width;
 use crate::machine::Machine;
-use crate::memory::{Contents, Memory};
+use crate::memory::{Contents, MOST_FOR_A_PAGE, Memory, Races, Touch};
 use crate::{AllocationId, Openness};
 
 /// Where a stream is on the current trip, and how far it moves with each.
@@ -56,30 +56,35 @@ struct Loop<'a, D: Domain> {
     open: &'a [(Openness, Position)],
     /// The values of the plan's columns. They are cells because the columns of a recurrence overlap.
     values: &'a [Cell<u64>],
-    /// The variable's value in the trip that has ended, and what each trip adds to it.
-    now: i64,
-    step: i64,
+    races: &'a mut Races,
+    cursors: SmallVec<[Cursor; 8]>,
+    /// For each of the plan's inputs, what a trip adds to it, and its value in the next trip if that is not 0.
+    slopes: SmallVec<[(u64, u64); 8]>,
 }
 
 /// Takes a loop from the end of one trip to the end of a later one, as far as it can. `values` is scratch space.
 pub(super) fn run<D: Domain>(machine: &mut Machine<D>, plan: &Plan, values: &mut Vec<u64>) -> Option<()> {
     let (registers, memory, open) = (machine.stack.frame_mut(), &mut machine.memory, &machine.seen.open);
-    let (variable, counter) = (plan.repeat.variable as usize, plan.repeat.counter as usize);
-    let (left, steps) = (counter + Counter::LEFT, i64::from(plan.repeat.steps));
-    let [now, step, trips] = [variable, counter + Counter::STEP, left].map(|at| D::index(registers[at]));
+    let ([mut now, step, mut later], steps) = (progress::<D>(registers, plan)?, i64::from(plan.steps));
+    now.checked_add(step.checked_mul(later.checked_add(1)?)?).filter(|_| step > 0)?;
     values.resize(values.len().max(plan.room()), 0);
-    let values = Cell::from_mut(&mut values[..]).as_slice_of_cells();
-    let (mut it, mut later) =
-        (Loop { plan, registers, memory, open, values, now, step }, trips.checked_sub(1)?);
-    let mut cursors = it.cursors(later);
-    while let Some(cursors) = &mut cursors
+    let (values, (cursors, slopes)) =
+        (Cell::from_mut(&mut values[..]).as_slice_of_cells(), Default::default());
+    let mut it = Loop { plan, registers, memory, open, values, races: &mut machine.races, cursors, slopes };
+    let is_safe = it.probe([1, 2, later].map(|trip| now + trip * step), later).is_some();
+    while is_safe
         && let trips @ 1.. = later.min(BATCH as i64).min(machine.fuel / steps)
-        && it.batch(cursors, trips as usize).is_some()
+        && it.batch(trips as usize).is_some()
     {
-        (it.now, later, machine.fuel) = (it.now + trips * step, later - trips, machine.fuel - trips * steps);
+        (now, later, machine.fuel) = (now + trips * step, later - trips, machine.fuel - trips * steps);
     }
-    (it.registers[variable], it.registers[left]) = (D::known(it.now as u64), D::known(later as u64 + 1));
-    Some(())
+    match plan.latch {
+        Latch::Repeat(repeat) => {
+            put::<D>(it.registers, repeat.counter + Counter::LEFT as u32, later as u64 + 1)?
+        }
+        Latch::Jump { .. } => now += step,
+    }
+    put::<D>(it.registers, plan.variable, now as u64)
 }
 
 impl<'a, D: Domain> Loop<'a, D> {
@@ -89,56 +94,83 @@ impl<'a, D: Domain> Loop<'a, D> {
         &self.values[start + trips.start..start + trips.end]
     }
 
-    /// A cursor for each stream, if all the `later` trips pass the checks and none sees another's store.
-    fn cursors(&mut self, later: i64) -> Option<SmallVec<[Cursor; 8]>> {
-        self.now.checked_add(self.step.checked_mul(later)?).filter(|_| self.step > 0 && later > 1)?;
-        let mut cursors = SmallVec::<[Cursor; 8]>::new();
-        for stream in &self.plan.streams {
-            let (is_stored, width) = (stream.after.is_some(), stream.access.width);
-            let mut at = |trip: i64| {
-                self.registers[self.plan.repeat.variable as usize] =
-                    D::known((self.now + trip * self.step) as u64);
-                let (allocation, address) =
-                    locate(self.registers, &mut self.memory.allocations, &stream.access)?;
-                Some((allocation.id, address))
-            };
-            let ((allocation, address), second, last) = (at(1)?, at(2)?.1, at(later)?.1);
-            let reach = address.min(last)..=address.max(last) + u64::from(width.bytes - 1);
-            let cursor = Cursor { allocation, address, stride: second as i64 - address as i64, width, reach };
-            let meets =
-                |(other, its): (_, &Stream)| (is_stored || its.after.is_some()) && cursor.meets(other);
-            // Addresses that wrap around could be inside at both ends and outside between them.
-            if cursor.stride.checked_mul(later - 1)? != last as i64 - address as i64
-                || is_stored
-                    && self.memory.allocations[allocation.place()]
-                        .guards(address.min(last), address.max(last))
-                || is_stored && stream.moves && cursor.stride == 0
-                || cursors.iter().zip(&self.plan.streams).any(meets)
-            {
-                return None;
+    /// Gives the linear registers what they hold in the trip where the variable has this value.
+    fn visit(&mut self, variable: i64) -> Option<()> {
+        put::<D>(self.registers, self.plan.variable, variable as u64)?;
+        self.plan.linear.iter().try_for_each(|op| match op {
+            Quick::Constant { result, bits } => put::<D>(self.registers, *result, *bits),
+            Quick::Apply(formula, result) => {
+                put::<D>(self.registers, *result, evaluate::<D>(self.registers, formula)? as u64)
             }
-            cursors.push(cursor);
+            Quick::Compute(op @ Computation { operands: [a, b, c], .. }) => {
+                let read = |register| get::<D>(self.registers, register);
+                put::<D>(
+                    self.registers,
+                    op.result,
+                    compute(op, [read(*a)?, read(*b)?, read(*c)?], self.open)?,
+                )
+            }
+            _ => None,
+        })
+    }
+
+    /// Finds the cursors and slopes from the first, the second and the last of the `later` trips, if all of those
+    /// pass the checks and none sees another's store.
+    fn probe(&mut self, [first, second, last]: [i64; 3], later: i64) -> Option<()> {
+        let plan = self.plan;
+        self.visit(first)?;
+        for Stream { access, .. } in &plan.streams {
+            let (allocation, address) = locate(self.registers, &mut self.memory.allocations, access)?;
+            let reach = address..=address + u64::from(access.width.bytes - 1);
+            self.cursors.push(Cursor {
+                allocation: allocation.id,
+                address,
+                stride: 0,
+                width: access.width,
+                reach,
+            });
         }
-        Some(cursors)
+        for input in &plan.inputs {
+            self.slopes.push((0, get::<D>(self.registers, input.0)?));
+        }
+        for (variable, trips) in [(second, 1), (last, later - 1)] {
+            self.visit(variable)?;
+            for (stream, cursor) in plan.streams.iter().zip(&mut self.cursors).filter(|it| it.0.moves) {
+                let address = locate(self.registers, &mut self.memory.allocations, &stream.access)?.1;
+                let distance = address as i64 - cursor.address as i64;
+                cursor.stride = if variable == second { distance } else { cursor.stride };
+                // Addresses that wrap around could be inside at both ends and outside between them.
+                (cursor.stride.checked_mul(trips)? == distance).then_some(())?;
+                cursor.reach = address.min(cursor.address)
+                    ..=address.max(cursor.address) + u64::from(cursor.width.bytes - 1);
+            }
+            for (input, (slope, next)) in
+                plan.inputs.iter().zip(&mut self.slopes).filter(|_| variable == second)
+            {
+                *slope = get::<D>(self.registers, input.0)?.wrapping_sub(*next);
+            }
+        }
+        let streams = || plan.streams.iter().zip(&self.cursors).enumerate();
+        let is_safe =
+            streams().filter(|(_, (stream, _))| stream.after.is_some()).all(|(number, (stream, cursor))| {
+                !self.memory.allocations[cursor.allocation.place()]
+                    .guards(*cursor.reach.start(), *cursor.reach.end())
+                    && (cursor.stride != 0 || !stream.moves)
+                    && streams().all(|(other, (_, its))| other == number || !cursor.meets(its))
+            });
+        is_safe.then_some(())
     }
 
     /// Runs all of the next trips or none.
-    fn batch(&mut self, cursors: &mut [Cursor], trips: usize) -> Option<()> {
+    fn batch(&mut self, trips: usize) -> Option<()> {
         let plan = self.plan;
-        for &(input, column) in &plan.inputs {
-            let (now, step) = match input {
-                Input::Register(register) if register == plan.repeat.variable => (self.now, self.step),
-                Input::Register(register) => (D::bits(self.registers[register as usize])? as i64, 0),
-                Input::Constant(bits) => (bits as i64, 0),
-            };
-            for (cell, trip) in self.column(column, 0..trips).iter().zip(1..) {
-                cell.set(now.wrapping_add(step.wrapping_mul(trip)) as u64);
+        for (&(register, column), &(slope, next)) in plan.inputs.iter().zip(&self.slopes) {
+            let next = if slope == 0 { get::<D>(self.registers, register)? } else { next };
+            for (cell, trip) in self.column(column, 0..trips).iter().zip(0..) {
+                cell.set(next.wrapping_add(slope.wrapping_mul(trip)));
             }
         }
-        plan.streams
-            .iter()
-            .zip(&*cursors)
-            .try_for_each(|(stream, cursor)| self.gather(stream, cursor, trips))?;
+        (0..plan.streams.len()).try_for_each(|number| self.gather(number, trips))?;
 
         plan.independent.iter().try_for_each(|op| self.compute(op, 0..trips))?;
         match &plan.recurrent[..] {
@@ -149,21 +181,29 @@ impl<'a, D: Domain> Loop<'a, D> {
             }
         }
 
+        if self.races.in_parallel() {
+            (0..plan.streams.len()).try_for_each(|number| self.record(number, trips))?;
+        }
+
+        for (slope, next) in &mut self.slopes {
+            *next = next.wrapping_add(slope.wrapping_mul(trips as u64));
+        }
         for &(register, column) in &plan.carried {
             self.registers[register as usize] = D::known(self.column(column, 0..trips)[trips - 1].get());
         }
-        for (stream, cursor) in plan.streams.iter().zip(cursors) {
+        for (number, stream) in plan.streams.iter().enumerate() {
             if let Some(after) = stream.after {
-                self.scatter(self.column(after, if stream.moves { 0 } else { trips - 1 }..trips), cursor);
+                self.scatter(self.column(after, if stream.moves { 0 } else { trips - 1 }..trips), number);
             }
-            cursor.address = cursor.at(trips);
+            self.cursors[number].address = self.cursors[number].at(trips);
         }
         Some(())
     }
 
     /// Reads what a stream's cells hold as their trips begin, and makes their pages.
     #[inline(never)]
-    fn gather(&mut self, stream: &Stream, cursor: &Cursor, trips: usize) -> Option<()> {
+    fn gather(&mut self, number: usize, trips: usize) -> Option<()> {
+        let (stream, cursor) = (&self.plan.streams[number], &self.cursors[number]);
         let cells = stream.before.map(|column| self.column(column, 0..trips));
         let (budget, width) = (&mut self.memory.budget, cursor.width);
         let contents = &mut self.memory.allocations[cursor.allocation.place()].contents;
@@ -191,8 +231,28 @@ impl<'a, D: Domain> Loop<'a, D> {
         Some(())
     }
 
+    /// Records a stream's accesses in a parallel loop, up to one that races.
     #[inline(never)]
-    fn scatter(&mut self, cells: &[Cell<u64>], cursor: &Cursor) {
+    fn record(&mut self, number: usize, trips: usize) -> Option<()> {
+        let (stream, cursor) = (&self.plan.streams[number], &self.cursors[number]);
+        let allocation = &self.memory.allocations[cursor.allocation.place()];
+        let by = (if stream.after.is_some() { Touch::Write } else { Touch::Read }, stream.op);
+        (0..if stream.moves { trips } else { 1 }).take_while(|_| allocation.holders.is_none()).try_for_each(
+            |trip| {
+                let budget =
+                    Some(&mut self.memory.budget).filter(|budget| budget.has_room(MOST_FOR_A_PAGE))?;
+                self.races
+                    .touch(allocation, (cursor.at(trip), cursor.width), by, budget)
+                    .ok()?
+                    .is_none()
+                    .then_some(())
+            },
+        )
+    }
+
+    #[inline(never)]
+    fn scatter(&mut self, cells: &[Cell<u64>], number: usize) {
+        let cursor = &self.cursors[number];
         let contents = &mut self.memory.allocations[cursor.allocation.place()].contents;
         let (width, mut trip) = (cursor.width, 0);
         while trip < cells.len() {

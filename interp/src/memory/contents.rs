@@ -16,7 +16,7 @@ pub(crate) const PAGE_BYTES: u64 = 4096;
 const NEAR_PAGES: u64 = 4096;
 
 /// More than making one page can take, with the growth of the table of pages.
-const MOST_FOR_A_PAGE: u64 = 1 << 20;
+pub(crate) const MOST_FOR_A_PAGE: u64 = 1 << 20;
 
 /// What part of an allocation holds before anything is stored.
 #[derive(Clone, Debug, PartialEq)]

@@ -14,7 +14,7 @@ use std::sync::Arc;
 
 use affirun_ir::Position;
 pub use buffer::{Alias, Buffer};
-pub(crate) use contents::{Contents, Seed};
+pub(crate) use contents::{Contents, MOST_FOR_A_PAGE, Seed};
 pub(crate) use dma::Transfers;
 pub(crate) use geometry::{Dim, Dims, Geometry, Indices, advance, row_major};
 pub(crate) use race::{Conflict, Races, Touch};

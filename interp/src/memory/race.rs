@@ -129,7 +129,9 @@ impl Races {
             match touch {
                 Touch::Read if read.is_none() => shadow.read = now,
                 Touch::Read => {}
-                Touch::Write => (found, shadow.write) = (found.or(read), now),
+                // A race stays on record, since the fast path leaves it to be found again.
+                Touch::Write if found.is_some() || read.is_some() => found = found.or(read),
+                Touch::Write => shadow.write = now,
                 Touch::Atomic => found = found.or(read),
             }
         }

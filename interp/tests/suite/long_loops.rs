@@ -117,12 +117,58 @@ fn seen(outcome: &Execution, text: &str) -> impl PartialEq + std::fmt::Debug + u
     (outcome.stop.clone(), outcome.steps, outcome.open.clone(), cells)
 }
 
+/// A loop as the lowerings leave it, with its subscripts worked out by ops, perhaps inside a parallel loop.
+fn lowered_program(random: &mut Rng) -> String {
+    let mut indices: Vec<String> = ["%i", "%i", "%o", "%c1", "%c3", "%big"].map(String::from).into();
+    let mut body = String::new();
+    for number in 0..random.usize(1..4) {
+        let [a, b] = [(); 2].map(|()| random.choice(&indices).unwrap());
+        let op = random.choice(["addi", "addi", "subi", "muli", "muli"]).unwrap();
+        body += &match random.u8(..8) {
+            0 => format!("%j{number} = arith.remui {a}, {b} : index\n"),
+            1 => format!("%j{number} = arith.{op} {a}, {b} overflow<nuw> : index\n"),
+            2 => format!("%j{number} = arith.{op} {a}, {b} overflow<nsw> : index\n"),
+            _ => format!("%j{number} = arith.{op} {a}, {b} : index\n"),
+        };
+        indices.push(format!("%j{number}"));
+    }
+    let [from, to, data] =
+        [0, 0, 2].map(|skip| random.choice(&indices[skip..]).unwrap().replace("%big", "%i"));
+    let [source, target] = [(); 2].map(|()| random.choice(["%a", "%b", "%c"]).unwrap());
+    body += &format!(
+        "%v = memref.load {source}[{from}] : M %w = arith.index_cast {data} : index to i64 %t = arith.xori %v, %w : i64
+         %sum = arith.addi %p, %t : i64 memref.store %t, {target}[{to}] : M"
+    );
+    let (upper, step) = (random.u32(10..600), random.choice(["%c1", "%c3"]).unwrap());
+    let inner = match random.bool() {
+        true => format!("scf.for %i = %c1 to %n step {step} iter_args(%p = %x) -> i64 {{ {body} scf.yield %sum : i64 }}"),
+        false => format!(
+            "scf.execute_region -> i64 {{ cf.br ^test(%c1, %x : index, i64)
+             ^test(%i: index, %p: i64): %more = arith.cmpi slt, %i, %n : index cf.cond_br %more, ^body, ^end
+             ^body: {body} %next = arith.addi %i, {step} : index cf.br ^test(%next, %sum : index, i64)
+             ^end: %end = arith.index_cast %i : index to i64 %both = arith.addi %p, %end : i64 scf.yield %both : i64 }}"
+        ),
+    };
+    let outer = random
+        .choice(["affine.for %o = 0 to 1400 step 700", "affine.parallel (%o) = (0) to (1400) step (700)"])
+        .unwrap();
+    let text = format!(
+        "func.func @f(%a: M, %b: M, %c: M, %x: i64) {{
+           %c1 = arith.constant 1 : index %c3 = arith.constant 3 : index %n = arith.constant {upper} : index
+           %big = arith.constant 0x4000000000000000 : index
+           {outer} {{ %r = {inner} memref.store %r, %c[%o] : M }}
+           return
+         }}"
+    );
+    text.replace('M', "memref<2000xi64>")
+}
+
 #[test]
 fn vectorized_loops_give_what_single_steps_give() {
-    let samples = std::env::var("AFFIRUN_SAMPLES").map_or(1000, |count| count.parse().unwrap());
+    let samples = std::env::var("AFFIRUN_SAMPLES").map_or(2000, |count| count.parse().unwrap());
     let (mut random, stubs, mut finished) = (Rng::with_seed(1), Stubs::new(), 0);
     for _ in 0..samples {
-        let text = program(&mut random);
+        let text = if random.bool() { program(&mut random) } else { lowered_program(&mut random) };
         let buffer = |seed| Input::new([2000], Fill::random(seed, Distribution::Positive)).into();
         let arguments = [buffer(1), buffer(2), buffer(3), Argument::Scalar(0x3F00_0000_3F00_3803)];
         let mut limits = Limits::default();
