@@ -10,8 +10,9 @@ use affirun_oracle::concatenate;
 /// The pipeline that takes a standalone program to the LLVM dialect.
 /// `arith-expand` gets only what cannot be converted directly, since its `maximumf` does not order zeros.
 const LOWERING: &str = "builtin.module(convert-elementwise-to-linalg,\
-    one-shot-bufferize{bufferize-function-boundaries allow-return-allocs-from-loops},convert-linalg-to-loops,\
-    scf-forall-to-for,convert-bufferization-to-memref,expand-strided-metadata,func.func(affine-expand-index-ops),lower-affine,\
+    one-shot-bufferize{bufferize-function-boundaries allow-return-allocs-from-loops \
+    function-boundary-type-conversion=fully-dynamic-layout-map},convert-linalg-to-loops,scf-forall-to-for,\
+    convert-bufferization-to-memref,expand-strided-metadata,func.func(affine-expand-index-ops),lower-affine,\
     convert-vector-to-scf,lower-affine,convert-math-to-funcs,convert-scf-to-cf,convert-vector-to-llvm,\
     convert-math-to-llvm,convert-math-to-libm,convert-arith-to-llvm,arith-expand,finalize-memref-to-llvm,\
     convert-func-to-llvm,convert-arith-to-llvm,convert-index-to-llvm,convert-cf-to-llvm,convert-ub-to-llvm,\

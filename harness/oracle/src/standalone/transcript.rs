@@ -32,8 +32,11 @@ impl Trial<'_> {
 
     /// The returned buffers that a later one could share its memory with, if that has cells.
     pub(super) fn earlier_buffers(&self, result: usize) -> impl Iterator<Item = (usize, &Buffer)> {
-        let filled =
-            |at: usize| self.outcome.results[at].as_buffer().filter(|it| !it.is_empty() && !it.is_freed());
+        let filled = |at: usize| {
+            self.outcome.results[at]
+                .as_buffer()
+                .filter(|it| !it.is_empty() && !it.is_freed() && !it.is_tensor())
+        };
         (0..result).filter_map(move |at| filled(result).and(filled(at)).map(|buffer| (at, buffer)))
     }
 
