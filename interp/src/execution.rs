@@ -49,7 +49,7 @@ impl Execution {
 pub enum Datum {
     /// An integer, index or float; a value of an unknown type is a 64-bit token.
     Scalar(Type, Option<u64>),
-    /// A vector, with its lanes in row-major order.
+    /// A vector, with its lanes in row-major order, or a complex number, with its real and imaginary parts.
     Vector(Type, Vec<Option<u64>>),
     /// A memref or a tensor.
     Buffer(Buffer),
@@ -154,7 +154,7 @@ pub(crate) struct Observations<D: Domain> {
 impl Seen<Concrete> {
     pub fn into_datum(self) -> Datum {
         match self {
-            Self::Lanes(ty @ Type::Vector(_), lanes) => {
+            Self::Lanes(ty @ (Type::Vector(_) | Type::Complex(_)), lanes) => {
                 Datum::Vector(ty, lanes.into_iter().map(Concrete::bits).collect())
             }
             Self::Lanes(ty, lanes) => Datum::Scalar(ty, Concrete::bits(lanes[0])),

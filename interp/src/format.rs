@@ -24,7 +24,7 @@ impl Format {
 
     /// As [`Format::of`], but `None` for a vector.
     pub fn of_scalar(ty: &Type) -> Option<Self> {
-        Self::of(ty).filter(|_| ty.as_vector().is_none())
+        Self::of(ty).filter(|_| ty.lane_shape().is_none())
     }
 
     pub fn ty(self) -> Type {
@@ -90,9 +90,9 @@ impl Width {
     }
 }
 
-/// The sizes of a vector; none for any other type.
+/// The sizes of a vector, `[2]` for a complex number, and none for any other type.
 pub(crate) fn lane_shape(ty: &Type) -> &[i64] {
-    ty.as_vector().map_or(&[], |vector| &vector.shape)
+    ty.lane_shape().unwrap_or_default()
 }
 
 /// How many lanes a vector has; one for any other type.

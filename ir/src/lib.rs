@@ -42,6 +42,7 @@ pub use dialect::arith::{Compute, ConstantOp, FloatPredicate, IntPredicate, Redu
 pub use dialect::bufferization::BufferizationOp;
 pub use dialect::builtin::{Module, Visibility};
 pub use dialect::cf::{CfOp, Successor, Switch};
+pub use dialect::complex::ComplexOp;
 pub use dialect::func::{Func, FuncOp};
 pub use dialect::linalg::{IteratorKind, LinalgOp, Packing, Structured, Winograd};
 pub use dialect::memref::{Global, MemRefOp, Prefetch, Reshape, Slice};

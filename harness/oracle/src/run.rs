@@ -5,7 +5,7 @@ use affirun_ir::{Func, Module, Visibility};
 
 use crate::inputs::Recipe;
 use crate::loops::Loops;
-use crate::settings::unused_arg;
+use crate::settings::{at_vscale, unused_arg};
 use crate::{InputError, Inputs, Settings};
 
 /// Runs a verified module as `affirun run` does, and gives the inputs that it used. The trace is left empty.
@@ -13,7 +13,8 @@ use crate::{InputError, Inputs, Settings};
 /// It starts at the settings' entry, else at `main`, else at the only public function. What the settings
 /// leave open is made up so that the run is defined, unless that takes skipping the loops that were not.
 pub fn run(module: &Module, settings: &Settings) -> Result<(Inputs, Outcome), InputError> {
-    let program = Program::new(module, &settings.stubs);
+    let module = at_vscale(module, settings.vscale);
+    let program = Program::new(&module, &settings.stubs);
     let (name, func) = entry(&program, settings)?;
     unused_arg(&settings.args, func.ty.inputs.len()).map_or(Ok(()), Err)?;
     let loops = Loops::of(&program);

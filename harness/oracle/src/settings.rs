@@ -2,10 +2,11 @@
 
 use std::borrow::Cow;
 use std::fmt;
+use std::num::NonZeroU32;
 use std::sync::Arc;
 
 use affirun_interp::{Argument, Interpreter, Limits, Run, Stubs};
-use affirun_ir::Func;
+use affirun_ir::{Func, Module};
 
 use crate::Solver;
 use crate::inputs::{InputError, Inputs, Maker, Recipe, Spec, Supplier, reachable};
@@ -31,6 +32,8 @@ pub struct Settings {
     pub stub_values: Vec<(String, Spec)>,
     /// The calls that come before the one that is run or compared: each a function, and arguments as in `args`.
     pub earlier_calls: Vec<(String, Vec<(usize, Spec)>)>,
+    /// What scalable vectors are multiplied by; `None` for 1 in a run, and for several values in a check.
+    pub vscale: Option<NonZeroU32>,
     /// What functions without a body do.
     pub stubs: Stubs,
     /// What one run may spend.
@@ -83,6 +86,7 @@ impl Settings {
             globals: Vec::new(),
             stub_values: Vec::new(),
             earlier_calls: Vec::new(),
+            vscale: None,
             counted_steps: 30_000_000_000,
             entry: None,
             args: Vec::new(),
@@ -122,6 +126,7 @@ impl Settings {
     ) -> Result<Maker<'a>, InputError> {
         let ((source, func), memory) = (sides[0], self.limits.memory);
         let mut maker = Maker::new(name, func, &self.args, memory)?;
+        maker.vscale = self.vscale;
         let is_thorough = self.effort != Effort::Quick
             || self.trials > 2
             || !self.globals.is_empty()
@@ -168,6 +173,13 @@ impl Settings {
         let run = inputs.to_run(arguments).limits(self.limits);
         self.progress.as_ref().map_or(run, |progress| run.progress(&*progress.0))
     }
+}
+
+/// The module that is run where `vscale` has this value. If that is invalid, it is the module itself,
+/// whose scalable vectors are unsupported.
+pub(crate) fn at_vscale(module: &Module, vscale: Option<NonZeroU32>) -> Cow<'_, Module> {
+    let fixed = module.is_scalable().then(|| module.at_vscale(vscale.unwrap_or(NonZeroU32::MIN)));
+    fixed.filter(|fixed| affirun_ir::verify(fixed).is_ok()).map_or(Cow::Borrowed(module), Cow::Owned)
 }
 
 /// The complaint about an `--arg` whose number is `count` or more.

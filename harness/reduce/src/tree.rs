@@ -109,12 +109,15 @@ pub(crate) fn add_constant(body: &mut Region, values: &mut Values, ty: &Type, nu
         Type::Float(float) => float.encode(number as f64),
         lane => number.cast_unsigned() & (u64::MAX >> (64 - lane.bits()?)),
     };
-    let literal = match ty {
-        Type::Vector(_) | Type::Tensor(_) => Literal::Dense(Elements::new(vec![bits]).into()),
-        _ => Literal::Scalar(bits),
+    let (op, literal) = match ty {
+        Type::Complex(_) => (ConstantOp::Complex, Literal::Dense(Elements::new(vec![bits, 0]).into())),
+        Type::Vector(_) | Type::Tensor(_) => {
+            (ConstantOp::Arith, Literal::Dense(Elements::new(vec![bits]).into()))
+        }
+        _ => (ConstantOp::Arith, Literal::Scalar(bits)),
     };
     let value = values.add_named(ty.clone(), &format!("c{number}"));
-    let op = Op::new(OpKind::Constant(ConstantOp::Arith, literal), &[], &[value]);
+    let op = Op::new(OpKind::Constant(op, literal), &[], &[value]);
     body.blocks.first_mut()?.ops.insert(0, op);
     Some(value)
 }

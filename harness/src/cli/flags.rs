@@ -167,6 +167,9 @@ pub struct RunFlags {
     /// Call a function first, for what it leaves in the globals: 'set_mode 0=3'
     #[arg(long = "after", value_name = "'F N=SPEC...'", value_parser = call)]
     earlier_calls: Vec<(String, Vec<(usize, Spec)>)>,
+    /// What scalable vectors are multiplied by [default: 1 for a run; 1, 2, 3 and 8 for a check]
+    #[arg(long, value_name = "N")]
+    vscale: Option<std::num::NonZeroU32>,
     /// What made-up inputs and stubs draw from
     #[arg(long, value_name = "S", default_value_t = 0)]
     seed: u64,
@@ -205,6 +208,7 @@ impl RunFlags {
         settings.globals = self.globals.clone();
         settings.stub_values = self.stub_values.clone();
         settings.earlier_calls = self.earlier_calls.clone();
+        settings.vscale = self.vscale;
         settings.seed = self.seed;
         if let Some(steps) = self.max_steps {
             (settings.counted_steps, settings.limits.steps) = (settings.limits.steps, steps);

@@ -198,7 +198,7 @@ fn diagnose(
 ) -> Diagnostic {
     let origin = matches!(stop.reason, Reason::Undefined(UndefinedBehaviour::UndefinedValue(_))).then(|| {
         let arguments = inputs.to_arguments();
-        Program::new(module, &settings.stubs)
+        Program::new(&inputs.module(module), &settings.stubs)
             .origin(&settings.run(inputs, &arguments).without_trace(), &Observed::Stop)
     });
     Diagnostic::of_stop(stop, origin.flatten().as_ref(), source, stubs)
@@ -218,11 +218,9 @@ type Scalars<'a> = Box<dyn Iterator<Item = Option<u64>> + 'a>;
 fn cells(datum: &Datum) -> (Option<Vec<i64>>, Type, Scalars<'_>) {
     match datum {
         Datum::Scalar(ty, bits) => (None, ty.clone(), Box::new([*bits].into_iter())),
-        Datum::Vector(ty, lanes) => (
-            ty.as_vector().map(|vector| vector.shape.clone()),
-            ty.lane().clone(),
-            Box::new(lanes.iter().copied()),
-        ),
+        Datum::Vector(ty, lanes) => {
+            (ty.lane_shape().map(Vec::from), ty.lane().clone(), Box::new(lanes.iter().copied()))
+        }
         Datum::Buffer(buffer) => (Some(buffer.shape()), buffer.element(), Box::new(buffer.cells())),
         _ => (None, Type::Index, Box::new([None].into_iter())),
     }

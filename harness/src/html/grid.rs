@@ -52,7 +52,7 @@ impl<'a> Grid<'a> {
         let data = [datum(&wrong.subject, &miscompile.source)?, datum(&wrong.subject, &miscompile.target)?];
         let shape = match &data[0] {
             Datum::Buffer(buffer) => buffer.shape(),
-            Datum::Vector(ty, _) => ty.as_vector()?.shape.clone(),
+            Datum::Vector(ty, _) => ty.lane_shape()?.to_vec(),
             _ => Vec::new(),
         };
         let (height, width) = match shape[..] {

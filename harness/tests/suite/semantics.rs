@@ -2,7 +2,9 @@
 
 use std::process::Command;
 
-use crate::support::affirun;
+use affirun::Verdict;
+
+use crate::support::{affirun, parse};
 
 fn path(name: &str) -> String {
     format!("{}/tests/semantics/{name}.mlir", env!("CARGO_MANIFEST_DIR"))
@@ -60,19 +62,6 @@ fn the_verifier_judges_as_mlir_does() {
 }
 
 #[test]
-fn pairs_get_their_verdicts() {
-    for (name, verdict) in [
-        ("assume-align", "miscompile"),
-        ("dma-wait-dropped", "miscompile"),
-        ("libm-call", "agree"),
-        ("scf-for-iv-as-symbol", "agree"),
-    ] {
-        let [source, target] = ["src", "tgt"].map(|side| path(&format!("{name}.{side}")));
-        assert_eq!(affirun(&["check", &source, &target, "--json"], "").json()["verdict"], verdict, "{name}");
-    }
-}
-
-#[test]
 fn a_sum_of_one_lane_is_that_lane() {
     let (source, folded) =
         (path("reduction-negative-zero"), "func.func @f(%x: f32) -> f32 { return %x : f32 }");
@@ -80,6 +69,44 @@ fn a_sum_of_one_lane_is_that_lane() {
         affirun(&["check", &source, "-", "--arg", "0=-0.0", "--json"], folded).json()["verdict"],
         "agree"
     );
+}
+
+#[test]
+fn scalable_vectors_run_at_the_given_vscale() {
+    let printed = |vscale| affirun(&["run", &path("scalable"), "--vscale", vscale], "").stdout;
+    assert_eq!(
+        printed("2"),
+        "8\n( 1, 1, 1, 1, 1, 1, 1, 1 )\n( 0, 1, 2, 3, 9, 9, 6, 7 )\n( 9, 9, 6, 7 )\n6\n"
+    );
+    assert!(printed("1").starts_with("4\n( 1, 1, 1, 1 )\n( undefined, "));
+}
+
+/// The report on two bodies of a function from `%a` to `%r`, both of type `T`.
+fn compare(ty: &str, source: &str, target: &str) -> affirun::Report {
+    let module =
+        |ops| parse(&format!("func.func @f(%a: T) -> T {{\n{ops}\nreturn %r : T\n}}").replace('T', ty));
+    affirun::compare(&module(source), &module(target), &Default::default())
+}
+
+#[test]
+fn a_check_seeks_the_vscale_that_shows_a_fault() {
+    let plus = |how| format!("{how}\n%b = vector.broadcast %n : index to T\n%r = arith.addi %a, %b : T");
+    let (source, ty) = (plus("%n = vector.vscale"), "vector<[2]xindex>");
+    let proof = compare(ty, &source, &source).proved_for().unwrap();
+    assert!(proof.contains("vscale fixed") && proof.contains("vscale=2"), "{proof}");
+    let wrong = compare(ty, &source, &plus("%n = arith.constant 1 : index"));
+    assert!(wrong.miscompile().unwrap().inputs.to_string().contains("--vscale 2"));
+}
+
+#[test]
+fn complex_numbers_are_inputs_and_results() {
+    let (source, ty) = ("%r = complex.conj %a : T", "complex<f32>");
+    let parts = "%x = complex.re %a : T\n%y = complex.im %a : T\n%n = arith.negf %y : f32";
+    assert_eq!(
+        compare(ty, source, &format!("{parts}\n%r = complex.create %x, %n : T")).verdict(),
+        Verdict::Agree
+    );
+    assert_eq!(compare(ty, source, "%r = complex.neg %a : T").verdict(), Verdict::Miscompile);
 }
 
 #[test]

@@ -9,6 +9,7 @@ mod arith;
 mod bufferization;
 mod builtin;
 mod cf;
+mod complex;
 mod elementwise;
 mod func;
 mod index;
@@ -76,6 +77,7 @@ impl<'p, D: Domain> Machine<'p, D> {
             OpKind::Affine(affine) => self.affine(op, affine),
             OpKind::MemRef(MemRefOp::Clone) => self.clone_buffer(op),
             OpKind::Cf(cf) => self.cf(op, cf),
+            OpKind::Complex(complex, flags) => self.complex(op, *complex, *flags),
             OpKind::Call(func) => self.func(op, func),
             OpKind::MemRef(memref) => self.memref(op, memref),
             OpKind::Scf(scf) => self.scf(op, scf),

@@ -50,7 +50,8 @@ pub fn bits(datum: &Datum) -> Vec<Option<u64>> {
 }
 
 /// `arith-expand` comes late, since its `maximumf` and `minimumf` do not order zeros by sign.
-const LOWERING: &str = "builtin.module(convert-math-to-funcs,math-expand-ops{ops=clampf},expand-realloc,\
+const LOWERING: &str = "builtin.module(convert-complex-to-standard,convert-complex-to-llvm,\
+    convert-math-to-funcs,math-expand-ops{ops=clampf},expand-realloc,\
     convert-bufferization-to-memref,\
     func.func(lower-vector-multi-reduction,test-vector-scan-lowering,lower-vector-mask),expand-strided-metadata,\
     func.func(affine-expand-index-ops),lower-affine,convert-vector-to-scf,lower-affine,convert-scf-to-cf,\

@@ -86,7 +86,7 @@ impl Type {
         }
     }
 
-    /// As [`Type::lane`], also of a scalable vector.
+    /// The lane type of any vector; any other type itself.
     pub(crate) fn any_lane(&self) -> &Type {
         self.any_vector().map_or(self, |vector| &vector.element)
     }
@@ -134,15 +134,6 @@ impl Type {
             true => Self::Scalable(Arc::new(ScalableType { base, scalable })),
             false => Self::Vector(Arc::new(base)),
         }
-    }
-
-    /// The fixed vector that a scalable one is for this `vscale`; any other type itself.
-    #[doc(hidden)]
-    pub fn at_vscale(&self, vscale: i64) -> Type {
-        let Self::Scalable(vector) = self else { return self.clone() };
-        let size = |(&size, &scales): (&i64, &bool)| if scales { size.saturating_mul(vscale) } else { size };
-        let shape: Vec<_> = vector.base.shape.iter().zip(&vector.scalable).map(size).collect();
-        Self::vector(shape, vector.base.element.clone())
     }
 
     /// The type of the numbers in a constant with elements of this type, and how many make one element.

@@ -222,10 +222,28 @@ impl Type {
         }
     }
 
-    /// A vector's lane type; any other type itself.
+    /// A vector's lane type, or the type of a complex number's parts; any other type itself.
     #[inline]
     pub fn lane(&self) -> &Type {
-        self.as_vector().map_or(self, |vector| &vector.element)
+        match self {
+            Self::Vector(vector) => &vector.element,
+            Self::Complex(FloatType::F16) => &Self::Float(FloatType::F16),
+            Self::Complex(FloatType::BF16) => &Self::Float(FloatType::BF16),
+            Self::Complex(FloatType::F32) => &Self::Float(FloatType::F32),
+            Self::Complex(FloatType::F64) => &Self::Float(FloatType::F64),
+            _ => self,
+        }
+    }
+
+    /// How the numbers of type [`Type::lane`] are arranged in a vector or a complex number.
+    #[doc(hidden)]
+    #[inline]
+    pub fn lane_shape(&self) -> Option<&[i64]> {
+        match self {
+            Self::Vector(vector) => Some(&vector.shape),
+            Self::Complex(_) => Some(&[2]),
+            _ => None,
+        }
     }
 
     /// The width in bits of an integer, index or float.

@@ -84,6 +84,14 @@ impl Values {
         self.0[value.index()].location = location;
     }
 
+    pub(crate) fn types(&self) -> impl Iterator<Item = &Type> {
+        self.0.iter().map(|entry| &entry.ty)
+    }
+
+    pub(crate) fn types_mut(&mut self) -> impl Iterator<Item = &mut Type> {
+        self.0.iter_mut().map(|entry| &mut entry.ty)
+    }
+
     pub(crate) fn names(&self) -> impl Iterator<Item = &str> {
         self.0.iter().map(|entry| entry.name.as_str())
     }

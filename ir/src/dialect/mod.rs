@@ -10,6 +10,7 @@ pub mod arith;
 pub mod bufferization;
 pub mod builtin;
 pub mod cf;
+pub mod complex;
 pub mod func;
 pub mod linalg;
 pub mod memref;
@@ -31,6 +32,7 @@ use arith::{Compute, ConstantOp};
 use bufferization::BufferizationOp;
 use builtin::{Module, Visibility};
 use cf::CfOp;
+use complex::ComplexOp;
 use func::{Func, FuncOp};
 use linalg::{LinalgOp, Structured};
 use memref::{Global, MemRefOp, Reshape, Slice};
@@ -84,6 +86,8 @@ pub enum OpKind {
     UnrealizedCast,
     /// `ub.unreachable`.
     Unreachable,
+    /// An op of the `complex` dialect, with its fastmath flags.
+    Complex(ComplexOp, Flags),
 }
 
 /// The names that ops had in earlier releases.
@@ -115,6 +119,7 @@ fn definitions() -> impl Iterator<Item = &'static Definition> {
         &arith::CONSTANTS,
         &bufferization::OPS,
         &cf::OPS,
+        &complex::OPS,
         &linalg::OPS,
         &linalg::STRUCTURED,
         &tensor::OPS,
@@ -153,6 +158,7 @@ impl OpKind {
             Self::Vector(op) => op.definition(),
             Self::Scf(op) => op.definition(),
             Self::Cf(op) => op.definition(),
+            Self::Complex(op, _) => &complex::OPS[*op as usize],
             Self::Call(op) => op.definition(),
             Self::Unknown(_) => &UNKNOWN,
             Self::Tensor(op) => op.definition(),

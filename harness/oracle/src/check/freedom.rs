@@ -18,9 +18,9 @@ const SLOWDOWN: u64 = 20;
 const ROUNDING: [Openness; 3] = [Openness::InexactMath, Openness::FastMath, Openness::ReductionOrder];
 
 /// The kinds whose effects can be followed from value to value.
-const FOLLOWED: [Openness; 6] = {
+const FOLLOWED: [Openness; 7] = {
     use Openness::*;
-    [InexactMath, FastMath, ReductionOrder, NanBits, SignedZeros, ParallelOrder]
+    [InexactMath, FastMath, ReductionOrder, NanBits, SignedZeros, ParallelOrder, OuterBound]
 };
 
 /// One trial that both programs finished.
@@ -255,7 +255,9 @@ fn is_defined(source: &Execution, observed: &Observed) -> bool {
 fn unlicensed(pair: Pair<'_>, source: &Execution) -> Vec<OpId> {
     fn flags(op: &Op) -> Option<Flags> {
         match op.kind {
-            OpKind::Compute(_, flags) | OpKind::Vector(VectorOp::Reduction(_, flags)) => Some(flags),
+            OpKind::Compute(_, flags)
+            | OpKind::Complex(_, flags)
+            | OpKind::Vector(VectorOp::Reduction(_, flags)) => Some(flags),
             _ => None,
         }
     }

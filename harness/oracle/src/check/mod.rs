@@ -13,6 +13,7 @@ mod proof;
 mod reach;
 mod render;
 mod report;
+mod scalable;
 mod search;
 mod simplify;
 mod trials;
@@ -38,7 +39,14 @@ pub fn compare(source: &Module, target: &Module, settings: &Settings) -> Report 
 }
 
 /// As [`compare`], for a report that could have held a crash.
-pub fn examine<C>(source_module: &Module, target_module: &Module, settings: &Settings) -> Report<C> {
+pub fn examine<C>(source: &Module, target: &Module, settings: &Settings) -> Report<C> {
+    match source.is_scalable() || target.is_scalable() {
+        true => scalable::examine(source, target, settings),
+        false => examine_fixed(source, target, settings),
+    }
+}
+
+fn examine_fixed<C>(source_module: &Module, target_module: &Module, settings: &Settings) -> Report<C> {
     let source = Program::new(source_module, &settings.stubs);
     let target = Program::new(target_module, &settings.stubs);
     let functions = match choose(&source, settings) {

@@ -30,6 +30,8 @@ pub enum Fixed {
     Overlap,
     /// The sizes that the types of what stubs return leave open.
     StubSizes,
+    /// What scalable vectors are multiplied by.
+    VScale,
 }
 
 impl fmt::Display for Fixed {
@@ -39,6 +41,7 @@ impl fmt::Display for Fixed {
             Self::Layout(argument) => write!(f, "the shape and layout of argument {argument}"),
             Self::Overlap => f.write_str("the overlap of buffers"),
             Self::StubSizes => f.write_str("the sizes of what stubs return"),
+            Self::VScale => f.write_str("vscale"),
         }
     }
 }

@@ -258,6 +258,17 @@ impl Doubt {
         Self::Stopped { side, stop: Box::new(stop), inputs }
     }
 
+    /// Whether the inputs only showed too little, and nothing was seen that could be wrong.
+    pub(super) fn is_lack_of_evidence(&self) -> bool {
+        match self {
+            Self::Stopped { side: Side::Source, stop, .. } => matches!(stop.reason, Reason::Undefined(_)),
+            _ => matches!(
+                self,
+                Self::NoLoopRan | Self::NothingObservable | Self::AllUndefined | Self::NotFinite
+            ),
+        }
+    }
+
     /// A word for its kind, as JSON and summaries spell it.
     pub fn name(&self) -> &'static str {
         match self {

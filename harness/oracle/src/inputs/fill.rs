@@ -48,7 +48,7 @@ impl Fill {
             Self::File { cells, .. } => cells.get(position as usize).copied().unwrap_or(0),
             Self::Shared(_) => Pattern::Positive.bits(element.lane(), shape, 0, position),
             Self::Except(base, cells) => {
-                let lanes = element.as_vector().map_or(&[][..], |vector| &vector.shape);
+                let lanes = element.lane_shape().unwrap_or_default();
                 let length = shape.iter().chain(lanes).copied().fold(1, i64::saturating_mul);
                 let own = cells
                     .iter()

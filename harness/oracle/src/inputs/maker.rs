@@ -27,6 +27,7 @@ pub(crate) struct Maker<'a> {
     pub constants: Constants,
     /// The calls that the user wants first.
     pub earlier: Vec<Inputs>,
+    pub vscale: Option<std::num::NonZeroU32>,
 }
 
 /// A steering scalar, or a `?` of a shape.
@@ -81,7 +82,17 @@ impl<'a> Maker<'a> {
             slots.push(slot);
         }
         let (Uses { unused, measures, .. }, constants, earlier) = (uses, Constants::default(), Vec::new());
-        Ok(Self { name: name.into(), func, slots, parameters, unused, measures, constants, earlier })
+        Ok(Self {
+            name: name.into(),
+            func,
+            slots,
+            parameters,
+            unused,
+            measures,
+            constants,
+            earlier,
+            vscale: None,
+        })
     }
 
     /// Reads the programs for their constants and, if their `stubs` are given, for the inputs that are no arguments.
@@ -270,7 +281,7 @@ impl<'a> Maker<'a> {
             );
             arguments.push(match slot.ty {
                 Type::MemRef(_) | Type::Tensor(_) => Input::Buffer(array),
-                Type::Vector(_) => Input::Vector(array),
+                Type::Vector(_) | Type::Complex(_) => Input::Vector(array),
                 _ => Input::Scalar(Number::new(&slot.ty, Some(array.cell(0)))),
             });
         }
@@ -301,10 +312,11 @@ impl<'a> Maker<'a> {
         Inputs {
             entry: self.name.clone(),
             seed,
-            arguments,
+            arguments: arguments.into(),
             unused: self.unused[..].into(),
             outside: outside.collect(),
             earlier,
+            vscale: self.vscale,
         }
     }
 

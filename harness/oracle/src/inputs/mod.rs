@@ -36,13 +36,14 @@ use crate::number::{Number, joined};
 pub struct Inputs {
     entry: Text,
     seed: u64,
-    arguments: Vec<Input>,
+    arguments: Box<[Input]>,
     /// The scalars that the source ignores, which are not worth naming.
     unused: Box<[usize]>,
     /// The globals and stubs that do not give what the seed alone would.
     outside: Box<[(Supplier, Array)]>,
     /// The calls that come first.
     earlier: Box<[Self]>,
+    vscale: Option<std::num::NonZeroU32>,
 }
 
 /// Where an input comes from.
@@ -176,6 +177,11 @@ impl Inputs {
         if self.outside.is_empty() && self.earlier.is_empty() { run } else { run.environment(self) }
     }
 
+    /// The module that these inputs are for: one whose scalable vectors have their sizes.
+    pub fn module<'m>(&self, module: &'m affirun_ir::Module) -> std::borrow::Cow<'m, affirun_ir::Module> {
+        crate::settings::at_vscale(module, self.vscale)
+    }
+
     /// How many cells the arguments have.
     pub(crate) fn cells(&self) -> u64 {
         self.arguments.iter().filter_map(Input::array).map(Array::len).fold(0, u64::saturating_add)
@@ -213,7 +219,8 @@ impl Inputs {
             Input::Buffer(array) if array.dynamic => Some(format!("{number}={}", array.layout_text())),
             _ => None,
         };
-        joined(self.arguments.iter().enumerate().filter_map(size), " ")
+        let vscale = self.vscale.map(|vscale| format!("vscale={vscale}"));
+        joined(self.arguments.iter().enumerate().filter_map(size).chain(vscale), " ")
     }
 
     /// The flags that make `affirun run` repeat this, one word each.
@@ -223,6 +230,7 @@ impl Inputs {
         for (number, argument) in self.arguments.iter().enumerate() {
             flags.extend(["--arg".into(), format!("{number}={argument}")]);
         }
+        flags.extend(self.vscale.iter().flat_map(|vscale| ["--vscale".into(), vscale.to_string()]));
         for (supplier, array) in &self.outside {
             let contents = array.fill.spelling(array.element.lane());
             flags.extend(match supplier {

@@ -75,6 +75,7 @@ impl Slot {
             }
             Type::Tensor(tensor) => (&tensor.element, ty.shape().or(cast).unwrap_or(&[None]).to_vec(), None),
             Type::Vector(vector) => (&vector.element, vector.shape.iter().copied().map(Some).collect(), None),
+            Type::Complex(_) => (ty.lane(), vec![Some(2)], None),
             _ => (ty, Vec::new(), None),
         };
         let lanes = ty
@@ -131,7 +132,7 @@ impl Slot {
                 let array =
                     npy::read(path, &lane, max_bytes).map_err(|why| format!("{}: {why}", path.display()))?;
                 let shape: Vec<i64> = array.shape().iter().map(|&size| size as i64).collect();
-                let lanes = self.element.as_vector().map_or(&[][..], |vector| &vector.shape);
+                let lanes = self.element.lane_shape().unwrap_or_default();
                 let cells =
                     shape.strip_suffix(lanes).ok_or("the file's last sizes must be those of a cell")?;
                 self.pin_shape(cells).map_err(|why| format!("{}: {why}", path.display()))?;

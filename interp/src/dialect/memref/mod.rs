@@ -150,7 +150,7 @@ impl<'p, D: Domain> Machine<'p, D> {
     /// Loads a scalar, or a vector that runs along the last dimensions.
     pub fn load_value(&mut self, result: Value, memref: Value, indices: &[i64]) -> Fallible {
         let cells = self.cells(memref)?;
-        if self.stack.ty(result).as_vector().is_some() {
+        if self.stack.ty(result).lane_shape().is_some() {
             return self.load_lanes(result, &cells, indices);
         }
         let value = self.read(&cells, indices)?;
@@ -160,7 +160,7 @@ impl<'p, D: Domain> Machine<'p, D> {
 
     pub fn store_value(&mut self, value: Value, memref: Value, indices: &[i64]) -> Fallible {
         let cells = self.cells(memref)?;
-        match self.stack.ty(value).as_vector() {
+        match self.stack.ty(value).lane_shape() {
             Some(_) => self.store_lanes(value, &cells, indices),
             None => self.write(&cells, indices, self.stack.get(value)),
         }

@@ -25,6 +25,9 @@ impl<'p, D: Domain> Machine<'p, D> {
     /// The verifier lets only those ops be masked whose arms here take the mask.
     fn masked(&mut self, op: &'p Op, vector: &VectorOp, masking: Masking) -> Fallible {
         use VectorOp::*;
+        let mut vectors =
+            op.operands.iter().filter(|&&operand| self.stack.ty(operand).any_vector().is_some());
+        vectors.try_for_each(|&vector| self.format(vector).map(drop))?;
         match vector {
             Print(print) => self.vector_print(op, print),
             Mask => self.mask(op),
@@ -54,7 +57,9 @@ impl<'p, D: Domain> Machine<'p, D> {
                     .for_each(|lane| self.stack.set(op.results[lane], self.lane(op.operands[0], lane)));
                 self.charge(op.results.len() as u64)
             }
-            VScale | ScalableExtract(_) | ScalableInsert(_) => Err(unsupported(op)),
+            VScale | ScalableExtract(_) | ScalableInsert(_) => {
+                Err(Halt::unsupported("a `vscale` that is not fixed"))
+            }
             _ => (0..op.results.len()).try_for_each(|result| self.arrange(op, vector, result)),
         }
     }

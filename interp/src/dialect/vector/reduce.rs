@@ -7,11 +7,13 @@ use crate::dialect::arith::{is_order_free, reduction};
 use crate::dialect::prelude::*;
 
 impl<D: Domain> Machine<'_, D> {
-    /// Without an accumulator it starts from its first lane: an identity could break a promise of `nnan` or `ninf`.
+    /// Without an accumulator, a float sum of several lanes starts from +0, as compiled code does. The others
+    /// start from their first lane, since an identity could break a promise of `nnan` or `ninf`.
     pub(super) fn reduce(&mut self, op: &Op, kind: Combiner, flags: Flags, mask: Option<Value>) -> Fallible {
         let (result, format) = (op.results[0], self.format(op.results[0])?);
         let ((combine, identity), lanes) = (combiner(kind, format)?, self.stack.lanes(op.operands[0]).len());
-        let mut total = op.operands.get(1).map(|&accumulator| self.stack.get(accumulator));
+        let start = (combine.op == Compute::AddF && lanes > 1).then_some(D::known(identity));
+        let mut total = op.operands.get(1).map(|&accumulator| self.stack.get(accumulator)).or(start);
         self.charge(lanes as u64)?;
         for lane in 0..lanes {
             let (bit, value) = (self.mask_bit(mask, lane)?, self.lane(op.operands[0], lane));
@@ -23,7 +25,7 @@ impl<D: Domain> Machine<'_, D> {
         }
         let total = total.unwrap_or(D::known(identity));
         self.stack.set(result, total);
-        // Compiled code starts a sum from +0, which a lone -0 does not survive.
+        // A lone -0 is folded to itself, but compiled to +0.
         let shows_start = combine.op == Compute::AddF && D::bits(total) == Some(format.encode(-0.0));
         if (lanes > 1 || shows_start) && !is_order_free(combine.op) {
             self.leave_lanes_open(result, Openness::ReductionOrder);

@@ -14,6 +14,8 @@ pub enum ConstantOp {
     IndexBool,
     /// `llvm.mlir.constant`.
     Llvm,
+    /// `complex.constant`.
+    Complex,
 }
 
 const CONSTANT: Row = row!(OpKind::Constant(_, literal),
@@ -27,7 +29,7 @@ const CONSTANT: Row = row!(OpKind::Constant(_, literal),
 );
 
 /// In the order of [`ConstantOp`].
-pub(crate) static CONSTANTS: [Definition; 4] = [
+pub(crate) static CONSTANTS: [Definition; 5] = [
     definition! { OpKind::Constant(_, literal) => "arith.constant" {
         ..CONSTANT,
         read: |p, op| {
@@ -84,6 +86,28 @@ pub(crate) static CONSTANTS: [Definition; 4] = [
             Some(entry) => read_llvm(p, entry.span, op),
             None => p.lacks("value"),
         },
+    }},
+    definition! { OpKind::Constant(_, literal) => "complex.constant" {
+        signature: "-> %result: complex", effects: [],
+        read: |p, op| {
+            let span = p.span(Parser::skip_attribute)?;
+            p.typed_result(op).and_then(|()| complex::read_constant(p, span, op))
+        },
+        write: |op, printer| {
+            put!(printer, " ");
+            complex::write_constant(op, printer, literal);
+            printer.types(op, &op.results);
+        },
+        read_generic: |p, op| match op.take("value") {
+            Some(entry) => complex::read_constant(p, entry.span, op),
+            None => p.lacks("value"),
+        },
+        write_generic: |op, printer| {
+            put!(printer, "value = ");
+            complex::write_constant(op, printer, literal);
+            put!(printer, ", ");
+        },
+        check: |op| complex::check_constant(op, literal),
     }},
 ];
 

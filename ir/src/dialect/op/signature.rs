@@ -69,6 +69,7 @@ const CLASSES: &[Class] = &[
         matches!(ty.scalar(), Type::Int(_) | Type::Index | Type::Opaque(_))
     }),
     ("vector", "a vector", |ty| matches!(ty, Type::Vector(_) | Type::Scalable(_) | Type::Opaque(_))),
+    ("complex", "a complex number", |ty| matches!(ty, Type::Complex(_) | Type::Opaque(_))),
     ("memref", "a ranked memref", |ty| ty.as_memref().is_some_and(|memref| memref.shape.is_some())),
     ("any_memref", "a memref", |ty| ty.as_memref().is_some()),
     ("ranked", "a ranked memref or tensor", |ty| ty.shape().is_some()),

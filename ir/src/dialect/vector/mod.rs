@@ -3,6 +3,7 @@
 mod contract;
 mod mask;
 mod rules;
+mod scalable;
 mod transfer;
 
 pub use contract::Contraction;

@@ -205,7 +205,8 @@ fn sites<const N: usize>(
 /// The first `limit` writes of a run, in order: what a picture of the order of iterations is drawn from.
 #[doc(hidden)]
 pub fn store_order(module: &Module, inputs: &Inputs, settings: &Settings, limit: usize) -> Vec<Site> {
-    let (program, arguments) = (Program::new(module, &settings.stubs), inputs.to_arguments());
+    let module = inputs.module(module);
+    let (program, arguments) = (Program::new(&module, &settings.stubs), inputs.to_arguments());
     // A watched run is slow, and hardly any program takes more steps for a store.
     let mut limits = settings.limits;
     limits.steps = limits.steps.min(100 * limit as u64);

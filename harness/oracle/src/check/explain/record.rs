@@ -4,7 +4,7 @@ use std::hash::BuildHasher;
 use std::ops::Range;
 
 use affirun_interp::{Access, AllocationId, Observer, Place, Program, Run, Source};
-use affirun_ir::{AffineOp, Func, FuncOp, Literal, MemRefOp, Op, OpKind, ScfOp, Type, Value, VectorOp};
+use affirun_ir::{AffineOp, Func, FuncOp, Literal, MemRefOp, Op, OpKind, ScfOp, Value, VectorOp};
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use super::Site;
@@ -282,7 +282,7 @@ impl<'p> Recorder<'p> {
         };
         let copied = Flow { node: self.reads, ..Flow::default() };
         let flow = stored.map_or(copied, |&value| self.flows_of(func, &[value])[0]);
-        let is_scalar = stored.is_some_and(|&value| !matches!(func.values.ty(value), Type::Vector(_)));
+        let is_scalar = stored.is_some_and(|&value| func.values.ty(value).lane_shape().is_none());
         if is_scalar { flow } else { flow.at_lane(self.writes.into()) }
     }
 }
