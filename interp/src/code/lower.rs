@@ -1,7 +1,7 @@
 //! Lowering a function's regions to jumps. Each dialect says which of these shapes its ops have.
 
 use affirun_ir::{Block, BlockId, Func, Layout, MemRefOp, MemRefType, Op, OpKind, Region, Type, Value};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::liveness::{LastUses, last_uses};
 use super::{Code, Counter, Element, Instruction, Label, Nest, Register, Repeat, Site};
@@ -25,6 +25,8 @@ pub(crate) struct Lowering<'a, 'm> {
     last_uses: FxHashMap<*const Op, LastUses>,
     /// The casts that have been met, by their first result.
     pub casts: FxHashMap<Value, &'m Op>,
+    /// The values that other ops than casts use, once that has been asked.
+    pub used_beyond_casts: Option<FxHashSet<Value>>,
 }
 
 /// The region being lowered.
@@ -48,7 +50,7 @@ pub(super) fn lower<'m>(
 ) -> Code {
     let (code, current) = (Code::default(), (OpId(sites.len() as u32), false));
     let within = Within { region: &func.body, first: Label(0), results: &[], is_terminated: false };
-    let (last_uses, casts) = Default::default();
+    let (last_uses, casts, used_beyond_casts) = Default::default();
     let mut lowering = Lowering {
         func,
         code,
@@ -60,6 +62,7 @@ pub(super) fn lower<'m>(
         within,
         last_uses,
         casts,
+        used_beyond_casts,
     };
     if func.has_body() {
         lowering.assign_registers();

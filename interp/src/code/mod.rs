@@ -53,6 +53,13 @@ pub(crate) struct Function<'m> {
     pub code: Code,
 }
 
+impl<'m> Function<'m> {
+    /// The text of an attribute of the argument of this number.
+    pub fn attribute_of(&self, argument: usize, name: &str) -> Option<&'m str> {
+        Some(&self.func.argument_attributes.get(argument)?.iter().find(|(key, _)| &**key == name)?.1.0)
+    }
+}
+
 pub(crate) struct GlobalCell<'m> {
     /// Its name after those of the modules around it.
     pub name: Text,

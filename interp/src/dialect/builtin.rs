@@ -1,6 +1,7 @@
 //! The `builtin` dialect.
 
 use affirun_ir::{Op, OpKind};
+use rustc_hash::FxHashSet;
 
 use crate::dialect::prelude::*;
 
@@ -11,7 +12,8 @@ pub(super) fn lower_cast<'m>(lowering: &mut Lowering<'_, 'm>, op: &'m Op) {
         lowering.casts.get(cast.operands.first()?).copied().filter(|earlier| earlier.results == cast.operands)
     };
     let mut chain = std::iter::successors(Some(op), earlier).take(LONGEST_CHAIN);
-    match chain.find(|cast| types(&cast.operands).eq(types(&op.results))) {
+    let undone = chain.find(|cast| types(&cast.operands).eq(types(&op.results)));
+    match undone {
         Some(first) => lowering.pass(&first.operands, &op.results, |_, _| false),
         None if feeds_only_casts(lowering, op) => lowering.emit(Instruction::Charge(0)),
         None => lowering.emit(Instruction::Op),
@@ -21,11 +23,12 @@ pub(super) fn lower_cast<'m>(lowering: &mut Lowering<'_, 'm>, op: &'m Op) {
 
 const LONGEST_CHAIN: usize = 64;
 
-fn feeds_only_casts(lowering: &Lowering, cast: &Op) -> bool {
-    let mut only_casts = true;
-    lowering.func.body.walk(&mut |op| {
-        only_casts &= matches!(op.kind, OpKind::UnrealizedCast)
-            || !op.operands.iter().any(|it| cast.results.contains(it));
+fn feeds_only_casts(lowering: &mut Lowering, cast: &Op) -> bool {
+    let used = lowering.used_beyond_casts.get_or_insert_with(|| {
+        let mut used = FxHashSet::default();
+        let is_cast = |op: &Op| matches!(op.kind, OpKind::UnrealizedCast);
+        lowering.func.body.walk(&mut |op| used.extend(op.operands.iter().filter(|_| !is_cast(op))));
+        used
     });
-    only_casts
+    !cast.results.iter().any(|result| used.contains(result))
 }

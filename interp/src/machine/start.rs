@@ -88,9 +88,8 @@ impl<'p, D: Domain> Machine<'p, D> {
         self.activate(function)?;
         for (number, (&parameter, argument)) in parameters.iter().zip(arguments).enumerate() {
             self.bind(parameter, argument, Provenance::Argument(number), &format_args!("argument {number}"))?;
-            let mut attributes = function.func.argument_attributes.get(number).into_iter().flatten();
             if self.stack.is_tensor(parameter)
-                && attributes.any(|(name, it)| (&**name, &*it.0) == ("bufferization.writable", "false"))
+                && function.attribute_of(number, "bufferization.writable") == Some("false")
             {
                 let id = self.view(parameter)?.allocation;
                 self.memory.allocations[id.place()].constant = true;

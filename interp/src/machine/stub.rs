@@ -140,8 +140,13 @@ impl<'p, D: Domain> Machine<'p, D> {
                     self.overwrite(&view.cells(), stream(Stream::Global(&cell.name)))?;
                 }
             }
+            let declared = self.program.function(self.stack.top.function.scope, name);
             for (number, &argument) in arguments.iter().enumerate() {
-                if self.stack.ty(argument).as_memref().is_some() {
+                let access = declared
+                    .and_then(|it| self.program.functions[it].attribute_of(number, "bufferization.access"));
+                if self.stack.ty(argument).as_memref().is_some()
+                    && !matches!(access, Some(r#""read""# | r#""none""#))
+                {
                     let cells = self.cells(argument)?;
                     self.overwrite(&cells, stream(Stream::Operand(number)))?;
                     if kind == StubKind::Retain {

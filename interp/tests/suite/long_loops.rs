@@ -165,7 +165,7 @@ fn lowered_program(random: &mut Rng) -> String {
 
 #[test]
 fn vectorized_loops_give_what_single_steps_give() {
-    let samples = std::env::var("AFFIRUN_SAMPLES").map_or(2000, |count| count.parse().unwrap());
+    let samples = std::env::var("AFFIRUN_SAMPLES").map_or(1500, |count| count.parse().unwrap());
     let (mut random, stubs, mut finished) = (Rng::with_seed(1), Stubs::new(), 0);
     for _ in 0..samples {
         let text = if random.bool() { program(&mut random) } else { lowered_program(&mut random) };

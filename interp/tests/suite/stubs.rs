@@ -101,3 +101,12 @@ fn a_stub_that_does_not_fit_its_call_is_refused() {
         "the stub for @keep failed: operand 0 is not a buffer of f32"
     );
 }
+
+#[test]
+fn havoc_spares_what_bufferization_was_told_is_only_read() {
+    let text =
+        KEEPS.replace("@keep(memref<2xindex>)", "@keep(memref<2xindex> {bufferization.access = \"read\"})");
+    let outcome = run_with(&text, &Stubs::new(), &Run::new("f", &[iota(&[2])]).seed(5));
+    assert_ne!(drawn("keep", Stream::Operand(0), 0)[1], Some(1));
+    assert_eq!(bits(&outcome.arguments[0]), [Some(9), Some(1)]);
+}
