@@ -197,3 +197,20 @@ fn tiles_of_a_matmul_are_proved_unless_one_is_missing() {
         assert_eq!(prove(&source, &target, &Run::new("f", &arguments)), expected);
     }
 }
+
+#[test]
+fn a_sparse_constant_is_zero_where_it_says_nothing() {
+    for (sparse, expected) in [
+        ("[[1, 0], [0, 2], [1, 0]], [7, 8, 9]", [0, 0, 8, 7, 0, 0]),
+        ("[[0, 1], [1, 2]], 5", [0, 5, 0, 0, 0, 5]),
+        ("1, \"0x04\"", [0, 0, 0, 0, 4, 0]),
+        ("", [0; 6]),
+    ] {
+        let text =
+            format!("func.func @f() -> T {{ %t = arith.constant sparse<{sparse}> : T return %t : T }}")
+                .replace('T', "tensor<2x3xi8>");
+        assert_eq!(bits(&run(&text, &[]).results[0]), cells(&expected));
+        assert!(module(&text).to_string().contains(&format!("sparse<{sparse}>")));
+    }
+    assert!(affirun_ir::parse("arith.constant sparse<[[2]], 1> : tensor<2xi8>").is_err());
+}

@@ -23,7 +23,7 @@ pub enum Literal {
     Opaque(Attribute),
 }
 
-/// The contents of a `dense<...>` or `dense_resource<...>` attribute.
+/// The contents of a `dense<...>`, `sparse<...>` or `dense_resource<...>` attribute.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct Elements {
@@ -32,12 +32,14 @@ pub struct Elements {
     pub bits: Vec<u64>,
     /// The name of the resource that holds them, for `dense_resource`.
     pub resource: Option<Text>,
+    /// The `sparse<...>` that they were read from, which MLIR tells from a `dense<...>`.
+    pub(crate) sparse: Option<Text>,
 }
 
 impl Elements {
     /// Elements that are written in place.
     pub fn new(bits: Vec<u64>) -> Self {
-        Self { bits, resource: None }
+        Self { bits, resource: None, sparse: None }
     }
 
     /// The entry at a row-major position.

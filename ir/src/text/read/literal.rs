@@ -7,6 +7,9 @@ use super::{Parsed, Parser};
 use crate::core::element_count;
 use crate::{Attribute, Elements, GlobalInit, Limit, Literal, Type};
 
+/// A `sparse<...>` of more elements than this is only carried.
+const MOST_SPARSE: usize = 1 << 16;
+
 impl Parser<'_> {
     /// An attribute and its type, as in `1.0 : f32` or `dense<0> : vector<4xi8>`.
     pub fn typed_literal(&mut self) -> Parsed<(Literal, Option<Type>)> {
@@ -84,7 +87,7 @@ impl Parser<'_> {
         Ok(if negative { magnitude.wrapping_neg() & mask } else { magnitude })
     }
 
-    /// `dense<...>` or `dense_resource<...>`; nothing if neither is next, or if the elements are only carried.
+    /// `dense<...>`, `sparse<...>` or `dense_resource<...>`; nothing if none is next, or if the elements are only carried.
     fn elements(&mut self, ty: &Type) -> Parsed<Option<Arc<Elements>>> {
         let Some(element) = ty.element().filter(|element| element.parts().is_some()) else { return Ok(None) };
         let Some(shape) = &ty.static_shape() else {
@@ -93,19 +96,60 @@ impl Parser<'_> {
         if self.eat("dense_resource") {
             self.uses_resources = true;
             let name = self.within("<>", |p| p.word_or_string("a resource's name"))?;
-            return Ok(Some(Arc::new(Elements { bits: Vec::new(), resource: Some(name.into()) })));
+            return Ok(Some(Arc::new(Elements { resource: Some(name.into()), ..Elements::new(Vec::new()) })));
+        }
+        let (start, count) = (self.at, element_count(shape.iter().copied().map(Some)));
+        if count <= MOST_SPARSE && element.bits().is_some() && self.eat("sparse") {
+            self.charge_elements(count)?;
+            let bits = self.within("<>", |p| p.sparse_elements(shape, element))?;
+            let sparse = Some(self.text_of((start, self.end))?);
+            return Ok(Some(Arc::new(Elements { sparse, ..Elements::new(bits) })));
         }
         if !self.eat("dense") {
             return Ok(None);
         }
+        Ok(Some(Arc::new(Elements::new(self.within("<>", |p| p.dense_elements(shape, element))?))))
+    }
+
+    fn dense_elements(&mut self, shape: &[i64], element: &Type) -> Parsed<Vec<u64>> {
         let mut bits = Vec::new();
-        self.within("<>", |p| match p.peek() {
-            b'>' if shape.contains(&0) => Ok(()),
-            b'"' => p.hex_elements(shape, element).map(|read| bits = read),
-            b'[' => p.listed_elements(shape, element, &mut bits),
-            _ => p.element(element, &mut bits),
-        })?;
-        Ok(Some(Arc::new(Elements::new(bits))))
+        match self.peek() {
+            b'>' if shape.contains(&0) => {}
+            b'"' => return self.hex_elements(shape, element),
+            b'[' => self.listed_elements(shape, element, &mut bits)?,
+            _ => self.element(element, &mut bits)?,
+        }
+        Ok(bits)
+    }
+
+    /// The indices of some elements, then their values. The others are 0. Of two at one place, the first holds.
+    fn sparse_elements(&mut self, shape: &[i64], element: &Type) -> Parsed<Vec<u64>> {
+        let mut bits = vec![0; element_count(shape.iter().copied().map(Some))];
+        if self.sees(">") {
+            return Ok(bits);
+        }
+        let position = |p: &mut Self| {
+            let start = p.at;
+            let indices =
+                if p.sees("[") { p.list("[]", Self::unsigned)? } else { vec![p.unsigned()?; shape.len()] };
+            let inside = |at: u64, (&index, &size): (&u64, &i64)| {
+                (index < size as u64).then(|| at * size as u64 + index)
+            };
+            let fits = indices.len() == shape.len() && !shape.contains(&0);
+            match fits.then(|| indices.iter().zip(shape).try_fold(0, inside)).flatten() {
+                Some(position) => Ok(position as usize),
+                None => p.error_at(start, "this is no index of the constant's shape"),
+            }
+        };
+        let positions = if self.sees("[") { self.list("[]", position)? } else { vec![position(self)?] };
+        self.expect(",")?;
+        let values = Elements::new(self.dense_elements(&[positions.len() as i64], element)?);
+        positions
+            .iter()
+            .enumerate()
+            .rev()
+            .for_each(|(number, &position)| bits[position] = values.get(number));
+        Ok(bits)
     }
 
     /// A number, or `(real, imaginary)`.

@@ -55,6 +55,9 @@ impl Printer<'_> {
         if let Some(name) = elements.resource.as_ref().filter(|&name| names.any(|known| known == name)) {
             return put!(self, "dense_resource<", Word(name), ">");
         }
+        if let Some(sparse) = &elements.sparse {
+            return put!(self, **sparse);
+        }
         put!(self, "dense<");
         let element = ty.element().unwrap_or(ty);
         let (part, parts) = element.parts().unwrap_or((Type::Index, 1));
