@@ -23,7 +23,8 @@ pub enum Family {
 
 impl Family {
     /// Every family.
-    pub const ALL: &[Self] = &[Self::Affine, Self::Scalar, Self::Control, Self::Views];
+    pub const ALL: &[Self] =
+        &[Self::Affine, Self::Scalar, Self::Control, Self::Views, Self::Vector, Self::Tensor];
 
     /// Its name on the command line.
     pub fn name(self) -> &'static str {

@@ -66,8 +66,6 @@ impl Builder<'_> {
             (ON_FLOATS, value.ty.element.is_float() && self.family == Family::Scalar),
         ];
         let rows = tables.into_iter().filter(|table| table.1).flat_map(|table| table.0);
-        let rows = rows.filter(|row| row.0 != Feature::ComplexNumbers);
-        let rows = rows.filter(|row| row.0 != Feature::IndexMaps || self.context.depth == 0);
         let enabled: Vec<_> = rows.filter(|row| self.choices.enabled(row.0)).collect();
         match self.choices.below(enabled.len() + 1).checked_sub(1).map(|place| enabled[place]) {
             Some(&(feature, operation)) => {
