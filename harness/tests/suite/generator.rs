@@ -117,7 +117,14 @@ fn few_programs_of_any_family_are_inconclusive() {
     let doubts: Vec<_> = all_families(1500, Features::default()).map(judge).collect();
     for own in doubts.chunk_by(|one, next| one.0 == next.0) {
         let inconclusive: Vec<_> = own.iter().filter_map(|(_, doubt)| *doubt).collect();
-        assert!(inconclusive.len() * 50 < own.len(), "{}: {inconclusive:?} of {}", own[0].0, own.len());
+        // Outside affine programs, the only loop may be one that is empty on purpose.
+        let percent = if own[0].0 == Family::Affine { 2 } else { 5 };
+        assert!(
+            inconclusive.len() * 100 < own.len() * percent,
+            "{}: {inconclusive:?} of {}",
+            own[0].0,
+            own.len()
+        );
     }
 }
 
