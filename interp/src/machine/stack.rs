@@ -119,6 +119,17 @@ impl<'p, D: Domain> Stack<'p, D> {
         Here { stack: self, in_body: true }
     }
 
+    /// Whether some nest in progress has left its first point. MLIR does not fix the order of those.
+    pub fn is_past_first_point(&self) -> bool {
+        self.callers.iter().rev().take(LISTED_FRAMES).chain([&self.top]).any(|activation| {
+            let around = |id: &OpId| self.program.site(*id).innermost_loop;
+            let loops = std::iter::successors(around(&activation.op()), around);
+            let mut variables =
+                loops.filter_map(|id| self.program.site(id).nest).flat_map(|nest| nest.variables());
+            variables.any(|variable| D::index(self.registers[activation.base + variable as usize]) > 0)
+        })
+    }
+
     /// Each induction variable around an activation's op with its loop and value, outermost first.
     /// Those of a nest are no values of the function.
     fn loops(&self, activation: &Activation<'p>, in_body: bool) -> Vec<(&'p Op, Option<Value>, i64)> {

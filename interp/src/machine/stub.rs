@@ -56,7 +56,7 @@ impl<'p, D: Domain> Machine<'p, D> {
     }
 
     pub fn record(&mut self, op: &Op, name: &Text, arguments: &[Value], is_print: bool) -> Fallible {
-        if self.races.has_concurrency() {
+        if self.races.has_concurrency() || self.stack.is_past_first_point() {
             let order = self.leave_open(D::known(0), Openness::ParallelOrder);
             self.note_use(order);
         }

@@ -214,3 +214,14 @@ fn a_sparse_constant_is_zero_where_it_says_nothing() {
     }
     assert!(affirun_ir::parse("arith.constant sparse<[[2]], 1> : tensor<2xi8>").is_err());
 }
+
+#[test]
+fn calls_at_several_points_of_a_tensor_may_come_in_any_order() {
+    let open = |size| {
+        let ops = format!(
+            "tensor.generate {{ ^bb0(%i: index): vector.print %i : index tensor.yield %i : index }} : tensor<{size}xindex>"
+        );
+        run(&body(&ops), &[]).open.first().map(|open| open.0)
+    };
+    assert_eq!([1, 2].map(open), [None, Some(Openness::ParallelOrder)]);
+}
