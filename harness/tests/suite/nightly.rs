@@ -127,7 +127,7 @@ fn a_released_folder_has_its_waiting_failures_reduced_and_its_causes_known() {
 
     let known = fuzz(&[&later, "--runs", "0", "--known", stored().to_str().unwrap()]).json();
     let findings = known["findings"].as_array().unwrap();
-    assert!(findings.len() >= 3 && findings.iter().all(|finding| finding["new"] == false), "{known}");
+    assert!(findings.len() >= 2 && findings.iter().all(|finding| finding["new"] == false), "{known}");
 
     let resumed = fuzz(&[&copy, "--runs", "256"]);
     assert_eq!((resumed.status, &resumed.json()["waiting"]), (1, &0.into()), "{resumed:?}");
@@ -229,6 +229,7 @@ fn programs_go_where_the_transform_works_whatever_the_jobs_and_shards() {
     let pass = Transform::function("parallel", |module| module.to_string().contains("affine.parallel"));
     let survey = |shard: &str, jobs: usize| {
         let mut campaign = Campaign::new(pass.clone());
+        campaign.families = vec![Family::Affine, Family::Scalar, Family::Control, Family::Views];
         (campaign.runs, campaign.shard, campaign.jobs) =
             (Some(700), shard.parse().unwrap(), jobs.try_into().unwrap());
         let folder = root.path().join(shard.replace('/', "-"));

@@ -11,6 +11,10 @@ use serde::{Deserialize, Serialize};
 use super::evidence::{Evidence, Traits};
 use crate::Report;
 
+/// Where any pass crashes that has damaged the IR.
+const COMMON_SITES: [&str; 4] =
+    ["corrupt IR", "in mlir::detail::", "in mlir::Operation::", "in mlir::Value::"];
+
 /// The way in which a transform fails on a program, which reduction keeps.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub(crate) struct Failure {
@@ -33,7 +37,9 @@ impl Failure {
 
 /// A verifier's message without the places, names and types that vary from program to program.
 fn complaint(message: &str) -> String {
-    let plain = without_numbers(message);
+    // A quoted type may hold spaces.
+    let unquoted: Vec<_> = message.split('\'').step_by(2).collect();
+    let plain = without_numbers(&unquoted.join("'"));
     let is_particular =
         |word: &&str| word.contains(['%', '@', '<', '>', '\'', '`']) || word.starts_with("N:");
     plain
@@ -65,6 +71,8 @@ impl Cause {
         let is_about_order =
             matches!(cause, Some(NeverRan { .. } | OtherWriter | RanAgain { .. })) || fault == "lifetime";
         let rewritten = evidence.rewritten.iter().take(3).cloned().collect::<Vec<_>>();
+        // Work that is lost or repeated, or a buffer that is freed, is no fault of a new buffer's.
+        let blames_temporary = evidence.changes_buffers && !matches!(fault, "lost" | "repeated" | "lifetime");
         let mut passes = passes_of(command);
         let (stem, setting) = match evidence.hazards.iter().next() {
             hazard if !rewritten.is_empty() && (hazard.is_none() || !is_about_order) => {
@@ -74,13 +82,19 @@ impl Cause {
                     format!("where {} is rewritten", rewritten.join(" and ")),
                 )
             }
-            // Work that is lost or repeated, or a buffer that is freed, is no fault of a new buffer's.
-            _ if evidence.changes_buffers && !matches!(fault, "lost" | "repeated" | "lifetime") => {
+            // An effect that a pass overlooks is one cause, however it shows.
+            Some(hazard) if hazard.hides_a_buffer() || !blames_temporary => {
+                (hazard.name().into(), format!("with {}", hazard.phrase()))
+            }
+            _ if blames_temporary => {
+                let fault = if fault == "race" { "wrong" } else { fault };
                 (format!("temporary-{fault}"), "where a buffer is added, shrunk or removed".into())
             }
-            // An effect that a pass overlooks is one cause, however it shows.
-            Some(hazard) => (hazard.name().into(), format!("with {}", hazard.phrase())),
-            None => (format!("plain-{fault}"), "with plain loads and stores".into()),
+            // A load that runs too early finds either nothing or an older value.
+            _ => (
+                format!("plain-{}", fault.replace("unstored", "wrong")),
+                "with plain loads and stores".into(),
+            ),
         };
         let (stem, title) = (format!("miscompile-{stem}"), format!("{phrase}, {setting}"));
         Some(Self { stem, passes, title, traits: evidence.traits() })
@@ -93,8 +107,8 @@ impl Cause {
             Verdict::Timeout => verdict.to_string(),
             _ => format!("{verdict}-{}", slug(symptom)),
         };
-        let names_a_site =
-            *verdict == Verdict::Crash && symptom.contains(' ') && !symptom.starts_with("corrupt IR");
+        let is_anywhere = COMMON_SITES.iter().any(|site| symptom.contains(site));
+        let names_a_site = *verdict == Verdict::Crash && symptom.contains(' ') && !is_anywhere;
         let passes = if names_a_site { Vec::new() } else { passes_of(command) };
         Self { stem, passes, title: symptom.clone(), traits: Traits::new() }
     }
@@ -180,6 +194,16 @@ fn slug(message: &str) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_complaint_is_the_same_for_any_type() {
+        let about =
+            |ty| complaint(&format!("'memref.cast' op operand type '{ty}' and result #0 are incompatible"));
+        assert_eq!(
+            about("memref<4xi8, strided<[1], offset: 2>>"),
+            "operand type and result #N are incompatible"
+        );
+    }
 
     #[test]
     fn a_pass_is_the_same_in_any_spelling() {
