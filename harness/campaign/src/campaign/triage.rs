@@ -48,7 +48,7 @@ pub(super) struct Kind {
     /// How many had each set of traits.
     #[serde(with = "pairs")]
     by_traits: BTreeMap<Traits, u64>,
-    /// The other crash that one of them was reduced to, if any.
+    /// The failure as which one of them was filed, if that is a reduced one or another.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     became: Option<Failure>,
 }
@@ -100,7 +100,7 @@ impl Triage {
         self.kinds.entry(suspect.key.clone()).or_default().each_sample(suspect, |sample| sample.started += 1);
     }
 
-    /// Notes that a failure of one kind was filed as another.
+    /// Notes as what a failure of one kind was filed.
     pub fn redirect(&mut self, from: &Key, to: &Failure) {
         let became = &mut self.kinds.entry(from.clone()).or_default().became;
         // The least, so that it does not matter which reduction ends first.
@@ -154,6 +154,11 @@ impl Triage {
             for (traits, count) in &kind.by_traits {
                 let share = left * count / sampled.max(1);
                 (left, sampled) = (left - share, sampled - count);
+                // A group's best finding may have another symptom than the rest of it.
+                let is_near = |group: &&&Group| {
+                    group.failure == *failure
+                        || [group.failure.verdict, failure.verdict] == [Verdict::Miscompile; 2]
+                };
                 let fit = |group: &&&Group| {
                     let (explains, size) = (group.could_explain(failure, traits), group.traits.len() as i64);
                     (
@@ -163,8 +168,7 @@ impl Triage {
                         if explains { size } else { -size },
                     )
                 };
-                if let Some(best) = groups.iter().filter(|group| group.shows(failure, traits)).max_by_key(fit)
-                {
+                if let Some(best) = groups.iter().filter(is_near).max_by_key(fit) {
                     *counts.entry(&best.name).or_default() += share;
                 }
             }

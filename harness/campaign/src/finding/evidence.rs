@@ -143,7 +143,16 @@ fn census(module: &Module) -> Census {
         let carriers = ["yield", "return", "call", "condition", "reduce", "br", "load", "store", "dealloc"];
         let is_carrier = allocates
             || name.rsplit('.').next().is_some_and(|last| carriers.contains(&last)) && op.regions.is_empty()
-            || ["affine.for", "affine.parallel", "affine.if", "affine.apply", "tensor.empty"].contains(&name);
+            || [
+                "affine.for",
+                "affine.parallel",
+                "affine.if",
+                "affine.apply",
+                "affine.vector_load",
+                "affine.vector_store",
+                "tensor.empty",
+            ]
+            .contains(&name);
         let role = match &op.kind {
             _ if is_carrier => Role::Carrier,
             _ if !op.regions.is_empty() => Role::Region,
