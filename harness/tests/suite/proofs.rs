@@ -3,11 +3,11 @@
 use std::fs;
 use std::process::Command;
 
-use affirun::{Effort, Settings, Source, Verdict};
-use affirun_ir::{AffineOp, Func, OpKind, ScfOp, Type};
+use affirun::{Effort, Settings, Source, Symptom};
+use affirun_ir::{AffineOp, Func, Module, OpKind, ScfOp, Type};
 use serde_json::{Value, json};
 
-use crate::support::{affirun, mlir_files, shared};
+use crate::support::{affirun, mlir_files, parse, shared};
 
 /// The report on a program and itself after one replacement.
 fn check(source: &str, old: &str, new: &str, flags: &[&str]) -> Value {
@@ -126,49 +126,68 @@ fn is_loop_free_and_scalar(func: &Func) -> bool {
     qualifies
 }
 
-/// Prints each function that is not proved, and the counts.
+/// What `mlir-opt-22` makes of each part: no text if it cannot read it, and `None` if it crashes.
+fn through_mlir(flags: &[&str], parts: &[&str]) -> Vec<Option<String>> {
+    let mut modules = Vec::new();
+    while modules.len() < parts.len() {
+        let input = tempfile::NamedTempFile::new().unwrap();
+        fs::write(&input, parts[modules.len()..].join(Source::MARKER)).unwrap();
+        let mut command = Command::new("mlir-opt-22");
+        command.args(["--allow-unregistered-dialect", "--split-input-file", "--mlir-print-op-generic"]);
+        let ran =
+            command.args(flags).arg(input.path()).env("LLVM_DISABLE_SYMBOLIZATION", "1").output().unwrap();
+        modules.extend(
+            String::from_utf8(ran.stdout).unwrap().split(Source::MARKER).map(|part| Some(part.into())),
+        );
+        if ran.status.code().is_none() {
+            *modules.last_mut().unwrap() = None;
+        }
+    }
+    modules
+}
+
+/// Prints each function that is not proved, and the counts. Every function is a part of its own, so that one which
+/// MLIR 22 cannot read does not take others with it.
 #[test]
 #[ignore = "needs MLIR, z3 and the shared folder"]
 fn what_canonicalize_makes_of_arith_is_proved_or_refuted() {
-    // A function that MLIR 22 cannot read leaves an empty part, and the others stand.
-    let through = |flags: &[&str], text: &str| {
-        let input = tempfile::NamedTempFile::new().unwrap();
-        fs::write(&input, text.replace("\nfunc.func @", "\n// -----\nfunc.func @")).unwrap();
-        let mut command = Command::new("mlir-opt-22");
-        command.args(["--allow-unregistered-dialect", "--split-input-file", "--mlir-print-op-generic"]);
-        let output =
-            String::from_utf8(command.args(flags).arg(input.path()).output().unwrap().stdout).unwrap();
-        Source::new("output", output).split(Source::MARKER).into_iter().map(|part| part.parse().unwrap())
-    };
+    let files = mlir_files(&shared().join("suites/llvm/Arith"));
+    let text =
+        Vec::from_iter(files.iter().map(|path| fs::read_to_string(path).unwrap())).join("\n// -----\n");
+    let text = text.replace("\nfunc.func @", "\n// -----\nfunc.func @");
+    let parts = Vec::from_iter(text.split(Source::MARKER));
     let (mut settings, mut changed, mut proved, mut refuted) = (Settings::default(), 0, 0, 0);
     (settings.solver, settings.effort) = (Some(affirun::solver("z3", &[])), Effort::Quick);
-    for path in mlir_files(&shared().join("suites/llvm/Arith")) {
-        let text = fs::read_to_string(&path).unwrap();
-        for (source, target) in through(&[], &text).zip(through(&["--canonicalize"], &text)) {
-            for func in source.funcs().filter(|func| func.has_body() && is_loop_free_and_scalar(func)) {
-                let alone = |module: &affirun_ir::Module| {
-                    let mut module = module.clone();
-                    module.ops.retain(
-                        |op| !matches!(&op.kind, OpKind::Func(it) if it.has_body() && it.name != func.name),
-                    );
-                    module
-                };
-                let [source, target] = [&source, &target].map(alone);
-                if source.to_string() == target.to_string() {
-                    continue;
-                }
-                settings.entry = Some(func.name.to_string());
-                let report = affirun::compare(&source, &target, &settings);
-                changed += 1;
-                if report.proved_for().as_deref() == Some("all inputs") {
-                    proved += 1;
-                } else {
-                    refuted += usize::from(report.verdict() == Verdict::Miscompile);
-                    println!("{}", report.to_string().lines().next().unwrap());
-                }
+    for (source, target) in
+        through_mlir(&[], &parts).into_iter().zip(through_mlir(&["--canonicalize"], &parts))
+    {
+        let source = &parse(&source.unwrap());
+        for func in source.funcs().filter(|func| func.has_body() && is_loop_free_and_scalar(func)) {
+            let Some(target) = &target.as_deref().filter(|text| !text.trim().is_empty()).map(parse) else {
+                println!("no output: @{}", func.name);
+                continue;
+            };
+            let alone = |module: &Module| {
+                let mut module = module.clone();
+                module.ops.retain(|op| matches!(&op.kind, OpKind::Func(it) if it.name == func.name));
+                module.to_string()
+            };
+            if alone(source) == alone(target) {
+                continue;
+            }
+            settings.entry = Some(func.name.to_string());
+            let report = affirun::compare(source, target, &settings);
+            changed += 1;
+            if report.proved_for().as_deref() == Some("all inputs") {
+                proved += 1;
+            } else {
+                // An op of MLIR's test dialect is a call to us, though MLIR knows that it is pure.
+                refuted +=
+                    usize::from(report.symptom().is_some_and(|symptom| symptom != Symptom::WrongCalls));
+                println!("{}", report.to_string().lines().next().unwrap());
             }
         }
     }
     println!("of {changed} functions, {proved} are proved for all inputs and {refuted} refuted");
-    assert!(changed > 100 && 10 * (proved + refuted) >= 9 * changed);
+    assert!(changed > 200 && 10 * (proved + refuted) >= 9 * changed);
 }
