@@ -2,7 +2,7 @@
 
 mod forall;
 
-use affirun_ir::{Op, OpKind, ScfOp};
+use affirun_ir::{Flags, Op, OpKind, ScfOp};
 
 use super::arith::is_order_free;
 use crate::dialect::prelude::*;
@@ -83,7 +83,11 @@ impl<D: Domain> Machine<'_, D> {
         }
         for (&total, combiner) in op.results.iter().zip(&reduce.regions) {
             match (&combiner.blocks[0].ops[..], Format::of(self.stack.ty(total))) {
-                ([Op { kind: OpKind::Compute(compute, _), .. }, _], _) if is_order_free(*compute) => {}
+                ([Op { kind: OpKind::Compute(compute, flags), .. }, _], _) if is_order_free(*compute) => {
+                    if flags.intersects(Flags::NSW | Flags::NUW) {
+                        self.domain.take_liberty(Liberty::UnorderedOverflow);
+                    }
+                }
                 (_, Some(Format::Float(_))) => self.leave_lanes_open(total, Openness::ReductionOrder),
                 _ => self.leave_lanes_open(total, Openness::ParallelOrder),
             }

@@ -4,6 +4,7 @@ use affirun_ir::{Op, Text, Value};
 
 use super::*;
 use crate::stub::runner::{Builtin, cell_in_brackets, is_close, number, punctuation};
+use crate::{Havoc, Stream};
 
 impl<D: Domain> Machine<'_, D> {
     pub fn print(&mut self, text: &str) -> Fallible {
@@ -53,7 +54,13 @@ impl<D: Domain> Machine<'_, D> {
             }
             Builtin::MemRef { with_data } => self.print_memref(arguments[0], with_data),
             Builtin::Verify => self.verify(op.results[0], arguments[0], arguments[1]),
-            Builtin::Clock => self.set_lanes(op.results[0], |_| D::known(0)),
+            Builtin::Clock => {
+                // A run reads 0, and a proof any time.
+                let (havoc, calls) = (Havoc::new(0, name, Stream::Result(0)), self.seen.trace.len() as u64);
+                let supply = Supply::Stub { callee: name.clone(), havoc, calls, retained: 0 };
+                let symbols = self.domain.symbols(supply, self.format(op.results[0])?);
+                self.set_lanes(op.results[0], |_| D::arbitrary(symbols, 0, || 0))
+            }
             Builtin::Flops => Ok(()),
         }
     }

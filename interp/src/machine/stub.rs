@@ -3,6 +3,7 @@
 use affirun_ir::{Op, Text, Type, Value};
 
 use super::*;
+use crate::domain::Liberty;
 use crate::stub::runner::Builtin;
 use crate::stub::{Closure, Named};
 use crate::{Call, Havoc, Stream, StubKind};
@@ -59,6 +60,7 @@ impl<'p, D: Domain> Machine<'p, D> {
         if self.races.has_concurrency() || self.stack.is_past_first_point() {
             let order = self.leave_open(D::known(0), Openness::ParallelOrder);
             self.note_use(order);
+            self.domain.take_liberty(Liberty::UnorderedEvent(self.seen.trace.len()));
         }
         let mut operands = Vec::new();
         for &argument in arguments {

@@ -88,7 +88,8 @@ impl<'a> Paths<'a> {
     pub fn explore(&mut self) -> Result<(), Proof> {
         let (mut steps, mut is_defined) = (0, false);
         for number in 0..=MOST_DECISIONS {
-            (self.terms.in_target, self.terms.path, self.terms.traps) = Default::default();
+            (self.terms.in_target, self.terms.path, self.terms.traps, self.terms.liberties) =
+                Default::default();
             let source = self.programs[0].run_in(self.run, &mut self.terms, None);
             steps += if number > 0 { source.steps } else { 0 };
             let undefined = match &source.stop {
@@ -99,7 +100,8 @@ impl<'a> Paths<'a> {
             };
             if undefined.is_none() {
                 is_defined = true;
-                self.follow(&source)?;
+                let more = self.follow(&source)?;
+                steps += if number > 0 { more } else { 0 };
             }
             let Some(last) = self.terms.path.iter().rposition(|decision| decision.holds) else {
                 return undefined
@@ -123,15 +125,22 @@ impl<'a> Paths<'a> {
         conditions.chain(self.terms.needed).collect()
     }
 
-    /// Runs the target down the path that the source took, and further where only it branches.
-    fn follow(&mut self, source: &Observations<Symbolic>) -> Result<(), Proof> {
+    /// Runs the target down the path that the source took, and further where only it branches. Gives its steps.
+    fn follow(&mut self, source: &Observations<Symbolic>) -> Result<u64, Proof> {
         self.note_scope(source);
         let assumed = std::mem::take(&mut self.terms.traps);
+        let granted = std::mem::take(&mut self.terms.liberties);
         self.terms.in_target = true;
         let target = self.programs[1].run_in(self.run, &mut self.terms, None);
+        // The runs have one address for a buffer, where a caller may have any.
+        if source.open.iter().chain(&target.open).any(|open| open.0 == Openness::Pointer) {
+            return Err(Proof::Unlike(Openness::Pointer.to_string()));
+        }
         let is_sources = |kind| source.open.iter().any(|open| open.0 == kind);
+        let freedom = target.open.iter().find(|open| !is_sources(open.0)).map(|open| open.0.to_string());
+        let liberty = self.terms.liberties.iter().find(|&liberty| !granted.contains(liberty));
         let mut goals = Vec::new();
-        let unlike = match (&target.stop, target.open.iter().find(|open| !is_sources(open.0))) {
+        let unlike = match (&target.stop, freedom.or(liberty.map(ToString::to_string))) {
             (Some(stop), _) if !matches!(stop.reason, Reason::Undefined(_)) => {
                 return Err(Proof::TargetStopped(stop.clone()));
             }
@@ -141,7 +150,7 @@ impl<'a> Paths<'a> {
             (Some(stop), _) if source.stop.is_none() || !stop.is_abort() => {
                 Some(Proof::TargetStopped(stop.clone()))
             }
-            (_, Some((kind, _))) => Some(Proof::Unlike(format!("only in the target, {kind}"))),
+            (_, Some(freedom)) => Some(Proof::Unlike(format!("only in the target, {freedom}"))),
             _ => {
                 for (trap, at) in std::mem::take(&mut self.terms.traps) {
                     if !assumed.contains_key(&trap) {
@@ -154,7 +163,7 @@ impl<'a> Paths<'a> {
         match unlike {
             Some(unlike) if self.terms.path.is_empty() => return Err(unlike),
             Some(unlike) => goals = vec![self.keep(Goal::Unreachable, unlike)?],
-            None if goals.is_empty() => return Ok(()),
+            None if goals.is_empty() => return Ok(target.steps),
             None => {}
         }
         self.unsettled.push(Path {
@@ -162,7 +171,7 @@ impl<'a> Paths<'a> {
             assumed: assumed.into_keys().collect(),
             goals,
         });
-        Ok(())
+        Ok(target.steps)
     }
 
     /// Adds a goal for each cell whose terms differ, and gives any other mismatch.

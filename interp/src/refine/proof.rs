@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use affirun_ir::{GlobalInit, Position, Text, Type};
+use affirun_ir::{GlobalInit, Position, Text, Type, Visibility};
 use rustc_hash::FxHashMap;
 
 use super::paths::Paths;
@@ -142,10 +142,12 @@ fn is_scalar(run: &Run, argument: usize) -> bool {
 /// A proof begins with the same symbols in the globals of both programs, and shows that they end with the same
 /// contents. By induction that covers every sequence of calls, if they are the same before the first.
 fn same_start(source: &Executable, target: &Executable) -> Result<(), Proof> {
-    let has_symbols = |cell: &&GlobalCell| cell.is_observed() || cell.is_input();
+    let matters = |cell: &&GlobalCell| {
+        cell.is_observed() || cell.is_input() || cell.global.visibility == Visibility::Public
+    };
     let twins: FxHashMap<_, _> =
-        target.globals.iter().filter(has_symbols).map(|cell| (&cell.name, cell)).collect();
-    for ours in source.globals.iter().filter(has_symbols) {
+        target.globals.iter().filter(matters).map(|cell| (&cell.name, cell)).collect();
+    for ours in source.globals.iter().filter(matters) {
         let how = match twins.get(&ours.name) {
             theirs if ours.is_exposed() && !theirs.is_some_and(|it| it.is_exposed()) => {
                 "is no public variable"

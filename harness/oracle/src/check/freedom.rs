@@ -1,7 +1,7 @@
 //! What MLIR leaves open: differences that the source permits, and freedom that only the target has.
 
 use affirun_interp::{Cause, Execution, Interpreter, Observed, OpId, Openness, Run};
-use affirun_ir::{Flags, Op, OpKind, Position, Type, VectorOp};
+use affirun_ir::{Compute, Flags, Op, OpKind, Position, Type, VectorOp};
 use rustc_hash::FxHashSet;
 
 use super::Doubt;
@@ -117,11 +117,14 @@ impl Freedom {
             difference: difference.clone().into(),
             inputs: inputs.clone(),
         };
+        // `contract` lets a cast to a narrower type and back be dropped, with all of that type's rounding.
+        let is_cast = |op: &affirun_ir::Op| matches!(op.kind, OpKind::Compute(Compute::TruncF(_), flags) if flags.contains(Flags::CONTRACT));
+        let may_drop_cast = freedom == Openness::FastMath && source.ops().any(|(_, op, _)| is_cast(op));
         let is_close = wrong.is_some_and(|WrongValue { source, target, .. }| {
-            source
-                .bits()
-                .zip(target.bits())
-                .is_some_and(|(ours, theirs)| is_rounding(source.ty(), ours, theirs))
+            source.bits().zip(target.bits()).is_some_and(|(ours, theirs)| {
+                is_rounding(source.ty(), ours, theirs)
+                    || may_drop_cast && super::is_close(source.ty(), ours, theirs, 0.02)
+            })
         });
         let only_reorders = open.iter().all(|met| met.0 == Openness::ReductionOrder);
         match (conditioning, wrong) {

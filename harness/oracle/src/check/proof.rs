@@ -76,7 +76,10 @@ impl Trials<'_> {
                 break;
             }
             let arguments = inputs.to_arguments();
-            let run = settings.run(inputs, &arguments);
+            // A path that no trial took may never end.
+            let mut limits = settings.limits;
+            limits.steps = limits.steps.min(steps.saturating_mul(16).max(4 * PROOF_BUDGET));
+            let run = settings.run(inputs, &arguments).limits(limits);
             let attempt = match solver {
                 Some(solver) => solver
                     .lend(&mut answers, |solver| attempt_proof(source, target, &run, kept, Some(solver))),

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use affirun_interp::{Outcome, Proof};
+use affirun_interp::{Limit, Outcome, Proof, Reason};
 use affirun_ir::Position;
 use anstyle::{AnsiColor, Style};
 
@@ -143,6 +143,11 @@ impl FunctionReport {
 
 fn why_unproved(proof: &Proof) -> String {
     match proof {
+        Proof::SourceStopped(stop) | Proof::TargetStopped(stop)
+            if matches!(stop.reason, Reason::Limit(Limit::Steps(_))) =>
+        {
+            "some path takes far more steps than the trials did".into()
+        }
         Proof::SourceStopped(stop) | Proof::TargetStopped(stop) => match stop::advice(stop) {
             Some(advice) => format!("{} ({advice})", stop.reason),
             None => stop.reason.to_string(),

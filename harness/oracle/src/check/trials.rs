@@ -115,8 +115,12 @@ impl<'a> Trials<'a> {
         if !self.has_evidence() {
             self.seek_evidence()?;
         }
-        let conclusion = if self.doubt().is_none() { self.prove()? } else { Conclusion::Tested(None) };
+        let is_doubtful = self.doubt().is_some();
+        let mut conclusion = if is_doubtful { Conclusion::Tested(None) } else { self.prove()? };
         self.search(matches!(conclusion, Conclusion::Proved(_)))?;
+        if is_doubtful && self.doubt().is_none() {
+            conclusion = self.prove()?;
+        }
         // That the target may round differently excuses nothing unless the two match where nothing is rounded.
         let is_exact = |passed: &Passed| self.maker.conditioning(&passed.draft) == Conditioning::Exact;
         if let Some(base) =

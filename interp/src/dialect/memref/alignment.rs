@@ -43,6 +43,10 @@ impl<D: Domain> Machine<'_, D> {
         let known = self.memory.live(cells.allocation)?.alignment.max(cells.format.width().bytes.into());
         if alignment > known {
             self.note_open(Openness::Alignment);
+            // A promise includes every lesser one.
+            for power in known.ilog2() + 1..=alignment.ilog2() {
+                self.domain.take_liberty(Liberty::Alignment(cells.allocation, 1 << power));
+            }
         }
         Ok((address as u64).is_multiple_of(alignment))
     }

@@ -11,7 +11,7 @@ pub(super) enum Encoding {
     Exact { value: String, poison: String },
     /// One of two values. The interpreter gives the `usual` one, unless it `is_any` of them.
     Choice { usual: String, other: String, is_any: bool },
-    /// The bits of the operand, which is a float.
+    /// The bits of the operand, as the result's type.
     Bits,
 }
 
@@ -218,8 +218,7 @@ fn float(operation: Operation, [a, b, c]: [&str; 3]) -> Option<Encoding> {
                 ),
             });
         }
-        Bitcast if is_float(operand) => return Some(Encoding::Bits),
-        Bitcast => from_bits(result, a),
+        Bitcast => return Some(Encoding::Bits),
         _ => return None,
     };
     Some(Encoding::Exact { value, poison: "false".into() })

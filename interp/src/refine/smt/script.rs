@@ -6,6 +6,7 @@ use std::fmt::Write;
 
 use affirun_ir::{Compute, Flags};
 use indexmap::IndexSet;
+use rustc_hash::FxHashMap;
 
 use super::formula::{Formula, Node};
 use super::operation::{self, Encoding, constant, from_bits, is_float, sort};
@@ -21,7 +22,7 @@ pub(super) fn bits_of(id: TermId) -> String {
 
 /// The commands up to `check-sat`, or else why there are none.
 pub(super) fn of(formula: &Formula) -> Result<String, String> {
-    let mut script = Script { nodes: &formula.nodes, text: String::new(), functions: IndexSet::new() };
+    let mut script = Script { nodes: &formula.nodes, ..Script::default() };
     (0..formula.nodes.len()).try_for_each(|number| script.define(TermId(number as u32)))?;
     for &(condition, holds) in &formula.conditions {
         let condition = script.operand(condition, Format::Int(1))?.value;
@@ -51,11 +52,16 @@ pub(super) fn of(formula: &Formula) -> Result<String, String> {
     Ok(format!("(set-logic {logic})\n{}(assert {is_broken})\n", script.text))
 }
 
+#[derive(Default)]
 struct Script<'a> {
     nodes: &'a [Node],
     text: String,
     /// The operations that are uninterpreted. That of number N is `fN`, and `gN` says where it gives poison.
     functions: IndexSet<Operation>,
+    /// The choice that an op makes between zeros, by its operands in any order. The source may choose as the target does.
+    zeros: FxHashMap<(Compute, Vec<String>), String>,
+    /// The bits that a float was made of.
+    made_of: FxHashMap<TermId, String>,
 }
 
 struct Operand {
@@ -97,6 +103,7 @@ impl Script<'_> {
             Node::Known(_) | Node::Undefined => return Ok(()),
             Node::Variable { format, may_be_poison } => {
                 let poison = if may_be_poison { self.choice(id) } else { "false".into() };
+                self.made_of.insert(id, bits_of(id));
                 (format, from_bits(format, &self.any_bits(id, format)), poison)
             }
             Node::Open { inner, format, is_free } => {
@@ -154,13 +161,19 @@ impl Script<'_> {
         let (value, broken) = match operation::encode(operation, &values, &result).filter(|_| !has_licence) {
             Some(Encoding::Exact { value, poison }) => (value, poison),
             Some(Encoding::Choice { usual, other, is_any }) if is_free || is_any => {
-                (format!("(ite {} {other} {usual})", self.choice(id)), "false".into())
+                let mut key = (operation.op, Vec::from_iter(values.iter().map(|&value| value.into())));
+                key.1.sort_unstable();
+                let earlier = self.zeros.get(&key).filter(|_| !is_any).cloned();
+                let choice = earlier.unwrap_or_else(|| self.choice(id));
+                self.zeros.insert(key, choice.clone());
+                (format!("(ite {choice} {other} {usual})"), "false".into())
             }
             Some(Encoding::Choice { usual, .. }) => (usual, "false".into()),
-            Some(Encoding::Bits) => (
-                from_bits(operation.result, &self.bits(id, operation, ids, values[0], is_free)),
-                "false".into(),
-            ),
+            Some(Encoding::Bits) => {
+                let bits = self.bits(id, operation.operand, ids, values[0], is_free);
+                self.made_of.insert(id, bits.clone());
+                (from_bits(operation.result, &bits), "false".into())
+            }
             None => self.uninterpreted(operation, &values, has_licence),
         };
         let floats =
@@ -176,28 +189,17 @@ impl Script<'_> {
         Ok(())
     }
 
-    /// The bits of a float. SMT-LIB has one NaN, so those of a NaN are any that make one, unless they may be chosen
-    /// and are those that the float was made of.
-    fn bits(
-        &mut self,
-        id: TermId,
-        cast: Operation,
-        operands: Operands,
-        float: &str,
-        is_free: bool,
-    ) -> String {
-        let made = operands.iter().next().filter(|_| !is_free).map(|id| (id, self.nodes[id.0 as usize]));
-        match made {
-            Some((variable, Node::Variable { .. })) => return bits_of(variable),
-            Some((_, Node::Apply { operation, operands, .. })) if operation.op == Compute::Bitcast => {
-                if let (false, Ok(bits)) = (is_float(operation.operand), self.operands(operation, operands)) {
-                    return bits[0].value.clone();
-                }
-            }
-            _ => {}
+    /// The bits of what a `bitcast` is given. SMT-LIB has one NaN, so those of a NaN are any that make one, unless
+    /// they may be chosen and are those that the float was made of.
+    fn bits(&mut self, id: TermId, format: Format, operands: Operands, value: &str, is_free: bool) -> String {
+        if !is_float(format) {
+            return value.into();
         }
-        let bits = self.any_bits(id, cast.operand);
-        self.line(format_args!("(assert (= {} {float}))", from_bits(cast.operand, &bits)));
+        if let Some(bits) = operands.iter().find_map(|float| self.made_of.get(&float)).filter(|_| !is_free) {
+            return bits.clone();
+        }
+        let bits = self.any_bits(id, format);
+        self.line(format_args!("(assert (= {} {value}))", from_bits(format, &bits)));
         bits
     }
 

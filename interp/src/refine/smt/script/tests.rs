@@ -1,7 +1,8 @@
 //! Every encoded op against the interpreter, on edge values.
 //!
 //! The operands are constants, which z3 folds. With `AFFIRUN_SEARCH=1` they are variables that may take those
-//! values, which tries the circuits that z3 builds as well, and takes minutes.
+//! values, which tries the circuits that z3 builds as well, and takes minutes. It has none for a few casts and
+//! roundings, and says `unknown`.
 
 use std::io::Write as _;
 use std::process::{Command, Stdio};
@@ -107,7 +108,7 @@ fn disagreement(operation: Operation, arity: usize, searches: bool) -> String {
         }));
         nodes.push(Node::Apply { operation, operands, is_free: false });
     }
-    let mut script = Script { nodes: &nodes, text: String::new(), functions: IndexSet::new() };
+    let mut script = Script { nodes: &nodes, ..Script::default() };
     (0..nodes.len()).try_for_each(|id| script.define(TermId(id as u32))).unwrap();
     let mut cases = String::new();
     for (number, tuple) in tuples.iter().enumerate() {
@@ -164,7 +165,10 @@ fn every_encoding_gives_what_the_interpreter_gives() {
         scope.spawn(move || scripts.into_iter().try_for_each(|script| input.write_all(script.as_bytes())));
         String::from_utf8(z3.wait_with_output().unwrap().stdout).unwrap()
     });
-    let wrong = cases.iter().zip(output.lines()).filter(|(_, answer)| *answer != "unsat");
+    let wrong = cases
+        .iter()
+        .zip(output.lines())
+        .filter(|(_, answer)| *answer != "unsat" && !(searches && *answer == "unknown"));
     let wrong =
         Vec::from_iter(wrong.take(100).map(|((operation, _), answer)| format!("{operation:?}: {answer}")));
     assert!(wrong.is_empty() && output.lines().count() == cases.len(), "{wrong:#?}");
