@@ -33,9 +33,6 @@ func.func @main() {
   %nibbles = vector.bitcast %bytes : vector<3xi8> to vector<6xi4>
   %12 = arith.extsi %nibbles : vector<6xi4> to vector<6xi32>
   vector.print %12 : vector<6xi32>
-  %twelves = vector.bitcast %bytes : vector<3xi8> to vector<2xi12>
-  %13 = arith.extui %twelves : vector<2xi12> to vector<2xi32>
-  vector.print %13 : vector<2xi32>
   %floats = arith.constant dense<[1.5, -2.0]> : vector<2xf32>
   %14 = vector.bitcast %floats : vector<2xf32> to vector<4xi16>
   vector.print %14 : vector<4xi16>

@@ -98,6 +98,17 @@ fn masks_choose_lanes() {
 }
 
 #[test]
+fn a_lane_may_take_its_bits_from_parts_of_two() {
+    assert_gives(
+        "%bytes = arith.constant dense<[0x21, 0x87, 0x05]> : vector<3xi8>
+         %v = vector.bitcast %bytes : vector<3xi8> to vector<2xi12>
+         vector.print %v : vector<2xi12>",
+        &format!("( {}, {} )\n", 0x721, 0x058),
+        &[],
+    );
+}
+
+#[test]
 fn each_row_is_expanded_on_its_own() {
     assert_gives(
         "%k = arith.constant dense<[[false, true], [true, true]]> : vector<2x2xi1>

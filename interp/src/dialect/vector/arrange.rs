@@ -71,6 +71,9 @@ impl<D: Domain> Machine<'_, D> {
         let (result, whole, dynamic) =
             (op.results[0], op.operands[usize::from(inserts)], &op.operands[1 + usize::from(inserts)..]);
         let shape = self.shape_of(whole)?;
+        if inserts && self.shape_of(op.operands[0])? != &shape[place.len()..] {
+            return Err(Halt::unsupported("inserting a vector into a place of another shape"));
+        }
         if dynamic.iter().any(|&index| self.spreads(op, index)) {
             return Ok(());
         }

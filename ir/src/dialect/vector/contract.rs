@@ -57,7 +57,10 @@ impl Contraction {
                     _ => return Err("needs maps that pick distinct dimensions".into()),
                 };
                 let known = if place < 2 { domain[dim].or(Some(size)) } else { domain[dim] };
-                ensure!(known == Some(size), "has operands that disagree on the size of dimension {dim}");
+                ensure!(
+                    known.is_some_and(|known: Size| known.least == size.least),
+                    "has operands that disagree on the size of dimension {dim}"
+                );
                 domain[dim] = known;
             }
         }

@@ -107,7 +107,7 @@ ops! {
     Insert(position: Arc<[Extent]>) = "vector.insert" {
         signature: "%value, %target: type(result), static_position: mixed[] -> %result: vector", effects: [],
         format: " %value, %target $static_position attr-dict : type(value) into type(result)",
-        check_types: |op| op.is(op.operands[0], &part(op.result(), position)?),
+        check_types: |op| check_inserted(op, part(op.result(), position)?),
     }
     /// `vector.from_elements`: the lanes.
     FromElements = "vector.from_elements" {

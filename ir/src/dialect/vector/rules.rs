@@ -72,10 +72,10 @@ pub(super) fn outer_product(op: &View) -> Type {
 }
 
 /// What a `vector.bitcast` keeps: the rank, the outer sizes, and the bits of a row.
-pub(super) fn rows_of_bits(ty: &Type) -> (usize, Vec<Size>, Size) {
-    let mut sizes = sizes(ty);
-    let (rank, last) = (sizes.len(), sizes.pop().unwrap_or(ONE));
-    (rank, sizes, Size { least: last.least.saturating_mul(ty.any_lane().bits().unwrap_or(0).into()), ..last })
+pub(super) fn rows_of_bits(ty: &Type) -> (usize, &[i64], i64) {
+    let shape = ty.any_vector().map_or(&[][..], |vector| &vector.shape);
+    let (last, outer) = shape.split_last().unwrap_or((&1, &[]));
+    (shape.len(), outer, last.saturating_mul(ty.any_lane().bits().unwrap_or(0).into()))
 }
 
 /// What a `vector.type_cast` keeps of a memref of static shape: its sizes and then its elements', and their lanes.
@@ -134,6 +134,12 @@ pub(super) fn part(whole: &Type, position: &[Extent]) -> Rule<Type> {
 pub(super) fn check_extracted(op: &View, part: Type) -> Rule {
     let unwrapped = |ty: &Type| if sizes(ty) == [ONE] { ty.any_lane().clone() } else { ty.clone() };
     if unwrapped(op.result()) == unwrapped(&part) { Ok(()) } else { op.is(op.results[0], &part) }
+}
+
+/// MLIR looks only at the rank of an inserted vector.
+pub(super) fn check_inserted(op: &View, part: Type) -> Rule {
+    let outline = |ty: &Type| (ty.any_vector().map(|vector| vector.shape.len()), ty.any_lane().clone());
+    if outline(op.operand(0)) == outline(&part) { Ok(()) } else { op.is(op.operands[0], &part) }
 }
 
 pub(super) fn check_strides(strides: &[i64], count: usize) -> Rule {

@@ -113,7 +113,7 @@ impl Transfer {
             self.permutation.results.len() + sizes(cell).len() == sizes(vector).len(),
             "needs one result of its map for each dimension of its vector"
         );
-        let [row, unit] = [vector, cell].map(|ty| rows_of_bits(ty).2.least);
+        let [row, unit] = [vector, cell].map(|ty| rows_of_bits(ty).2);
         ensure!(row.checked_rem(unit).is_none_or(|rest| rest == 0), "cannot move `{vector}` in a `{base}`");
         op.all_are(op.group("mask"), &vector_of(&self.mask(op), &Type::Int(1)))
     }
