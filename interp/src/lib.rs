@@ -34,6 +34,7 @@
 //! [`Program`], [`Outcome`], [`Stop`] and [`Source`] are other names of [`Interpreter`], [`Execution`],
 //! [`EarlyStop`] and [`Provenance`].
 
+mod attributes;
 mod code;
 mod dialect;
 mod domain;
@@ -46,17 +47,19 @@ mod interpreter;
 mod machine;
 mod memory;
 mod observe;
+mod openness;
 mod refine;
 mod run;
 mod stop;
 mod stub;
 
-pub use execution::{Datum, Event, Execution, Execution as Outcome, Openness};
+pub use execution::{Datum, Event, Execution, Execution as Outcome};
 pub use format::Element;
 pub use input::{Argument, Distribution, Fill, Input};
 pub use interpreter::{Interpreter, Interpreter as Program};
 pub use memory::{Alias, Buffer};
 pub use observe::Observed;
+pub use openness::Openness;
 pub use refine::{Proof, prove};
 pub use run::Run;
 pub use stop::{

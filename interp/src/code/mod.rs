@@ -1,6 +1,5 @@
 //! A module made ready to run: its symbols resolved, and its functions lowered to flat code.
 
-mod attributes;
 mod instruction;
 mod liveness;
 mod lower;
@@ -8,11 +7,11 @@ mod lower;
 use affirun_ir::{
     AffineOp, Func, Global, GlobalInit, MemRefOp, Module, Op, OpKind, Text, Value, VectorOp, Visibility,
 };
-pub(crate) use attributes::CallAttributes;
 pub(crate) use instruction::{Code, Counter, Element, Instruction, Label, Nest, Register, Repeat};
 pub(crate) use lower::{LowerOp, Lowering};
 use rustc_hash::FxHashMap;
 
+use crate::attributes::{self, CallAttributes};
 use crate::{OpId, Stubs};
 
 /// A module and its stubs, prepared once for any number of runs.
@@ -106,7 +105,7 @@ impl<'m> Executable<'m> {
         if let Some(bodies) = stubs.bodies() {
             program.add_module(bodies, Scope::STUBS, "", lower_op);
         }
-        program.call_attributes = attributes::of_calls(module, &program.sites);
+        program.call_attributes = attributes::of_calls(module, program.sites.iter().map(|site| site.op));
         if program.globals.iter().any(|cell| !cell.is_exposed() && !cell.global.constant) {
             program.find_uses_of_globals();
         }

@@ -3,10 +3,9 @@
 use std::hash::BuildHasher;
 use std::sync::Arc;
 
-use affirun_ir::{FloatType, FuncOp, Module, OpKind, Text};
+use affirun_ir::{FloatType, FuncOp, Module, Op, OpKind, Text};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
-use super::Site;
 use crate::OpId;
 
 /// An alias with a longer form than this stands for its digest, since aliases of aliases can double at each step.
@@ -41,9 +40,12 @@ impl CallAttributes {
 }
 
 /// The attributes of each call and unknown op that has any.
-pub(super) fn of_calls(module: &Module, sites: &[Site]) -> FxHashMap<OpId, CallAttributes> {
+pub(crate) fn of_calls<'m>(
+    module: &Module,
+    ops: impl Iterator<Item = &'m Op>,
+) -> FxHashMap<OpId, CallAttributes> {
     let (mut found, aliases) = (FxHashMap::default(), std::cell::LazyCell::new(|| Aliases::of(module)));
-    for (id, Site { op, .. }) in (0..).zip(sites) {
+    for (id, op) in (0..).zip(ops) {
         let properties = match &op.kind {
             OpKind::Unknown(unknown) => &unknown.properties[..],
             OpKind::Call(FuncOp::Call(_) | FuncOp::CallIndirect) => &[],
