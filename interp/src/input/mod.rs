@@ -55,7 +55,7 @@ pub trait Environment {
 
 /// The name by which an [`Environment`] knows an elided constant of a tensor or memref type.
 pub fn elided_name(text: &Attribute, ty: &Type) -> String {
-    format!("{}:{}", text.0, ty.element().unwrap_or(ty))
+    format!("{}:{}", text.0.split(" : ").next().unwrap_or_default(), ty.element().unwrap_or(ty))
 }
 
 /// A buffer that is handed to a run. It takes memory only where the run touches it.

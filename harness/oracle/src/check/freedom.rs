@@ -40,6 +40,8 @@ pub(super) struct Freedom {
     granted: Vec<Openness>,
     /// A freedom of the source by which the target gave a slightly different result.
     pub used: Option<(Openness, Position)>,
+    /// The first such difference. It forbids agreement unless the two match on exact data.
+    pub close: Option<Doubt>,
     /// A difference that freedom may explain, and that forbids agreement.
     unsettled: Option<Doubt>,
     /// A large difference on ill-conditioned data, as is to be expected once the target rounds differently.
@@ -142,7 +144,10 @@ impl Freedom {
                 return false;
             }
             (Conditioning::Exact, _) => _ = self.unsettled.get_or_insert_with(doubt),
-            _ if is_close => self.used = self.used.or(cause),
+            _ if is_close => {
+                self.used = self.used.or(cause);
+                self.close.get_or_insert_with(doubt);
+            }
             (Conditioning::Good, _) => return false,
             (Conditioning::Ill, _) => _ = self.amplified.get_or_insert_with(doubt),
         }

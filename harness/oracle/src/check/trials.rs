@@ -10,7 +10,7 @@ use super::pair::Pair;
 use super::proof::Fixed;
 use super::reach::{Reach, has_live_loop};
 use super::report::{Conclusion, Doubt, FunctionReport, Miscompile, Side};
-use crate::inputs::{Conditioning, Draft, EXACT, Maker, Recipe};
+use crate::inputs::{Conditioning, Draft, EXACT, Maker, Recipe, is_steered, returns_constants};
 use crate::loops::least_steps;
 use crate::{Effort, Inputs};
 
@@ -122,11 +122,16 @@ impl<'a> Trials<'a> {
             conclusion = self.prove()?;
         }
         // That the target may round differently excuses nothing unless the two match where nothing is rounded.
-        let is_exact = |passed: &Passed| self.maker.conditioning(&passed.draft) == Conditioning::Exact;
-        if let Some(base) =
-            self.base().filter(|_| self.freedom.used.is_some() && !self.passed.iter().any(is_exact))
+        let is_exact = |maker: &Maker, draft: &Draft| maker.conditioning(draft) == Conditioning::Exact;
+        if let (Some(base), Some(close)) = (self.base(), self.freedom.close.clone())
+            && !self.passed.iter().any(|passed| is_exact(&self.maker, &passed.draft))
         {
-            self.trial(self.maker.with_fills(&base.draft, |_| EXACT))?;
+            let (draft, count) = (self.maker.with_fills(&base.draft, |_| EXACT), self.count);
+            let is_exact = is_exact(&self.maker, &draft);
+            self.trial(draft)?;
+            if !is_exact || self.count == count {
+                return Ok(Conclusion::Inconclusive(close));
+            }
         }
         Ok(self.doubt().map_or(conclusion, Conclusion::Inconclusive))
     }
@@ -300,10 +305,21 @@ impl<'a> Trials<'a> {
         }
         let evidence = match pair.loops.entered(&source).is_clear() && has_live_loop(self.func) {
             // No other input can give a loop an iteration if nothing that steers is an input.
-            true if self.maker.may_steer() => Evidence::NoLoopRan,
+            true if is_steered(self.func) => Evidence::NoLoopRan,
             // Nothing asks how much the later trials show.
             _ if self.base().is_some() => Evidence::Nothing,
-            _ => Evidence::of(&source),
+            _ => match Evidence::of(&source) {
+                // A NaN hides nothing where no input went into it.
+                Evidence::NotFinite
+                    if self.func.ty.inputs.is_empty()
+                        && !self.maker.has_inputs()
+                        && pair.settings.effort != Effort::Quick
+                        || returns_constants(self.func) =>
+                {
+                    Evidence::Enough
+                }
+                evidence => evidence,
+            },
         };
         let cost = self.cost() - before;
         Attempt::Agreed(Passed { draft: draft.clone(), inputs, steps: source.steps, cost, evidence, is_new })

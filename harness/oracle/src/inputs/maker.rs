@@ -165,11 +165,6 @@ impl<'a> Maker<'a> {
         self.data().next().is_some()
     }
 
-    /// Whether some input, made up or given, may decide which ops run.
-    pub fn may_steer(&self) -> bool {
-        survey::is_steered(self.func)
-    }
-
     pub fn has_inputs(&self) -> bool {
         self.has_sizes() || self.has_data()
     }
@@ -239,12 +234,18 @@ impl<'a> Maker<'a> {
             Fill::Pattern(pattern) if pattern.is_well_conditioned() => Conditioning::Good,
             _ => Conditioning::Ill,
         };
-        let mut all = self.data().filter_map(|at| match (draft.fill(at), &self.slots[at].supplier) {
+        let given = self
+            .slots
+            .iter()
+            .filter_map(|slot| slot.fill.as_ref())
+            .filter(|it| matches!(it, Fill::Pattern(_)));
+        let made = self.data().filter_map(|at| match (draft.fill(at), &self.slots[at].supplier) {
             (Some(fill), _) => Some(of(fill)),
             (None, Supplier::Argument(_)) => Some(of(&Fill::Pattern(draft.recipe.data))),
             (None, Supplier::Global(_)) => Some(Conditioning::Good),
             (None, Supplier::Stub(..)) => None,
         });
+        let mut all = made.chain(given.map(of));
         let first = all.next().unwrap_or(of(&Fill::Pattern(draft.recipe.data)));
         let most = if first == Conditioning::Exact { 1 << 17 } else { 64 };
         let is_moderate =

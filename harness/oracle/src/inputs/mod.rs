@@ -26,7 +26,7 @@ use pattern::mix;
 pub(crate) use recipe::Recipe;
 pub use spec::Spec;
 use survey::Constants;
-pub(crate) use survey::{elided, globals, reachable};
+pub(crate) use survey::{elided, globals, is_steered, reachable, returns_constants};
 pub(crate) use vary::{EXACT, Hints};
 
 use crate::number::{Number, joined};

@@ -40,12 +40,17 @@ impl Uses {
             let from = |values: &[Value]| values.iter().fold(0, |set, value| set | origins[value.index()]);
             let steered_by = from(steering_operands(op));
             steering |= steered_by;
-            if !matches!(
-                op.kind,
-                OpKind::Compute(..) | OpKind::Cf(_) | OpKind::Scf(ScfOp::If | ScfOp::IndexSwitch(_))
-            ) {
-                measuring |= steered_by;
-            }
+            measuring |= match &op.kind {
+                OpKind::Compute(..) | OpKind::Cf(_) | OpKind::Scf(ScfOp::If | ScfOp::IndexSwitch(_)) => 0,
+                OpKind::Call(FuncOp::Call(_) | FuncOp::CallIndirect) | OpKind::Scf(ScfOp::While) => {
+                    steered_by
+                }
+                OpKind::Scf(ScfOp::For { .. }) => from(&op.operands[..3]),
+                _ => steering_operands(op)
+                    .iter()
+                    .filter(|&&it| *func.values.ty(it) == Type::Index)
+                    .fold(0, |set, it| set | origins[it.index()]),
+            };
             let all = from(&op.operands);
             used |= all;
             match &op.kind {
@@ -191,29 +196,46 @@ pub(crate) fn stubs(
     found
 }
 
-/// Whether a branch or a bound of a function may depend on anything but its constants.
-pub(super) fn is_steered(func: &Func) -> bool {
-    let (mut is_constant, mut is_steered) = (vec![false; func.values.len()], false);
+/// For each value of a function, whether it is computed from constants alone.
+fn constant_values(func: &Func) -> Vec<bool> {
+    let mut is_constant = vec![false; func.values.len()];
     func.body.walk(&mut |op| {
-        let deciding = match &op.kind {
-            OpKind::Affine(AffineOp::For(_))
-            | OpKind::Scf(ScfOp::For { .. } | ScfOp::Parallel | ScfOp::Forall(_)) => {
-                &op.operands[..op.operands.len().saturating_sub(op.results.len())]
-            }
-            _ => &op.operands[..],
-        };
-        let are_constant = deciding.iter().all(|operand| is_constant[operand.index()]);
-        match op.kind {
-            OpKind::Constant(..)
-            | OpKind::Compute(..)
-            | OpKind::Affine(AffineOp::Apply(_) | AffineOp::Min(_) | AffineOp::Max(_)) => {
-                op.results.iter().for_each(|result| is_constant[result.index()] = are_constant);
-            }
-            OpKind::Cf(_) | OpKind::Scf(ScfOp::Condition) => is_steered |= !are_constant,
-            _ => is_steered |= !are_constant && !op.regions.is_empty(),
+        if let OpKind::Constant(..)
+        | OpKind::Compute(..)
+        | OpKind::Affine(AffineOp::Apply(_) | AffineOp::Min(_) | AffineOp::Max(_)) = op.kind
+        {
+            let are_constant = op.operands.iter().all(|operand| is_constant[operand.index()]);
+            op.results.iter().for_each(|result| is_constant[result.index()] = are_constant);
         }
     });
+    is_constant
+}
+
+/// Whether a branch or a bound of a function may depend on anything but its constants.
+pub(crate) fn is_steered(func: &Func) -> bool {
+    let (is_constant, mut is_steered) = (constant_values(func), false);
+    func.body.walk(&mut |op| {
+        let deciding = match &op.kind {
+            _ if measures(op)
+                && !op.regions.is_empty()
+                && !matches!(op.kind, OpKind::Affine(AffineOp::If(_) | AffineOp::Parallel(_))) =>
+            {
+                &op.operands[..op.operands.len().saturating_sub(op.results.len())]
+            }
+            OpKind::Cf(_) | OpKind::Scf(ScfOp::Condition) => &op.operands,
+            _ if op.regions.is_empty() => &[][..],
+            _ => &op.operands,
+        };
+        is_steered |= deciding.iter().any(|operand| !is_constant[operand.index()]);
+    });
     is_steered
+}
+
+/// Whether at least half of what a function returns is the same for every input.
+pub(crate) fn returns_constants(func: &Func) -> bool {
+    let (is_constant, [block]) = (constant_values(func), &func.body.blocks[..]) else { return false };
+    let results = block.ops.last().map_or(&[][..], |end| &end.operands);
+    2 * results.iter().filter(|result| is_constant[result.index()]).count() >= results.len().max(1)
 }
 
 /// Whether an op has a bound or an affine expression.

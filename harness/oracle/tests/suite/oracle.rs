@@ -377,3 +377,9 @@ fn an_elided_tensor_is_the_global_that_is_made_of_it() {
     assert_eq!(edited(source, source, &target.replace("extsi", "extui")).verdict(), Verdict::Miscompile);
     assert_eq!(doubt(&edited(source, "dense_resource<__elided__>", "dense<-7>")), "unpaired-constant");
 }
+
+#[test]
+fn a_constant_nan_is_evidence() {
+    let source = "func.func @f(%x: f32) -> f32 { %nan = arith.constant 0x7FC00000 : f32 return %nan : f32 }";
+    assert_eq!(itself(source).verdict(), Verdict::Agree);
+}

@@ -101,7 +101,7 @@ pub struct Site {
 }
 
 /// The most steps of a run that is recorded whole.
-const WHOLE_STEPS: u64 = 3_000_000;
+const WHOLE_STEPS: u64 = 1_000_000;
 /// How often longer runs are repeated, each time to follow the wrong value to one more cell.
 const SLICES: usize = 8;
 
