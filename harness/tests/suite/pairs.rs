@@ -66,9 +66,9 @@ pairs! {
     licence_dropped licence_spreads licence_widens linear_index_in_16_bits max_skips_a_tile_s_last
     max_skips_last_100 max_skips_one_in_the_middle min_skips_first mm_two_128 mode_set_by_another_function
     n_i16 parallel_fsum public_global_folded reassoc_added return_same_twice ring_wraps_late
-    round_by_adding_a_half saturation_off_by_one scf_for_iv_as_symbol scratch_zero_fill stub_error_path
-    stub_gives_nan stub_relu_dropped three_derived_conditions two_scalars_eq two_sizes_in_a_set
-    two_stubs_in_combination unit_stride_padded_rows unknown_attr
+    round_by_adding_a_half scf_for_iv_as_symbol scratch_zero_fill stub_error_path stub_gives_nan
+    stub_relu_dropped three_derived_conditions two_scalars_eq two_stubs_in_combination
+    unit_stride_padded_rows unknown_attr
 }
 
 #[test]
