@@ -10,12 +10,12 @@ use rustc_hash::FxHashSet;
 use typed_arena::Arena;
 
 use crate::analysis::cost::Machine;
-use crate::analysis::{Body, Callees, Memory, Node, Parameter, ScopeId, Space, analyse_calls, lift};
+use crate::analysis::{Body, Callees, Memory, Parameter, ScopeId, Space, analyse_calls, lift};
 use crate::emit::emit;
 use crate::remark::Remarks;
 use crate::transform::{
-    Contractions, Editor, Fit, History, Progress, Stage, contract, expand_copies, keep_in_registers, merge,
-    peel, recompute, regenerate, schedule,
+    Contractions, Editor, Fit, History, Progress, Stage, contract, expand_copies, has_candidates,
+    keep_in_registers, merge, peel, recompute, regenerate, schedule,
 };
 use crate::{Options, Remark};
 
@@ -158,8 +158,8 @@ impl Pass<'_> {
         let spent_if = |changed| if changed { Tree::Spent } else { Tree::Unchanged };
         match step {
             Step::Order { again } => {
-                to_do.schedule =
-                    options.schedule && bodies.iter().any(|body| has_neighbouring_nests(&body.nodes));
+                to_do.schedule |=
+                    options.schedule && bodies.iter().any(|body| has_candidates(editor, &body.nodes));
                 let done = match to_do.schedule && !options.maximal {
                     true => schedule(editor, options, history, bodies, Stage::BeforeMerging),
                     false => Default::default(),
@@ -240,11 +240,4 @@ impl Pass<'_> {
             }
         }
     }
-}
-
-/// Whether some block has two nests, so that there may be something to fuse.
-fn has_neighbouring_nests(nodes: &[Node]) -> bool {
-    let has_two =
-        |nodes: &mut dyn Iterator<Item = &Node>| nodes.filter(|node| node.is_loop()).nth(1).is_some();
-    has_two(&mut nodes.iter()) || nodes.iter().any(|node| node.any(&|node| has_two(&mut node.children())))
 }

@@ -16,7 +16,7 @@ pub(crate) use peel::peel;
 pub(crate) use recompute::recompute;
 pub(crate) use registers::keep_in_registers;
 use rustc_hash::FxHashSet;
-pub(crate) use schedule::{Stage, schedule};
+pub(crate) use schedule::{Stage, has_candidates, schedule};
 use typed_arena::Arena;
 
 use crate::analysis::cost::{Estimator, Machine};

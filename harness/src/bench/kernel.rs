@@ -67,6 +67,7 @@ impl Kernel {
     }
 
     /// A `main` that prints a checksum of each version's first call, and then the nanoseconds of its shortest.
+    /// The wall clock is the finer one, and the processor's leaves out the time that other processes take.
     pub fn driver(&self, versions: &[Text]) -> String {
         let (inputs, results, count) = (&self.ty.inputs, &self.ty.results, versions.len());
         let each = |types: &[Type], line: &dyn Fn(usize, &Type) -> String| -> String {
@@ -112,10 +113,16 @@ impl Kernel {
         });
         let calls = each_version(&|at, version| {
             format!(
-                "%before = func.call @rtclock() : () -> f64\n{}%after = func.call @rtclock() : () -> f64\n{frees}
+                "%ticks_before = func.call @clock() : () -> i64
+                 %before = func.call @rtclock() : () -> f64\n{}%after = func.call @rtclock() : () -> f64
+                 %ticks_after = func.call @clock() : () -> i64\n{frees}
                  %seconds = arith.subf %after, %before : f64
                  %scaled = arith.mulf %seconds, %billion : f64
-                 %time = arith.fptosi %scaled : f64 to i64
+                 %wall = arith.fptosi %scaled : f64 to i64
+                 %ticks = arith.subi %ticks_after, %ticks_before : i64
+                 %at_most = arith.addi %ticks, %one : i64
+                 %processor = arith.muli %at_most, %tick : i64
+                 %time = arith.minsi %wall, %processor : i64
                  %best = affine.load %report[{slot}] : !report
                  %better = arith.minsi %best, %time : i64
                  affine.store %better, %report[{slot}] : !report\n",
@@ -143,10 +150,12 @@ impl Kernel {
         format!(
             "!report = memref<{lines}xi64>
              func.func private @rtclock() -> f64
+             func.func private @clock() -> i64
              {helpers}
              func.func @main() {{
                %one = arith.constant 1 : i64
                %never = arith.constant {} : i64
+               %tick = arith.constant 1000 : i64
                %billion = arith.constant 1.0e9 : f64
                %patience = arith.constant {patience:.3} : f64
                %size = arith.constant {SIZE} : index

@@ -19,7 +19,7 @@ Examples:
   affirun opt --pass-pipeline='builtin.module(func.func(affine-loop-fusion))' < kernel.mlir
 
 A flag may have one dash or two. Flags of mlir-opt that do not change the module, such as
---allow-unregistered-dialect and --mlir-disable-threading, are accepted.")]
+--allow-unregistered-dialect and --verify-each, are accepted.")]
 pub struct Args {
     /// The program; - is standard input
     #[arg(default_value = "-")]
@@ -30,6 +30,9 @@ pub struct Args {
     /// The passes as a pipeline: 'builtin.module(func.func(affine-loop-fusion{maximal}))'
     #[arg(long, short = 'p', value_name = "P", conflicts_with = "affine_loop_fusion")]
     pass_pipeline: Option<Pipeline>,
+    /// Fuse on one thread, however many functions there are
+    #[arg(long, num_args = 0..=1, require_equals = true, default_missing_value = "true", value_name = "BOOL", overrides_with = "mlir_disable_threading", value_parser = clap::builder::BoolishValueParser::new())]
+    mlir_disable_threading: Option<bool>,
     /// Take each part between `// -----` lines as a program of its own
     #[arg(long, value_name = "MARKER", num_args = 0..=1, require_equals = true, default_missing_value = Source::MARKER)]
     split_input_file: Option<String>,
@@ -60,7 +63,6 @@ const HARMLESS: &[&str] = &[
     "color",
     "mlir-diagnostic-verbosity-level",
     "mlir-disable-diagnostic-notes",
-    "mlir-disable-threading",
     "mlir-pass-statistics",
     "mlir-pass-statistics-display",
     "mlir-print-assume-verified",
@@ -94,6 +96,9 @@ pub fn run(args: Args) -> anyhow::Result<Status> {
     }
     let pipeline = args.pass_pipeline.unwrap_or_else(|| Pipeline::of(args.affine_loop_fusion));
     output::check_file(args.output.as_deref())?;
+    if args.mlir_disable_threading == Some(true) {
+        rayon::ThreadPoolBuilder::new().num_threads(1).use_current_thread().build_global()?;
+    }
     let file = args.files.read(&args.file)?;
     let mut text = String::with_capacity(file.text().len() * 5 / 4);
     let parts = match &args.split_input_file {

@@ -1,5 +1,5 @@
 // A product gets a unit-stride innermost loop and is jammed.
-// options: negligible-cycles=10 unroll-threshold=20
+// options: negligible-cycles=2 unroll-threshold=20
 // nests: 1
 // remark: %j made innermost
 // remark: unrolled and jammed
@@ -36,7 +36,7 @@ func.func @f(%a: memref<10x12xf32>, %b: memref<12x32xf32>, %c: memref<10x32xf32>
 // -----
 
 // Not without scheduling.
-// options: negligible-cycles=10 unroll-threshold=20 schedule=false
+// options: negligible-cycles=2 unroll-threshold=20 schedule=false
 // no remark: scheduled
 func.func @f(%a: memref<10x12xf32>, %b: memref<12x32xf32>, %c: memref<10x32xf32>) {
   %zero = arith.constant 0.0 : f32
@@ -71,7 +71,7 @@ func.func @f(%a: memref<10x12xf32>, %b: memref<12x32xf32>, %c: memref<10x32xf32>
 // -----
 
 // An entry of `iter_args` becomes a row of accumulators.
-// options: negligible-cycles=10 unroll-threshold=20 vector-bytes=128 cache-bytes=256
+// options: negligible-cycles=2 unroll-threshold=20 vector-bytes=128 cache-bytes=256
 // remark: %j split around its inner loop
 // remark: contracted %row
 func.func @f(%a: memref<10x12xf32>, %b: memref<12x32xf32>, %c: memref<10x32xf32>) {
@@ -102,7 +102,7 @@ func.func @f(%a: memref<10x12xf32>, %b: memref<12x32xf32>, %c: memref<10x32xf32>
 // -----
 
 // Sums of rows are jammed, though they fill no whole group, and kept in registers.
-// options: negligible-cycles=10 unroll-threshold=20
+// options: negligible-cycles=2 unroll-threshold=20
 // remark: %i unrolled and jammed
 // with: iter_args
 func.func @f(%a: memref<11x64xf32>, %s: memref<11xf32>) {
@@ -124,7 +124,7 @@ func.func @f(%a: memref<11x64xf32>, %s: memref<11xf32>) {
 // -----
 
 // A walk down the columns is interchanged.
-// options: negligible-cycles=10 unroll-threshold=20 cache-bytes=256
+// options: negligible-cycles=2 unroll-threshold=20 cache-bytes=256
 // remark: %j made innermost
 func.func @f(%a: memref<34x34xf32>, %s: memref<34xf32>) {
   affine.for %j = 1 to 33 {
@@ -144,7 +144,7 @@ func.func @f(%a: memref<34x34xf32>, %s: memref<34xf32>) {
 // -----
 
 // Not if that reverses a dependence.
-// options: negligible-cycles=10 unroll-threshold=20 cache-bytes=256
+// options: negligible-cycles=2 unroll-threshold=20 cache-bytes=256
 // no remark: scheduled
 func.func @f(%a: memref<34x34xf32>, %s: memref<34xf32>) {
   affine.for %j = 1 to 33 {
@@ -164,7 +164,7 @@ func.func @f(%a: memref<34x34xf32>, %s: memref<34xf32>) {
 // -----
 
 // The short loop over a filter is unrolled, so that its sum needs no buffer.
-// options: negligible-cycles=10 unroll-threshold=20
+// options: negligible-cycles=2 unroll-threshold=20
 // nests: 1
 // bytes: 0
 // remark: %k unrolled
@@ -194,7 +194,7 @@ func.func @f(%a: memref<66xf32>, %w: memref<3xf32>, %c: memref<64xf32>) {
 // -----
 
 // A row that does not stay in the cache is tiled.
-// options: negligible-cycles=10 unroll-threshold=20 vector-bytes=16 cache-bytes=64
+// options: negligible-cycles=2 unroll-threshold=20 vector-bytes=16 cache-bytes=64
 // remark: %j tiled by
 func.func @f(%a: memref<7x200xf32>, %w: memref<200xf32>, %s: memref<200xf32>) {
   %zero = arith.constant 0.0 : f32
@@ -217,7 +217,7 @@ func.func @f(%a: memref<7x200xf32>, %w: memref<200xf32>, %s: memref<200xf32>) {
 // -----
 
 // Guards around loops over arguments are peeled off.
-// options: negligible-cycles=10 unroll-threshold=20 cache-bytes=256
+// options: negligible-cycles=2 unroll-threshold=20 cache-bytes=256
 // remark: shifted by 2
 // without: affine.if
 func.func @f(%a: memref<12x64xf32>, %b: memref<12x64xf32>, %c: memref<10x64xf32>) {

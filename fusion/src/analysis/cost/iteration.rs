@@ -93,7 +93,7 @@ impl Iteration {
     }
 
     pub(super) fn is_unrolled_by_llvm(&self, machine: &Machine, level: &Level) -> bool {
-        level.is_constant && level.trips * (self.ops + 1.0) <= machine.unroll_threshold
+        level.is_constant && level.trips * (self.ops + 2.0) <= machine.unroll_threshold
     }
 
     /// The cycles of one iteration that is not vectorised, if it need not wait for another.
@@ -132,7 +132,10 @@ impl Iteration {
             false => {
                 // LLVM takes four vectors at a time, and the rest by half vectors unless it has a reduction to finish.
                 let rest = trips % if self.latency > 0.0 { 4.0 * lanes } else { (lanes / 2.0).ceil() };
-                entry + self.overlap_checks() + ((trips - rest) / lanes).ceil() * vector + rest * scalar
+                entry
+                    + self.overlap_checks()
+                    + ((trips - rest) / lanes).ceil() * vector
+                    + rest * (self.scalar_cycles() + waits / 2.0)
             }
         }
     }

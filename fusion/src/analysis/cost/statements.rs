@@ -131,7 +131,8 @@ impl Statements {
     pub fn doubt(&self, machine: &Machine, levels: &[Level]) -> f64 {
         let Some(inner) = levels.iter().rfind(|level| !level.is_unrolled) else { return 1.0 };
         let iteration = self.iteration(inner, levels);
-        if iteration.gathers > 0.0 || iteration.is_unrolled_by_llvm(machine, inner) { 1.5 } else { 1.0 }
+        let doubt = |has_cause: bool| if has_cause { 1.5 } else { 1.0 };
+        doubt(iteration.gathers > 0.0) * doubt(iteration.is_unrolled_by_llvm(machine, inner))
     }
 
     /// The same, with `iter_args` kept in a row of cells along a loop.

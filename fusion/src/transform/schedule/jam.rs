@@ -171,6 +171,7 @@ impl<'a> Scheduler<'_, '_, 'a> {
             let (statements, levels) =
                 (self.editor.estimator(self.machine).statements(inner), levels(self.editor.space, inside));
             let (jammable, plain) = (self.jammable(inner, around), statements.cycles(&self.machine, &levels));
+            let doubt = statements.doubt(&self.machine, &levels);
             let savings = std::array::from_fn(|choice| {
                 let shared = if choice == 0 {
                     Some((levels.clone(), 1.0))
@@ -179,7 +180,7 @@ impl<'a> Scheduler<'_, '_, 'a> {
                 };
                 shared.map_or((Blocking::default(), 0.0), |(levels, share)| {
                     let (blocking, cycles) = self.plan(inner, &statements, &levels, &jammable);
-                    (blocking, share * (plain - cycles))
+                    (blocking, share * (plain - cycles * if choice == 0 { 1.0 } else { doubt }))
                 })
             });
             plans.push((at, savings));

@@ -9,6 +9,7 @@ mod order;
 mod split;
 
 use affirun_ir::Value;
+use rustc_hash::FxHashMap;
 
 use super::{Editor, History};
 use crate::Options;
@@ -18,7 +19,7 @@ use crate::remark::{Change, Cycles, Kind, Name};
 
 /// A plan has to save this share of a nest's time, and so many times the negligible cycles.
 const MIN_GAIN: f64 = 0.2;
-const MIN_SAVING: f64 = 10.0;
+const MIN_SAVING: f64 = 50.0;
 /// A body with more nodes is left as it is.
 const MAX_NODES: usize = 400;
 
@@ -46,6 +47,25 @@ pub(crate) fn schedule<'a>(
         Scheduler { editor, machine: Machine::new(options), history, stage, done: Scheduled::default() };
     bodies.iter_mut().for_each(|body| _ = scheduler.visit(&mut body.nodes, ScopeId::FUNCTION));
     scheduler.done
+}
+
+/// Whether two nests of some block share a buffer. A function with nothing to fuse is not scheduled.
+pub(crate) fn has_candidates(editor: &Editor, nodes: &[Node]) -> bool {
+    let mut first_users = FxHashMap::default();
+    let mut is_shared = false;
+    let has_pair = nodes.iter().filter(|node| node.is_loop()).enumerate().any(|(at, nest)| {
+        nest.uses(&editor.space.algebra, &mut |value| {
+            is_shared |=
+                editor.memory.roots(value).iter().any(|&root| *first_users.entry(root).or_insert(at) != at);
+        });
+        is_shared
+    });
+    has_pair
+        || nodes.iter().any(|node| match node {
+            Node::Nest(nest) => nest.has_inner_loops() && has_candidates(editor, &nest.body),
+            Node::Region(_, bodies) => bodies.iter().any(|body| has_candidates(editor, &body.nodes)),
+            _ => false,
+        })
 }
 
 struct Scheduler<'s, 'e, 'a> {
