@@ -126,6 +126,13 @@ impl Statements {
             && self.references.iter().all(is_streamed)
     }
 
+    /// Whether LLVM unrolls the innermost loop into a few copies. It then vectorises further out, or keeps
+    /// the whole row in registers, and jamming only gets in its way.
+    pub fn is_narrow(&self, machine: &Machine, inner: &Level) -> bool {
+        let iteration = self.iteration(inner, &[]);
+        iteration.is_unrolled_by_llvm(machine, inner) && inner.trips <= 8.0
+    }
+
     /// By what factor the estimate may be wrong. Gathers are hard to foresee, and so is what LLVM makes of a
     /// loop that it unrolls.
     pub fn doubt(&self, machine: &Machine, levels: &[Level]) -> f64 {

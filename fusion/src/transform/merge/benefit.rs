@@ -97,6 +97,7 @@ impl<'a> Proposal<'_, 'a> {
         match (&earlier.iteration, &later.iteration) {
             (Some(first), Some(second)) => {
                 let mut both = hidden(&merged_iteration(first, second, alignment));
+                both.is_scalar |= earlier.innermost != later.innermost;
                 let moved = later.axis.shifted(alignment.shift);
                 let common = Axis::common_trips(&[&earlier.axis, &moved], editor.space, scope)
                     .map_or(trips, |common| common as f64);

@@ -51,6 +51,9 @@ impl<'a> Scheduler<'_, '_, 'a> {
     ) -> (Blocking, f64) {
         let inner = levels.iter().rposition(|level| !level.is_unrolled).expect("a nest has a loop");
         let plain = statements.cycles(&self.machine, levels);
+        if statements.is_narrow(&self.machine, &levels[inner]) {
+            return (Blocking::default(), plain);
+        }
         let doubt = statements.doubt(&self.machine, levels);
         let price = |blocking: &Blocking| {
             let (mut levels, mut share) = (levels.clone(), 1.0);
@@ -170,6 +173,9 @@ impl<'a> Scheduler<'_, '_, 'a> {
             let inside = self.editor.space.enter_nest(inner, around);
             let (statements, levels) =
                 (self.editor.estimator(self.machine).statements(inner), levels(self.editor.space, inside));
+            if statements.is_narrow(&self.machine, &levels[levels.len() - 1]) {
+                continue;
+            }
             let (jammable, plain) = (self.jammable(inner, around), statements.cycles(&self.machine, &levels));
             let doubt = statements.doubt(&self.machine, &levels);
             let savings = std::array::from_fn(|choice| {
