@@ -5,7 +5,7 @@ use std::path::Path;
 use std::process::{Command, Stdio};
 use std::{fs, thread};
 
-use affirun_ir::{Error, ErrorKind, Op, OpKind};
+use affirun_ir::{Error, ErrorKind, Op, OpKind, split};
 use fastrand::Rng;
 
 use crate::mutate::mutate;
@@ -13,6 +13,8 @@ use crate::{FIXTURES, in_func, read, reprint, samples};
 
 const GENERIC: &[&str] = &["--mlir-print-op-generic"];
 const DEBUG_INFO: &[&str] = &["--mlir-print-debuginfo"];
+const OUR_DIALECTS: &str =
+    "affine arith bufferization builtin cf func index linalg math memref scf tensor vector";
 const MARKER: &str = "// -----\n";
 
 /// What `mlir-opt-22` prints for each text; nothing where it refuses one or crashes on it.
@@ -77,8 +79,13 @@ fn assert_all_forms_round_trip(texts: &[String]) {
 
 /// MLIR lets a few malformed ops through, mostly in generic form, that have no meaning to run.
 fn is_refused_on_purpose(error: &Error) -> bool {
-    let reasons =
-        ["positive step", "`affine.parallel` has a block with", "`affine.dma_", "expected operand segments"];
+    let reasons = [
+        "positive step",
+        "`affine.parallel` has a block with",
+        "`affine.dma_",
+        "expected operand segments",
+        "pack` cannot turn",
+    ];
     matches!(error.kind, ErrorKind::UnknownOp(_))
         || reasons.iter().any(|reason| error.message.contains(reason))
 }
@@ -112,6 +119,12 @@ fn assert_mutants_are_judged_alike(texts: &[String]) {
 }
 
 fn shared_files() -> Vec<String> {
+    let texts = files_in(&["corpus", "reports"]);
+    assert!(texts.len() >= 452);
+    texts.iter().map(|text| text.replace("// -----", "//")).collect()
+}
+
+fn files_in(folders: &[&str]) -> Vec<String> {
     fn collect(folder: &Path, texts: &mut Vec<String>) {
         let mut paths: Vec<_> = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()).collect();
         paths.sort();
@@ -119,14 +132,13 @@ fn shared_files() -> Vec<String> {
             if path.is_dir() {
                 collect(&path, texts);
             } else if path.extension().is_some_and(|extension| extension == "mlir") {
-                texts.push(fs::read_to_string(path).unwrap().replace("// -----", "//"));
+                texts.push(fs::read_to_string(path).unwrap());
             }
         }
     }
     let shared = std::env::var_os("AFFIRUN_SHARED").expect("AFFIRUN_SHARED names the shared folder");
     let mut texts = Vec::new();
-    ["corpus", "reports"].iter().for_each(|folder| collect(&Path::new(&shared).join(folder), &mut texts));
-    assert!(texts.len() >= 452);
+    folders.iter().for_each(|folder| collect(&Path::new(&shared).join(folder), &mut texts));
     texts
 }
 
@@ -140,6 +152,25 @@ fn the_fixtures_round_trip() {
 #[ignore = "needs mlir-opt-22 and AFFIRUN_SHARED"]
 fn the_corpus_and_the_reports_round_trip() {
     assert_all_forms_round_trip(&shared_files());
+}
+
+/// In generic form every part is read. In custom form, only ops of other dialects are not.
+#[test]
+#[ignore = "needs mlir-opt-22 and AFFIRUN_SHARED"]
+fn the_test_suites_are_read_and_printed_as_the_same_modules() {
+    let files = files_in(&["suites", "models", "faults/reports"]);
+    let parts: Vec<_> =
+        files.iter().flat_map(|file| split(file)).map(|part| part.text.replace("// -----", "//")).collect();
+    let valid = |(part, generic): (&String, Option<String>)| Some((part.clone(), generic?));
+    let (custom, generic): (Vec<_>, Vec<_>) =
+        parts.iter().zip(mlir_opt(&parts, GENERIC)).filter_map(valid).unzip();
+    let is_foreign =
+        |name: &str| !OUR_DIALECTS.split(' ').any(|dialect| name.split('.').next() == Some(dialect));
+    let is_ours = |part: &String| !matches!(read(part), Err(Error { kind: ErrorKind::UnknownOp(name), .. }) if is_foreign(&name));
+    let ours: Vec<_> = custom.into_iter().filter(is_ours).collect();
+    println!("{} of {} parts are read in custom form", ours.len(), generic.len());
+    assert!(generic.len() > 2700 && ours.len() * 10 > generic.len() * 9);
+    assert_reprints_mean_the_same(&[ours, generic].concat(), &[]);
 }
 
 #[test]

@@ -76,6 +76,36 @@ fn terminators_must_fit_their_parents() {
 }
 
 #[test]
+fn tensors_must_fit() {
+    let copy = |from: &str, to: &str| format!("linalg.copy ins({from}) outs({to}) -> tensor<4xf32>");
+    let generic = |map: &str, yielded: &str| {
+        let maps = format!("indexing_maps = [affine_map<(i) -> ({map})>], iterator_types = [\"parallel\"]");
+        format!(
+            "linalg.generic {{{maps}}} outs(%m : memref<4xf32>) {{ ^body(%x: f32): linalg.yield {yielded} }}"
+        )
+    };
+    for (op, reason) in [
+        ("tensor.extract_slice %t[3] [2] [1] : tensor<4xf32> to tensor<2xf32>".into(), "does not fit"),
+        (
+            "tensor.extract_slice %t[0] [2] [1] : tensor<4xf32> to tensor<3xf32>".into(),
+            "to be `tensor<2xf32>`",
+        ),
+        (
+            "tensor.concat dim(0) %t, %u : (tensor<4xf32>, tensor<5xf32>) -> tensor<8xf32>".into(),
+            "cannot make",
+        ),
+        ("tensor.empty() : tensor<?xf32>".into(), "must have 1 operands"),
+        ("linalg.index 0 : index".into(), "must stand in a structured op"),
+        (copy("%u : tensor<5xf32>", "%t : tensor<4xf32>"), "from 0 to 4 in a dimension of size 4"),
+        (copy("%m : memref<4xf32>", "%t : tensor<4xf32>"), "both tensors and memrefs"),
+        (generic("i + 1", "%x : f32"), "has no size"),
+        (generic("i", ""), "yields (), but its outputs hold (f32)"),
+    ] {
+        assert_invalid(&in_func("%t: tensor<4xf32>, %u: tensor<5xf32>, %m: memref<4xf32>", &op), 2, reason);
+    }
+}
+
+#[test]
 fn symbols_must_exist_with_their_types() {
     assert_invalid_ops("call @g() : () -> ()", 2, "`@g`, which is no function");
     assert_invalid_ops("call @f(%x) : (f32) -> ()", 2, "passes (f32), but the callee takes");

@@ -80,7 +80,7 @@ ops! {
 fn check_pair(op: &View, tensor: &Type, buffer: &Type) -> Rule {
     op.converts(match (tensor, buffer) {
         (Type::Tensor(_), Type::MemRef(_)) => {
-            tensor.element() == buffer.element() && compatible_shapes(tensor, buffer)
+            (tensor.element(), tensor.shape()) == (buffer.element(), buffer.shape())
         }
         _ => matches!((tensor, buffer), (Type::Opaque(_), _) | (_, Type::Opaque(_))),
     })

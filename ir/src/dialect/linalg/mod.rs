@@ -4,14 +4,16 @@ mod body;
 mod named;
 mod structured;
 mod syntax;
+mod winograd;
 
 pub(crate) use named::STRUCTURED;
 pub use structured::{IteratorKind, Structured};
+pub use winograd::Winograd;
 
 use super::*;
 
 const WINOGRAD: Row = row!(_,
-    signature: "fmr: i32, %input: tensor, %output: tensor -> %result: tensor", effects: [],
+    signature: "fmr: i32, %input: tensor, %output: tensor -> %result: type(output)", effects: [],
     format: " attr-dict fmr($fmr) ins(%input : type(input)) outs(%output : type(output)) -> type(result)",
 );
 
@@ -67,24 +69,17 @@ ops! {
         check: |op| packing.check(op, op.operands[1], op.operands[0], true),
     }
     /// `linalg.winograd_filter_transform`: the filter, the output.
-    WinogradFilter(sizes: Winograd) = "linalg.winograd_filter_transform" { ..WINOGRAD, check: |op| check_ranks(op, 4, 4), }
+    WinogradFilter(sizes: Winograd) = "linalg.winograd_filter_transform" {
+        ..WINOGRAD, check: |op| sizes.check(op, Winograd::of_filter),
+    }
     /// `linalg.winograd_input_transform`: the input, the output.
-    WinogradInput(sizes: Winograd) = "linalg.winograd_input_transform" { ..WINOGRAD, check: |op| check_ranks(op, 4, 6), }
+    WinogradInput(sizes: Winograd) = "linalg.winograd_input_transform" {
+        ..WINOGRAD, check: |op| sizes.check(op, Winograd::of_input),
+    }
     /// `linalg.winograd_output_transform`: the value, the output.
-    WinogradOutput(sizes: Winograd) = "linalg.winograd_output_transform" { ..WINOGRAD, check: |op| check_ranks(op, 6, 4), }
-}
-
-spelled! {
-    /// The sizes of a Winograd convolution's output tiles and of its filter.
-    Winograd { F2x3 = "F_2_3", F4x3 = "F_4_3", F2x5 = "F_2_5" }
-}
-
-fn check_ranks(op: &View, input: usize, output: usize) -> Rule {
-    let has = |value, rank| {
-        op.ty(value).element() == op.result().element()
-            && op.shape(value).is_ok_and(|shape| shape.len() == rank)
-    };
-    op.makes(has(op.operands[0], input) && has(op.operands[1], output) && has(op.results[0], output))
+    WinogradOutput(sizes: Winograd) = "linalg.winograd_output_transform" {
+        ..WINOGRAD, check: |op| sizes.check(op, Winograd::of_output),
+    }
 }
 
 /// How a tensor is cut into tiles. The packed one has the outer dimensions, then one for each tile size.

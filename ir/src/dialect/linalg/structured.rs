@@ -183,7 +183,8 @@ impl Structured {
                 this.outputs()
             ));
         };
-        let is_parallel = |dim| output.results.contains(&AffineExpr::Dim(dim));
+        let subscripts: FxHashSet<_> = output.results.iter().collect();
+        let is_parallel = |dim| subscripts.contains(&AffineExpr::Dim(dim));
         let kind = |dim| if is_parallel(dim) { IteratorKind::Parallel } else { IteratorKind::Reduction };
         this.iterators = (0..output.dims).map(kind).collect();
         if !this.states_maps || (this.maps == implied && matches!(form, Form::Matmul(_))) {
@@ -288,8 +289,9 @@ impl Structured {
         let Some(last): Option<Vec<_>> = sizes.iter().map(|size| Some(size.flatten()? - 1)).collect() else {
             return Ok(());
         };
+        let first = vec![0; last.len()];
         for (subscript, size) in dimensions() {
-            let ends = evaluate(subscript, &vec![0; last.len()]).zip(evaluate(subscript, &last));
+            let ends = evaluate(subscript, &first).zip(evaluate(subscript, &last));
             if let (Some((first, last)), &Some(size @ 1..)) = (ends, size) {
                 let fits = if matches!(subscript, AffineExpr::Dim(_)) {
                     last == size - 1

@@ -143,7 +143,8 @@ impl<'a> Parser<'a> {
             (list @ Property::List(_), _) => Ok(list),
             // Each entry stands for something else in the text, so there cannot be more of them than bytes.
             (splat, Ok(length)) if length <= self.text.len() => {
-                self.charge_elements(length).map(|()| Property::List(vec![splat; length]))
+                // Such an entry takes the room of four elements.
+                self.charge_elements(4 * length).map(|()| Property::List(vec![splat; length]))
             }
             _ => self.op_error("this op has a list of an impossible length"),
         }

@@ -46,7 +46,7 @@ pub(super) fn check(op: &View, Slice { offsets, sizes, strides }: &Slice) -> Rul
     let outputs = op.types(op.group("outputs"));
     op.same_types(&op.results, outputs.clone(), "has the results", "its shared outputs are")?;
     let end = op.block(0, iter::repeat_n(&Type::Index, rank).chain(outputs), "scf.forall.in_parallel")?;
-    let shared = &op.body().arguments[rank..];
+    let shared: FxHashSet<_> = op.body().arguments[rank..].iter().collect();
     for insert in end.regions.iter().flat_map(|region| &region.blocks).flat_map(|block| &block.ops) {
         if let (OpKind::Tensor(TensorOp::ParallelInsertSlice(_)), Some(target)) =
             (&insert.kind, insert.operands.get(1))

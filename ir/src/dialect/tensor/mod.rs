@@ -111,7 +111,7 @@ ops! {
     ExpandShape(reshape: Arc<Reshape>) = "tensor.expand_shape" {
         signature: "%source: tensor, reassociation, static_output_shape: mixed[] -> %result: tensor",
         effects: [], format: EXPAND,
-        check: |op| converts(op, |from, to| compatible(to, &reshape.output_shape) && joins(reshape, to, from)),
+        check: |op| converts(op, |from, to| to.len() == reshape.output_shape.len() && joins(reshape, to, from)),
     }
     /// `tensor.collapse_shape`: the tensor.
     CollapseShape(reshape: Arc<Reshape>) = "tensor.collapse_shape" {
@@ -158,7 +158,8 @@ ops! {
             : functional(source, target, indices)",
         check: |op| {
             ensure!(*unique, "needs `unique`");
-            op.makes(op.operand(1).element() == op.result().element() && compatible_shapes(op.operand(1), op.result()))?;
+            let kind = |ty: &Type| (ty.element().cloned(), ty.shape().map(<[_]>::len));
+            op.makes(kind(op.operand(1)) == kind(op.result()))?;
             check_gathered(op, dims, op.operands[0], op.operands[1])
         },
     }

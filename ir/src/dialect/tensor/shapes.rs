@@ -80,7 +80,7 @@ pub(super) fn check_gathered(op: &View, dims: &[u32], parts: Value, whole: Value
         let slice = shape
             .iter()
             .zip(0..)
-            .filter_map(|(&size, dim)| if dims.contains(&dim) { unit } else { Some(size) });
+            .filter_map(|(&size, dim)| if dims.binary_search(&dim).is_ok() { unit } else { Some(size) });
         op.ty(parts).shape().is_some_and(|found| outer.iter().copied().chain(slice).eq(found.iter().copied()))
     };
     op.makes(op.ty(parts).element() == op.ty(whole).element() && (fits(None) || fits(Some(Some(1)))))

@@ -147,7 +147,8 @@ impl Parser<'_> {
         } else if self.sees("affine_map") {
             let map = self.map()?;
             let rank = memref.shape.as_ref().map(|shape| shape.len() as u32);
-            let is_identity = rank.is_some_and(|rank| map == AffineMap::identity(rank));
+            // MLIR takes it for the identity whatever symbols it declares.
+            let is_identity = rank == Some(map.dims) && map.results == AffineMap::identity(map.dims).results;
             memref.layout = if is_identity { Layout::Identity } else { Layout::Map(map) };
         } else {
             let text = self.spelled_once(Self::skip_attribute)?;
