@@ -122,9 +122,9 @@ pub fn run(args: Args) -> anyhow::Result<Status> {
         if args.mlir_print_op_generic {
             writeln!(text, "{}", module.generic())?
         } else if args.mlir_print_local_scope {
-            writeln!(text, "{module:#}")?
+            writeln!(text, "{:#}", module.assume_verified())?
         } else {
-            writeln!(text, "{module}")?
+            writeln!(text, "{}", module.assume_verified())?
         }
         if number + 1 == parts.len() {
             // The process is about to end, which frees it faster.

@@ -44,6 +44,7 @@ impl Values {
     }
 
     /// Adds a value. `name` has no `%`, and is a hint: the printer keeps names distinct.
+    #[inline]
     pub fn add_named(&mut self, ty: Type, name: &str) -> Value {
         self.push(Entry { ty, name: name.into(), location: None })
     }

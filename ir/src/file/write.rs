@@ -5,14 +5,14 @@ use std::fmt;
 use rustc_hash::FxHashSet;
 
 use crate::core::Meaning;
-use crate::text::{Printer, Quoted, Word, continues_name};
+use crate::text::{Mode, Printer, Quoted, Word, continues_name};
 use crate::{Alias, Module};
 
 impl fmt::Display for Module {
     /// Prints a file that `mlir-opt` reads as this module. With `{:#}`, maps, sets and types are
     /// written in place, as under `--mlir-print-local-scope`.
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.write(f, false)
+        self.write(f, Mode::Custom)
     }
 }
 
@@ -21,20 +21,26 @@ impl Module {
     /// Only the ops of a transform schedule that were read in custom form stay so.
     #[doc(hidden)]
     pub fn generic(&self) -> impl fmt::Display {
-        fmt::from_fn(|f| self.write(f, true))
+        fmt::from_fn(|f| self.write(f, Mode::Generic))
     }
 
-    fn write(&self, f: &mut fmt::Formatter<'_>, is_generic: bool) -> fmt::Result {
+    /// Prints a module that passes [`verify`](crate::verify), without checking each op again. Another may panic.
+    #[doc(hidden)]
+    pub fn assume_verified(&self) -> impl fmt::Display {
+        fmt::from_fn(|f| self.write(f, Mode::Verified))
+    }
+
+    fn write(&self, f: &mut fmt::Formatter<'_>, mode: Mode) -> fmt::Result {
         let mut printer = Printer {
             resources: &self.resources,
-            is_generic,
+            mode,
             out: String::with_capacity(4096),
             ..Printer::default()
         };
         if !f.alternate() {
             printer.prefer_aliases(self);
         }
-        if is_generic {
+        if mode == Mode::Generic {
             printer.generic_file(self);
         } else {
             printer.module(self, &self.attributes);

@@ -33,7 +33,7 @@ fn read(text: &str) -> Result<Module, Error> {
 fn reprint(text: &str) -> String {
     let printed = read(text).unwrap_or_else(|error| panic!("{error} in\n{text}")).to_string();
     let again = read(&printed).unwrap_or_else(|error| panic!("{error} in\n{printed}\nprinted from\n{text}"));
-    assert_eq!(again.to_string(), printed);
+    assert_eq!(again.assume_verified().to_string(), printed);
     printed
 }
 

@@ -299,6 +299,7 @@ impl<'a> Parser<'a> {
     }
 
     /// Makes the op's kind. Properties that are not yet found are taken from its dictionaries.
+    #[inline(always)]
     fn build(&mut self, op: &mut Draft<'a>, found: &mut Found) -> Parsed<OpKind> {
         let slots = &op.definition.compiled().0.properties;
         for (place, slot) in slots.iter().enumerate() {

@@ -70,7 +70,7 @@ impl<'a> Parser<'a> {
     }
 
     /// `type, type`, for the operands at `places`.
-    #[inline]
+    #[inline(always)]
     pub fn listed_types(&mut self, op: &Draft<'a>, places: Range<usize>) -> Parsed {
         for place in places.clone() {
             if place > places.start {

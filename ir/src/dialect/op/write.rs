@@ -40,8 +40,8 @@ impl<'a> Printer<'a> {
         {
             return self.carried_lines(&unknown.lines);
         }
-        if self.is_generic
-            || op.check().is_err()
+        if self.mode == Mode::Generic
+            || (self.mode == Mode::Custom && op.check().is_err())
             || (row.needs_generic)(&op)
             || (op.spelling.generic && !op.subscripts_survive_inlining())
         {

@@ -220,11 +220,12 @@ impl<'a> Parser<'a> {
     }
 
     /// What stands inside `loc(...)`, if that is next.
-    #[inline]
+    #[inline(always)]
     pub fn location(&mut self) -> Parsed<Option<Text>> {
-        if !self.eat("loc") {
-            return Ok(None);
-        }
+        if self.eat("loc") { self.location_text() } else { Ok(None) }
+    }
+
+    fn location_text(&mut self) -> Parsed<Option<Text>> {
         let span = self.within("()", |p| p.span(Self::skip_location))?;
         self.text_of(span).map(Some)
     }

@@ -108,6 +108,7 @@ impl<'a> Parser<'a> {
     }
 
     /// Takes several tokens in a row.
+    #[inline(always)]
     pub fn expect_all(&mut self, tokens: &[&str]) -> Parsed {
         tokens.iter().try_for_each(|token| match *token.as_bytes() {
             [mark] if mark == self.peek() && !starts_word(mark) => {
@@ -143,7 +144,7 @@ impl<'a> Parser<'a> {
     }
 
     /// A name, without its sigil.
-    #[inline]
+    #[inline(always)]
     pub fn name(&mut self, sigil: u8, what: &str) -> Parsed<&'a str> {
         let end = self.name_end(self.at);
         if self.peek() != sigil || end == self.at + 1 {

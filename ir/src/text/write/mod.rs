@@ -20,6 +20,17 @@ pub(crate) use piece::{Listed, Piece, Quoted, TypeOf, TypesOf, Word};
 use crate::core::Resources;
 use crate::{AffineExpr, AffineMap, Attributes, IntegerSet, Type, Value};
 
+/// The form in which ops are printed.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub(crate) enum Mode {
+    /// Custom form, for each op that is found to be valid.
+    #[default]
+    Custom,
+    /// Custom form, for ops that are known to be valid.
+    Verified,
+    Generic,
+}
+
 #[derive(Default)]
 pub(crate) struct Printer<'a> {
     pub out: String,
@@ -32,8 +43,7 @@ pub(crate) struct Printer<'a> {
     /// Results of the current function that get no name.
     pub silent_results: FxHashSet<Value>,
     pub omits_regions: bool,
-    /// Whether every op is printed in generic form.
-    pub is_generic: bool,
+    pub mode: Mode,
     pub last_memref: (Option<std::sync::Arc<crate::MemRefType>>, String),
 }
 

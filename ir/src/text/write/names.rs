@@ -3,7 +3,8 @@
 use std::borrow::Cow;
 use std::mem;
 
-use rustc_hash::FxHashSet;
+use indexmap::IndexMap;
+use rustc_hash::FxBuildHasher;
 
 use super::{Piece, Printer};
 use crate::text::continues_name;
@@ -13,15 +14,15 @@ static NO_VALUES: Values = Values::EMPTY;
 
 pub(crate) struct Names<'a> {
     pub values: &'a Values,
-    /// Each value's name; empty while it has none.
-    given: Vec<Cow<'a, str>>,
-    /// MLIR lets no name hide another, even from outside a function.
-    taken: FxHashSet<Cow<'a, str>>,
+    /// Each value's place in `taken`, once it has a name.
+    given: Vec<Option<u32>>,
+    /// Every name so far, and whether it is in use. MLIR lets no name hide another, even from outside a function.
+    taken: IndexMap<Cow<'a, str>, bool, FxBuildHasher>,
     /// The names that go out of scope with the regions that are open.
-    trail: Vec<Cow<'a, str>>,
+    trail: Vec<u32>,
     /// Values that were used before their definition. Their names stay taken to the function's end,
     /// since a region in between could otherwise capture the use.
-    early: Vec<Cow<'a, str>>,
+    early: Vec<u32>,
     next_number: Option<u64>,
     next_suffix: u64,
 }
@@ -34,7 +35,7 @@ impl Default for Names<'_> {
 }
 
 impl<'a> Names<'a> {
-    fn choose(&mut self, value: Value) -> Cow<'a, str> {
+    fn choose(&mut self, value: Value) -> u32 {
         let hint = self.values.name(value).unwrap_or_default();
         let is_numeric = hint.as_bytes().first().is_none_or(u8::is_ascii_digit);
         let stem: Cow<str> = match is_numeric {
@@ -46,7 +47,14 @@ impl<'a> Names<'a> {
             }
         };
         let mut name = stem.clone();
-        while name.is_empty() || !self.taken.insert(name.clone()) {
+        loop {
+            if !name.is_empty() {
+                let entry = self.taken.entry(name);
+                let place = entry.index() as u32;
+                if !mem::replace(entry.or_default(), true) {
+                    return *self.given[value.index()].insert(place);
+                }
+            }
             name = if is_numeric {
                 self.fresh_number().to_string().into()
             } else {
@@ -54,8 +62,6 @@ impl<'a> Names<'a> {
                 format!("{stem}_{}", self.next_suffix).into()
             };
         }
-        self.given[value.index()] = name.clone();
-        name
     }
 
     /// Fresh numbers start above the user's, so that none of those is displaced.
@@ -76,18 +82,23 @@ impl<'a> Names<'a> {
 impl Piece for Value {
     fn print(&self, printer: &mut Printer<'_>) {
         let names = &mut printer.names;
-        if names.given.get(self.index()).is_some_and(|name| name.is_empty()) {
-            let name = names.choose(*self);
-            names.early.push(name);
-        }
+        let place = match names.given.get(self.index()) {
+            Some(&Some(place)) => place,
+            Some(None) => {
+                let place = names.choose(*self);
+                names.early.push(place);
+                place
+            }
+            None => return put!(printer, "%<<no such value>>"),
+        };
         printer.out.push('%');
-        printer.out.push_str(names.given.get(self.index()).map_or("<<no such value>>", |name| name));
+        printer.out.push_str(&names.taken.keys()[place as usize]);
     }
 }
 
 impl<'a> Printer<'a> {
     pub fn define(&mut self, value: Value) {
-        if self.names.given.get(value.index()).is_some_and(|name| name.is_empty()) {
+        if self.names.given.get(value.index()) == Some(&None) {
             let name = self.names.choose(value);
             self.names.trail.push(name);
         }
@@ -98,17 +109,17 @@ impl<'a> Printer<'a> {
         let outer = self.names.trail.len();
         print(self);
         let Names { taken, trail, .. } = &mut self.names;
-        trail.drain(outer..).for_each(|name| _ = taken.remove(&name));
+        trail.drain(outer..).for_each(|name| taken[name as usize] = false);
     }
 
     /// Prints something that has its own values.
     pub fn isolated(&mut self, values: &'a Values, print: impl FnOnce(&mut Self)) {
-        let (given, taken) = (vec![Cow::default(); values.len()], mem::take(&mut self.names.taken));
+        let (given, taken) = (vec![None; values.len()], mem::take(&mut self.names.taken));
         let inner = Names { values, given, taken, trail: Vec::with_capacity(32), ..Names::default() };
         let outer = mem::replace(&mut self.names, inner);
         self.scoped(print);
         let Names { mut taken, early, .. } = mem::replace(&mut self.names, outer);
-        early.iter().for_each(|name| _ = taken.remove(name));
+        early.iter().for_each(|&name| taken[name as usize] = false);
         self.names.taken = taken;
     }
 }
