@@ -143,11 +143,8 @@ impl<'a> Walk<'a> {
                 // It may be a symbol table or an affine scope, as `gpu.module` and `gpu.launch` are.
                 let own = symbols_of(region.blocks.first().map_or(&[], |block| &block.ops))?;
                 let symbols = if own.is_empty() { place.symbols } else { &own };
-                self.region(
-                    region,
-                    op,
-                    Place { symbols, is_top_level: unknown.is_in_mlir(), is_graph: true, ..inner },
-                )
+                let is_top_level = unknown.is_in_mlir() || &*unknown.name == "test.affine_scope";
+                self.region(region, op, Place { symbols, is_top_level, is_graph: true, ..inner })
             }),
             _ => op.regions.iter().try_for_each(|region| self.region(region, op, inner)),
         }

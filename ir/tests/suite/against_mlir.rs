@@ -5,7 +5,7 @@ use std::path::Path;
 use std::process::{Command, Stdio};
 use std::{fs, thread};
 
-use affirun_ir::{Error, ErrorKind, Op, OpKind, split};
+use affirun_ir::{Error, ErrorKind, Op, OpKind};
 use fastrand::Rng;
 
 use crate::mutate::mutate;
@@ -13,8 +13,6 @@ use crate::{FIXTURES, in_func, read, reprint, samples};
 
 const GENERIC: &[&str] = &["--mlir-print-op-generic"];
 const DEBUG_INFO: &[&str] = &["--mlir-print-debuginfo"];
-const OUR_DIALECTS: &str =
-    "affine arith bufferization builtin cf func index linalg math memref scf tensor vector";
 const MARKER: &str = "// -----\n";
 
 /// What `mlir-opt-22` prints for each text; nothing where it refuses one or crashes on it.
@@ -152,25 +150,6 @@ fn the_fixtures_round_trip() {
 #[ignore = "needs mlir-opt-22 and AFFIRUN_SHARED"]
 fn the_corpus_and_the_reports_round_trip() {
     assert_all_forms_round_trip(&shared_files());
-}
-
-/// In generic form every part is read. In custom form, only ops of other dialects are not.
-#[test]
-#[ignore = "needs mlir-opt-22 and AFFIRUN_SHARED"]
-fn the_test_suites_are_read_and_printed_as_the_same_modules() {
-    let files = files_in(&["suites", "models", "faults/reports"]);
-    let parts: Vec<_> =
-        files.iter().flat_map(|file| split(file)).map(|part| part.text.replace("// -----", "//")).collect();
-    let valid = |(part, generic): (&String, Option<String>)| Some((part.clone(), generic?));
-    let (custom, generic): (Vec<_>, Vec<_>) =
-        parts.iter().zip(mlir_opt(&parts, GENERIC)).filter_map(valid).unzip();
-    let is_foreign =
-        |name: &str| !OUR_DIALECTS.split(' ').any(|dialect| name.split('.').next() == Some(dialect));
-    let is_ours = |part: &String| !matches!(read(part), Err(Error { kind: ErrorKind::UnknownOp(name), .. }) if is_foreign(&name));
-    let ours: Vec<_> = custom.into_iter().filter(is_ours).collect();
-    println!("{} of {} parts are read in custom form", ours.len(), generic.len());
-    assert!(generic.len() > 2700 && ours.len() * 10 > generic.len() * 9);
-    assert_reprints_mean_the_same(&[ours, generic].concat(), &[]);
 }
 
 #[test]

@@ -316,7 +316,7 @@ ops! {
     Contract(contraction: Arc<Contraction>) = "vector.contract" {
         signature: "%left: vector, %right: vector, %initial: type(result), indexing_maps, \
             iterator_types: #vector.iterator_type, kind?: #vector.kind -> %result",
-        effects: [], format: " %left, %right, %initial attr-dict : type(left, right) into type(result)",
+        effects: [], format: " %left, %right, %initial attr-dict : type(left, right){, type(initial)} into type(result)",
         read: contract::read, write: |op, printer| contraction.write(op, printer),
         read_generic: |p, op| p.generic_kind(op).map(contract::simplified),
         check_types: |op| contraction.check(op),
