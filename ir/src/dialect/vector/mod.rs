@@ -417,3 +417,9 @@ impl Print {
         printer.attributes(&op.attributes);
     }
 }
+
+/// The type of a `vector.shuffle` of `first` by a mask of this length.
+fn shuffled(first: &Type, length: usize) -> Type {
+    let sizes: Vec<_> = iter::once(fixed(length as i64)).chain(sizes(first).into_iter().skip(1)).collect();
+    vector_of(&sizes, first.any_lane())
+}

@@ -15,7 +15,7 @@ pub(super) struct Size {
 
 pub(super) const ONE: Size = fixed(1);
 
-const fn fixed(least: i64) -> Size {
+pub(super) const fn fixed(least: i64) -> Size {
     Size { least, scales: false }
 }
 
@@ -51,12 +51,6 @@ pub(super) fn is_mask(ty: &Type, bounds: usize) -> bool {
 /// The sizes that a reduction along `dims` leaves.
 pub(super) fn without(ty: &Type, dims: &[i64]) -> Vec<Size> {
     sizes(ty).into_iter().zip(0..).filter(|(_, dim)| !dims.contains(dim)).map(|(size, _)| size).collect()
-}
-
-/// The type of a `vector.shuffle` of `first` by a mask of this length.
-pub(super) fn shuffled(first: &Type, length: usize) -> Type {
-    let sizes: Vec<_> = iter::once(fixed(length as i64)).chain(sizes(first).into_iter().skip(1)).collect();
-    vector_of(&sizes, first.any_lane())
 }
 
 /// The type with rows twice as long.
