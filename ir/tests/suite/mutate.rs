@@ -73,7 +73,7 @@ fn a_mutant_is_refused_or_prints_to_a_fixed_point() {
             accepted += 1;
             reprint(&mutant);
         } else if let Ok(invalid) = affirun_ir::parse(&mutant) {
-            assert!(read(&invalid.to_string()).is_err(), "printing mends\n{mutant}");
+            assert!(read(&invalid.to_string()).is_err(), "printing fixes\n{mutant}");
         }
     }
     assert!((count / 10..count * 9 / 10).contains(&accepted), "{accepted} of {count}");
