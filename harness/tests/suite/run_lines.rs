@@ -80,3 +80,15 @@ fn a_crash_reproducer_is_run_by_its_pipeline() {
     );
     assert_eq!((ran.status, &ran.json()["verdict"]), (1, &json!("crash")));
 }
+
+#[test]
+#[ignore = "needs mlir-opt-22"]
+fn folding_a_pure_op_of_the_test_dialect_is_no_finding() {
+    let program = r#"// RUN: mlir-opt %s -canonicalize
+func.func @f(%x: i32) -> i32 {
+  %unused = "test.increment"(%x) : (i32) -> i32
+  return %x : i32
+}"#;
+    let json = affirun(&["check", "-", "--run-lines", "--mlir-opt", "mlir-opt-22", "--json"], program).json();
+    assert_eq!((&json["verdict"], &json["ops"]), (&json!("inconclusive"), &json!({ "test.increment": 1 })));
+}

@@ -161,7 +161,14 @@ const MLIR_DIALECTS: &str = "\
     polynomial ptr quant rocdl scf shape shard smt sparse_tensor spirv std tensor tosa transform ub vector \
     wasmssa x86 x86vector xegpu xevm";
 
+/// The ops of MLIR's `test` dialect that passes take for pure, or for a promise about a value.
+const KNOWN_TEST_OPS: &str =
+    "constant elementwise_mappable increment reflect_bounds value_with_bounds with_bounds without_bounds";
+
 /// Whether an unknown op of this name, if it has no regions or successors, acts as a call of a stub.
 pub fn acts_as_call(op_name: &str) -> bool {
-    op_name.split_once('.').is_none_or(|(dialect, _)| !MLIR_DIALECTS.split(' ').any(|known| known == dialect))
+    let lists = |list: &str, word| list.split(' ').any(|known| known == word);
+    op_name.split_once('.').is_none_or(|(dialect, name)| {
+        !(lists(MLIR_DIALECTS, dialect) || dialect == "test" && lists(KNOWN_TEST_OPS, name))
+    })
 }
