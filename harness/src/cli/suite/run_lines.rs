@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 use std::sync::mpsc;
 
 use affirun::lit::{self, Run, Skip};
-use affirun::{Outcome, Settings, Source, compare};
+use affirun::{Outcome, Settings, Source, Verdict, compare};
 use affirun_campaign::Judged;
 use affirun_driver::{Command, GENERIC, Parsed, Unread, quoted, without_chatter};
 use affirun_ir::{Module, Op, OpKind, Text, Visibility};
@@ -169,6 +169,9 @@ impl RunLines<'_> {
             (Ok(before), Ok(after)) => (before, after),
             (Err(unjudged), _) | (_, Err(unjudged)) => return unjudged,
         };
+        if let Some(judged) = self.judge_private(&before, &after) {
+            return Checked::Judged(judged.into());
+        }
         let untouched = untouched_functions(&before.module, &after.module);
         hide(&mut before.module, &untouched);
         hide(&mut after.module, &untouched);
@@ -188,6 +191,29 @@ impl RunLines<'_> {
             }
         }
         Checked::Judged(judged.into())
+    }
+
+    /// The agreement of a part whose functions are all private. A difference would show nothing, since a pass
+    /// may do as it likes with what nobody calls.
+    fn judge_private(&self, before: &Parsed, after: &Parsed) -> Option<Judged> {
+        if before.module.funcs().any(|func| func.has_body() && func.visibility == Visibility::Public) {
+            return None;
+        }
+        let [source, target] = [before, after].map(|side| {
+            let mut module = side.module.clone();
+            module
+                .funcs_mut()
+                .filter(|func| func.has_body())
+                .for_each(|func| func.visibility = Visibility::Public);
+            module
+        });
+        let report =
+            Some(compare(&source, &target, self.settings)).filter(|it| it.verdict() == Verdict::Agree)?;
+        Some(Judged {
+            report,
+            source: Source::new("<source>", &before.text),
+            target: Some(Source::new(TARGET, &after.text)),
+        })
     }
 }
 
