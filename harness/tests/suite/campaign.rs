@@ -163,7 +163,7 @@ fn reduction_keeps_the_fault_and_the_name_and_leaves_little_else() {
 
 #[test]
 fn every_candidate_of_every_kind_of_program_is_valid_text() {
-    let cases = affirun::Case::all().map(|case| case.source().parse().unwrap());
+    let cases = affirun::Case::all().map(|case| case.program().parse().unwrap());
     let generated = (0..samples(20) as u64).map(|index| Program::seeded(4, index, Default::default()).module);
     let mut random = fastrand::Rng::with_seed(0);
     for module in cases.step_by(3).chain(generated) {

@@ -72,7 +72,7 @@ fn annotated_programs_fuse_as_they_say() {
 
 #[test]
 fn every_case_agrees_in_every_mode_and_the_missed_ones_become_one_nest() {
-    for source in own("cases") {
+    for source in affirun::Case::all().map(|case| case.program()) {
         let module = source.parse().unwrap();
         for options in OPTIONS {
             assert_eq!(

@@ -3,7 +3,7 @@
 use affirun::fuzzing::{Case, mutate, mutate_choices};
 use affirun::{Features, Verdict};
 
-use crate::support::{affirun, mlir_files, samples};
+use crate::support::{affirun, samples};
 
 #[test]
 fn the_differential_target_finds_nothing() {
@@ -20,8 +20,8 @@ fn the_differential_target_finds_nothing() {
 #[test]
 fn the_mutate_target_finds_nothing_and_keeps_files_valid() {
     let (mut mutants, mut changed, mut agreed) = (0, 0, 0);
-    for path in mlir_files(&std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("cases")) {
-        let original = std::fs::read(path).unwrap();
+    for case in affirun::Case::all() {
+        let original = case.program().text().as_bytes().to_vec();
         for _ in 0..samples(10) {
             let mut data = original.clone();
             data.resize(1 << 14, 0);

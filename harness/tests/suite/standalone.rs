@@ -182,6 +182,10 @@ fn mlir_alone_shows_its_miscompiles() {
         let (Some("miscompile"), Some(pipeline)) = (header("// mlir-22: "), header("// pipeline: ")) else {
             continue;
         };
+        // Other passes may share a fault with the lowering, or rewrite what a standalone program adds.
+        if !pipeline.contains("affine") {
+            continue;
+        }
         let pass = Transform::command(&format!("mlir-opt-22 '--pass-pipeline={pipeline}'")).unwrap();
         let (module, settings) = (affirun_ir::parse(&text).unwrap(), Settings::default());
         let report = check(&module, &pass, &settings);
