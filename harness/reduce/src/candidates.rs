@@ -70,6 +70,10 @@ impl Tiers {
         if func.has_body() && func.visibility != Visibility::Public {
             self.nests.push(Edit::RemoveBody(name()));
         }
+        for op in func.body.blocks.last().into_iter().flat_map(|block| &block.ops) {
+            let makes_tensor = op.results.first().is_some_and(|&it| func.values.ty(it).as_tensor().is_some());
+            self.nests.extend(makes_tensor.then(|| Edit::ReturnEarly(OpId::of(op))));
+        }
         // From the last, so that piling these up does not renumber those still to come.
         self.nests.extend((0..func.ty.results.len()).rev().map(|index| Edit::DropResult(name(), index)));
         for (index, ty) in func.ty.inputs.iter().enumerate().rev() {

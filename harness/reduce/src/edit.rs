@@ -31,6 +31,8 @@ pub(crate) enum Edit {
     KeepOneLane(End),
     DropParameter(Text, usize),
     DropResult(Text, usize),
+    /// Has a function end after an op, and return that op's results.
+    ReturnEarly(OpId),
     /// Writes a number for a scalar parameter.
     FixParameter(Text, usize, i64),
     /// Sets one expression of one of an op's maps, if it is still `old`; `None` removes it.
@@ -92,6 +94,7 @@ impl Edit {
             Self::KeepOneLane(end) => accesses::keep_one_lane(module, *end)?,
             Self::DropParameter(name, index) => signatures::drop_parameter(module, name, *index)?,
             Self::DropResult(name, index) => signatures::drop_result(module, name, *index)?,
+            Self::ReturnEarly(id) => signatures::return_early(tree::owner(module, *id)?, *id)?,
             Self::FixParameter(name, index, number) => {
                 signatures::fix_parameter(module, name, *index, *number)?
             }

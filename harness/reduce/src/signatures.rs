@@ -2,6 +2,7 @@
 
 use affirun_ir::{Func, FuncOp, Module, Op, OpKind, Text};
 
+use crate::tree::OpId;
 use crate::{ops, tree};
 
 fn func_mut<'a>(module: &'a mut Module, name: &Text) -> Option<&'a mut Func> {
@@ -50,5 +51,17 @@ pub(crate) fn drop_result(module: &mut Module, name: &Text, index: usize) -> Opt
         }
     });
     each_call(module, name, |call| _ = call.results.remove(index));
+    Some(())
+}
+
+pub(crate) fn return_early(func: &mut Func, id: OpId) -> Option<()> {
+    let ops = &mut func.body.blocks.last_mut()?.ops;
+    let at = ops.iter().position(|op| OpId::of(op) == id)?;
+    let mut end = ops.pop().filter(|end| matches!(end.kind, OpKind::Call(FuncOp::Return)))?;
+    end.operands = ops.get(at)?.results.clone();
+    func.ty.results = end.operands.iter().map(|&result| func.values.ty(result).clone()).collect();
+    func.result_attributes.clear();
+    ops.truncate(at + 1);
+    ops.push(end);
     Some(())
 }

@@ -71,6 +71,8 @@ fn has_no_effect(op: &Op) -> bool {
     match &op.kind {
         OpKind::Constant(..) | OpKind::Poison | OpKind::Undef | OpKind::Compute(..) => true,
         OpKind::MemRef(MemRefOp::Realloc | MemRefOp::AtomicRmw(_)) | OpKind::Vector(VectorOp::Mask) => false,
+        // One that has results works on tensors, which are values.
+        OpKind::Tensor(_) | OpKind::Linalg(_) | OpKind::Structured(_) => true,
         OpKind::Affine(AffineOp::For(_)) => false,
         OpKind::Affine(_) | OpKind::MemRef(_) | OpKind::Vector(_) => op.regions.is_empty(),
         _ => false,

@@ -89,3 +89,31 @@ fn a_signal_leaves_the_best_so_far() {
     let best = fs::read_to_string(path("out.mlir")).unwrap();
     assert!(best.contains("arith.addi") && !best.contains("to 1024"), "{best}");
 }
+
+#[test]
+#[ignore = "needs mlir-opt-22"]
+fn a_tensor_program_loses_its_other_ops_and_its_size() {
+    let case = affirun::Case::find("specialize-drops-unary-op")[0];
+    let program = r#"func.func @f(%a: tensor<26x8xf32>, %b: tensor<8x30xf32>) -> tensor<30x26xf32> {
+  %zero = arith.constant 0.0 : f32
+  %room = tensor.empty() : tensor<26x30xf32>
+  %init = linalg.fill ins(%zero : f32) outs(%room : tensor<26x30xf32>) -> tensor<26x30xf32>
+  %twice = linalg.add ins(%a, %a : tensor<26x8xf32>, tensor<26x8xf32>) outs(%a : tensor<26x8xf32>) -> tensor<26x8xf32>
+  %c = linalg.generic {iterator_types = ["parallel", "parallel", "reduction"], indexing_maps =
+      [affine_map<(i, j, k) -> (i, k)>, affine_map<(i, j, k) -> (k, j)>, affine_map<(i, j, k) -> (i, j)>]}
+      ins(%twice, %b : tensor<26x8xf32>, tensor<8x30xf32>) outs(%init : tensor<26x30xf32>) {
+  ^bb0(%x: f32, %y: f32, %sum: f32):
+    %minus = arith.negf %x : f32
+    %product = arith.mulf %minus, %y : f32
+    %next = arith.addf %sum, %product : f32
+    linalg.yield %next : f32
+  } -> tensor<26x30xf32>
+  %other = tensor.empty() : tensor<30x26xf32>
+  %t = linalg.transpose ins(%c : tensor<26x30xf32>) outs(%other : tensor<30x26xf32>) permutation = [1, 0]
+  return %t : tensor<30x26xf32>
+}"#;
+    let against = format!("mlir-opt-22 '--pass-pipeline={}'", case.pipeline());
+    let small = affirun(&["reduce", "-", "--against", &against], program).stdout;
+    assert!(small.contains("arith.negf") && small.contains("tensor<1x1xf32>"), "{small}");
+    assert!(!small.contains("linalg.add") && !small.contains("transpose"), "{small}");
+}

@@ -153,11 +153,13 @@ fn a_buffer_past_the_memory_limit_is_not_written_out() {
 fn what_a_library_was_to_supply_is_never_made_up() {
     let program = "func.func private @twice(f32) -> f32
 func.func private @unused()
+func.func private @expf(f32) -> f32
 func.func private @printF32(f32)
 func.func @main() {
   %c = arith.constant 21.0 : f32
   %r = call @twice(%c) : (f32) -> f32
-  call @printF32(%r) : (f32) -> ()
+  %e = call @expf(%r) : (f32) -> f32
+  call @printF32(%e) : (f32) -> ()
   return
 }";
     let ran = affirun(&["run", "-", "-shared-libs=libtwice.so"], program);
