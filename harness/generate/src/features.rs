@@ -114,8 +114,8 @@ features! {
     ExtendedOps = "extended-ops", 12, "Sums and products also give their carry or high half.";
     IndexOps = "index-ops", 15, "Indices go through the `index` dialect.";
     IndexMaps = "index-maps", 15, "Indices go through affine maps, or are linearized and delinearized.";
-    ComplexNumbers = "complex-numbers", 10, "Floats are paired, and go through the `complex` dialect.";
-    InexactMath = "inexact-math", 8, "A result comes from a `math` op whose rounding is left open.";
+    ComplexNumbers = "complex-numbers", 20, "Floats are paired, and go through the `complex` dialect.";
+    InexactMath = "inexact-math", 40, "A result comes from a `math` op whose rounding is left open.";
     OverflowFlags = "overflow-flags", 20, "Integer ops promise not to wrap, so some results may be undefined.";
     OddWidths = "odd-widths", 35, "Integers have widths such as 1, 3 or 33 bits.";
     ForLoops = "for-loops", 45, "Statements stand in an `scf.for`.";

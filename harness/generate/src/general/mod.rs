@@ -123,7 +123,7 @@ fn draw_elements(family: Family, choices: &mut Choices) -> Vec<Element> {
     {
         (true, false) => Float(F32),
         (true, true) => Float(choices.one_of(&[F64, F64, F16, BF16])),
-        _ if scalar && choices.takes(Feature::OddWidths, 60) => {
+        _ if scalar && choices.wants(Feature::OddWidths, 60) => {
             Int(choices.one_of(&[1, 1, 2, 3, 4, 7, 13, 33, 63]))
         }
         (false, true) => choices.one_of(&[Int(64), Int(64), Int(16), Int(8), Int(8)]),

@@ -102,6 +102,9 @@ impl Builder<'_> {
     }
 
     pub(super) fn argument(&mut self, ty: &Ty) -> Value {
+        if self.elements.contains(&ty.element) && ![8, 16, 32, 64].contains(&ty.element.bits()) {
+            self.choices.note(Feature::OddWidths);
+        }
         let argument = self.function.fresh(ty.clone()).allocated();
         self.function.mark_used(&argument);
         self.function.arguments.push(argument.clone());
