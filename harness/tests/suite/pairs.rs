@@ -61,7 +61,8 @@ macro_rules! pairs {
 
 pairs! {
     all_skips_last assert_dropped assert_weakened assume_align big_special_512 carried_sum_promised
-    ceildiv_of_the_least columns_taken_for_rows dma_wait_dropped elided_one_side elided_weights_sign
+    ceildiv_of_the_least clamp_before_exp_dropped clamp_under_fastmath_dropped
+    columns_taken_for_rows dma_wait_dropped elided_one_side elided_weights_sign
     exp_hoisted external_global_s_sign free_sum_cut_short free_sum_reversed global_second_call libm_call
     licence_dropped licence_spreads licence_widens linear_index_in_16_bits max_skips_a_tile_s_last
     max_skips_last_100 max_skips_one_in_the_middle min_skips_first mm_two_128 mode_set_by_another_function

@@ -46,6 +46,9 @@ pub(super) struct Freedom {
     unsettled: Option<Doubt>,
     /// A large difference on ill-conditioned data, as is to be expected once the target rounds differently.
     amplified: Option<Doubt>,
+    /// Whether the target differed slightly on ordinary data. Only that accounts for `amplified`: a slight
+    /// difference on extreme data may be the edge of a gross one, as just past a dropped clamp.
+    rounds_on_good_data: bool,
     /// Freedom that only the target had, and whether the source granting its kind later would settle that.
     taken: Vec<(Doubt, bool)>,
     /// The target's ops that have a fastmath licence which the source does not give, once they are needed.
@@ -66,7 +69,7 @@ impl Freedom {
         let is_settled =
             |doubt: &Doubt| matches!(doubt, Doubt::TargetFreedom { freedom, .. } if self.grants(*freedom));
         let taken = self.taken.iter().find(|(doubt, by_kind)| !(*by_kind && is_settled(doubt)));
-        let amplified = self.amplified.as_ref().filter(|_| self.used.is_none());
+        let amplified = self.amplified.as_ref().filter(|_| !self.rounds_on_good_data);
         self.unsettled.as_ref().or(taken.map(|taken| &taken.0)).or(amplified).cloned()
     }
 
@@ -129,6 +132,7 @@ impl Freedom {
             })
         });
         let only_reorders = open.iter().all(|met| met.0 == Openness::ReductionOrder);
+        self.rounds_on_good_data |= is_close && conditioning == Conditioning::Good;
         match (conditioning, wrong) {
             _ if freedom == Openness::SignedZeros && is_close => self.used = self.used.or(cause),
             _ if !ROUNDING.contains(&freedom) => _ = self.unsettled.get_or_insert_with(doubt),
