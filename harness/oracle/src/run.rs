@@ -3,9 +3,9 @@
 use affirun_interp::{Outcome, Program, Reason};
 use affirun_ir::{Func, Module, Visibility};
 
-use crate::inputs::Recipe;
+use crate::inputs::{Recipe, at_vscale};
 use crate::loops::Loops;
-use crate::settings::{at_vscale, unused_arg};
+use crate::settings::unused_arg;
 use crate::{InputError, Inputs, Settings};
 
 /// Runs a verified module as `affirun run` does, and gives the inputs that it used. The trace is left empty.

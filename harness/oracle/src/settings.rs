@@ -6,7 +6,7 @@ use std::num::NonZeroU32;
 use std::sync::Arc;
 
 use affirun_interp::{Argument, Interpreter, Limits, Run, Stubs};
-use affirun_ir::{Func, Module};
+use affirun_ir::Func;
 
 use crate::Solver;
 use crate::inputs::{InputError, Inputs, Maker, Recipe, Spec, Supplier, reachable};
@@ -173,13 +173,6 @@ impl Settings {
         let run = inputs.to_run(arguments).limits(self.limits);
         self.progress.as_ref().map_or(run, |progress| run.progress(&*progress.0))
     }
-}
-
-/// The module that is run where `vscale` has this value. If that is invalid, it is the module itself,
-/// whose scalable vectors are unsupported.
-pub(crate) fn at_vscale(module: &Module, vscale: Option<NonZeroU32>) -> Cow<'_, Module> {
-    let fixed = module.is_scalable().then(|| module.at_vscale(vscale.unwrap_or(NonZeroU32::MIN)));
-    fixed.filter(|fixed| affirun_ir::verify(fixed).is_ok()).map_or(Cow::Borrowed(module), Cow::Owned)
 }
 
 /// The complaint about an `--arg` whose number is `count` or more.

@@ -6,7 +6,7 @@ use affirun_ir::Module;
 
 use super::{Conclusion, Fixed, FunctionReport, Report, examine_fixed};
 use crate::Settings;
-use crate::settings::at_vscale;
+use crate::inputs::at_vscale;
 
 const TRIED: [u32; 4] = [1, 2, 3, 8];
 

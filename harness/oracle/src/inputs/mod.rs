@@ -13,10 +13,12 @@ mod spec;
 mod survey;
 mod vary;
 
+use std::borrow::Cow;
 use std::fmt;
+use std::num::NonZeroU32;
 
 use affirun_interp::{Argument, Environment, Run};
-use affirun_ir::{Text, Type};
+use affirun_ir::{Module, Text, Type};
 pub(crate) use draft::Draft;
 use fill::Fill;
 pub(crate) use maker::{Conditioning, Maker};
@@ -43,7 +45,7 @@ pub struct Inputs {
     outside: Box<[(Supplier, Array)]>,
     /// The calls that come first.
     earlier: Box<[Self]>,
-    vscale: Option<std::num::NonZeroU32>,
+    vscale: Option<NonZeroU32>,
 }
 
 /// Where an input comes from.
@@ -178,8 +180,8 @@ impl Inputs {
     }
 
     /// The module that these inputs are for: one whose scalable vectors have their sizes.
-    pub fn module<'m>(&self, module: &'m affirun_ir::Module) -> std::borrow::Cow<'m, affirun_ir::Module> {
-        crate::settings::at_vscale(module, self.vscale)
+    pub fn module<'m>(&self, module: &'m Module) -> Cow<'m, Module> {
+        at_vscale(module, self.vscale)
     }
 
     /// How many cells the arguments have.
@@ -366,4 +368,11 @@ impl fmt::Display for Input {
         }
         f.write_str(&array.fill.spelling(array.element.lane()))
     }
+}
+
+/// The module that is run where `vscale` has this value. If that is invalid, it is the module itself,
+/// whose scalable vectors are unsupported.
+pub(crate) fn at_vscale(module: &Module, vscale: Option<NonZeroU32>) -> Cow<'_, Module> {
+    let fixed = module.is_scalable().then(|| module.at_vscale(vscale.unwrap_or(NonZeroU32::MIN)));
+    fixed.filter(|fixed| affirun_ir::verify(fixed).is_ok()).map_or(Cow::Borrowed(module), Cow::Owned)
 }
