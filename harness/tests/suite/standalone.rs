@@ -175,17 +175,13 @@ fn fused_programs_print_the_same_under_the_runner() {
 #[test]
 #[ignore = "needs mlir-opt-22 and mlir-runner-22"]
 fn mlir_alone_shows_its_miscompiles() {
-    let mut shown = 0;
+    let (mut shown, mut unshown) = (0, Vec::new());
     for path in mlir_files(&Path::new(env!("CARGO_MANIFEST_DIR")).join("cases")) {
         let text = std::fs::read_to_string(&path).unwrap();
         let header = |key| text.lines().find_map(|line| line.strip_prefix(key));
         let (Some("miscompile"), Some(pipeline)) = (header("// mlir-22: "), header("// pipeline: ")) else {
             continue;
         };
-        // Other passes may share a fault with the lowering, or rewrite what a standalone program adds.
-        if !pipeline.contains("affine") {
-            continue;
-        }
         let pass = Transform::command(&format!("mlir-opt-22 '--pass-pipeline={pipeline}'")).unwrap();
         let (module, settings) = (affirun_ir::parse(&text).unwrap(), Settings::default());
         let report = check(&module, &pass, &settings);
@@ -194,14 +190,16 @@ fn mlir_alone_shows_its_miscompiles() {
         if report.symptom() == Some(affirun::Symptom::WrongValue) {
             let program = standalone(&module, report.inputs().unwrap(), &settings).unwrap();
             let miscompiled = pass.apply(&affirun_ir::parse(&program).unwrap()).text().unwrap();
-            assert_ne!(
-                runner().run(&program).unwrap(),
-                runner().run(&miscompiled).unwrap(),
-                "{}",
-                path.display()
-            );
-            shown += 1;
+            match [program, miscompiled].map(|program| runner().run(&program)) {
+                [Ok(right), Ok(wrong)] if right != wrong => shown += 1,
+                ran => {
+                    println!("{}: {ran:?}", path.display());
+                    unshown.push(path.file_stem().unwrap().display().to_string());
+                }
+            }
         }
     }
+    // The lowering applies the same wrong fold to the source.
+    assert_eq!(unshown, ["complex-add-zero-keeps-negative-zero", "index-cast-round-trip-dropped"]);
     assert!(shown >= 10, "only {shown} cases have a wrong value");
 }
