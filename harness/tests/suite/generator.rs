@@ -206,7 +206,10 @@ const OPS: &[(Feature, &[&str])] = &[
     (Feature::IndexOps, &[" index."]),
     (Feature::IndexMaps, &["affine.apply", "affine.min", "linearize_index"]),
     (Feature::ComplexNumbers, &["complex"]),
-    (Feature::InexactMath, &["math.exp", "math.powf", "math.sin", "math.tan"]),
+    (
+        Feature::InexactMath,
+        &["math.e", "math.powf", "math.sin", "math.cos", "math.tan", "math.atan", "math.log", "math.cbrt"],
+    ),
     (Feature::OverflowFlags, &["overflow<"]),
     (Feature::WhileLoops, &["scf.while"]),
     (Feature::Conditionals, &["scf.if"]),

@@ -199,7 +199,8 @@ fn mlir_alone_shows_its_miscompiles() {
             }
         }
     }
-    // The lowering applies the same wrong fold to the source.
-    assert_eq!(unshown, ["complex-add-zero-keeps-negative-zero", "index-cast-round-trip-dropped"]);
+    // The lowering applies the first one's wrong fold to the source too. The second one's source holds a
+    // transform schedule, which the runner cannot read.
+    assert_eq!(unshown, ["complex-add-zero-keeps-negative-zero", "tile-and-fuse-refills-accumulator"]);
     assert!(shown >= 10, "only {shown} cases have a wrong value");
 }
