@@ -2,6 +2,7 @@
 // pipeline: builtin.module(func.func(affine-loop-fusion{mode=producer maximal}))
 // mlir-22: crash
 // mlir-19: correct
+// flaky: Whether the damaged heap leads to a crash depends on the addresses of a run.
 func.func @kernel(%line: memref<2xi64>, %len: index, %fill: i64) {
   affine.for %i = 0 to 2 {
     affine.store %fill, %line[%i] : memref<2xi64>

@@ -16,7 +16,12 @@ fn assert_as_known(args: &[&str], release: impl Fn(&Case) -> Option<u32>) {
             "n/a" => "inconclusive",
             other => other,
         };
-        assert_eq!((&row["verdict"], &row["ours"]), (&expected.into(), &"agree".into()), "{row}");
+        let may_survive = args.contains(&"--mlir-opt") && case.source().text().contains("// flaky: ");
+        assert!(
+            row["verdict"] == expected || may_survive && row["verdict"] == "agree",
+            "not {expected}: {row}"
+        );
+        assert_eq!(row["ours"], "agree", "{row}");
     }
     assert_eq!(ran.status, 0);
 }
