@@ -97,33 +97,70 @@ pub(crate) struct Resources {
     pub entries: Vec<(Text, Text)>,
 }
 
-bitflags::bitflags! {
-    /// The overflow, exactness and fastmath flags of an op.
-    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-    pub struct Flags: u16 {
-        /// No flags.
-        const NONE = 0;
-        /// No signed overflow.
-        const NSW = 1;
-        /// No unsigned overflow.
-        const NUW = 1 << 1;
-        /// A division or right shift loses nothing.
-        const EXACT = 1 << 2;
-        /// It may be reassociated.
-        const REASSOC = 1 << 3;
-        /// No NaN among operands and result.
-        const NNAN = 1 << 4;
-        /// No infinity among operands and result.
-        const NINF = 1 << 5;
-        /// The sign of a zero does not matter.
-        const NSZ = 1 << 6;
-        /// A reciprocal may replace a division.
-        const ARCP = 1 << 7;
-        /// It may be contracted, as into a fused multiply-add.
-        const CONTRACT = 1 << 8;
-        /// It may be approximated.
-        const AFN = 1 << 9;
-        /// Every fastmath flag.
-        const FAST = 0x7f << 3;
+/// The overflow, exactness and fastmath flags of an op.
+// Not made by `bitflags`, whose methods take `&self`: the released ones take `self`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Flags(u16);
+
+impl Flags {
+    /// No flags.
+    pub const NONE: Self = Self(0);
+    /// No signed overflow.
+    pub const NSW: Self = Self(1);
+    /// No unsigned overflow.
+    pub const NUW: Self = Self(1 << 1);
+    /// A division or right shift loses nothing.
+    pub const EXACT: Self = Self(1 << 2);
+    /// It may be reassociated.
+    pub const REASSOC: Self = Self(1 << 3);
+    /// No NaN among operands and result.
+    pub const NNAN: Self = Self(1 << 4);
+    /// No infinity among operands and result.
+    pub const NINF: Self = Self(1 << 5);
+    /// The sign of a zero does not matter.
+    pub const NSZ: Self = Self(1 << 6);
+    /// A reciprocal may replace a division.
+    pub const ARCP: Self = Self(1 << 7);
+    /// It may be contracted, as into a fused multiply-add.
+    pub const CONTRACT: Self = Self(1 << 8);
+    /// It may be approximated.
+    pub const AFN: Self = Self(1 << 9);
+    /// Every fastmath flag.
+    pub const FAST: Self = Self(0x7f << 3);
+
+    pub(crate) const fn union(self, other: Self) -> Self {
+        Self(self.0 | other.0)
+    }
+
+    /// Whether any of `flags` is set.
+    #[inline]
+    pub fn intersects(self, flags: Self) -> bool {
+        self.0 & flags.0 != 0
+    }
+
+    /// Whether all of `flags` are set.
+    #[inline]
+    pub fn contains(self, flags: Self) -> bool {
+        self.0 & flags.0 == flags.0
+    }
+}
+
+impl std::ops::BitOrAssign for Flags {
+    fn bitor_assign(&mut self, other: Self) {
+        self.0 |= other.0;
+    }
+}
+
+impl FromIterator<Flags> for Flags {
+    fn from_iter<I: IntoIterator<Item = Self>>(flags: I) -> Self {
+        flags.into_iter().fold(Self::NONE, Self::union)
+    }
+}
+
+impl std::ops::BitOr for Flags {
+    type Output = Self;
+
+    fn bitor(self, other: Self) -> Self {
+        self.union(other)
     }
 }

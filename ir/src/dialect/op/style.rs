@@ -197,7 +197,9 @@ impl<'a> Parser<'a> {
     pub fn custom_flags(&mut self) -> Parsed<Flags> {
         let mut flags = Flags::NONE;
         if self.peek() != b':' {
-            flags.set(Flags::EXACT, self.eat("exact"));
+            if self.eat("exact") {
+                flags = Flags::EXACT;
+            }
             for (keyword, _, _, spellings) in FLAG_LISTS {
                 if self.eat(keyword) {
                     flags |= self.flag_list(spellings)?;
