@@ -29,6 +29,9 @@ pub struct Execution {
     raw: Option<Vec<u8>>,
     /// How many ops were executed, as [`Limits::steps`](crate::Limits::steps) counts them.
     pub steps: u64,
+    /// About how long the run took, in units of one step of the fast path. It does not depend on the machine.
+    #[doc(hidden)]
+    pub work: u64,
     /// Each kind of result that MLIR leaves open and that the run met, with the first op that met it.
     pub open: Vec<(Openness, Position)>,
     /// The blocks that were entered, each by the id of its first op.
@@ -118,6 +121,7 @@ pub(crate) struct Observations<D: Domain> {
     pub trace: Vec<SeenEvent<D>>,
     pub printed: Vec<u8>,
     pub steps: u64,
+    pub work: u64,
     pub open: Vec<(Openness, Position)>,
     pub blocks: FixedBitSet,
 }
@@ -154,6 +158,7 @@ impl Observations<Concrete> {
             printed,
             raw,
             steps: self.steps,
+            work: self.work,
             open: self.open,
             blocks: self.blocks,
         }

@@ -5,7 +5,7 @@ use affirun_ir::{Func, Global, Module, Op, Text};
 use crate::code::{Executable, Instruction, Scope};
 use crate::domain::{Concrete, Domain};
 use crate::execution::Observations;
-use crate::machine::{Machine, Tracer, Watch, next_trip};
+use crate::machine::{INSTRUCTION_WORK, Machine, Tracer, Watch, next_trip};
 use crate::stop::{Fallible, Halt};
 use crate::{
     AllocationId, Execution, Observed, Observer, OpId, OpenValues, Openness, Origin, Run, Stubs, Use,
@@ -125,6 +125,7 @@ impl<'m> Interpreter<'m> {
         let mut fast_path = fast::FastPath::new(&self.quickened);
         while !machine.finished {
             fast_path.advance(machine);
+            machine.seen.work += INSTRUCTION_WORK;
             step(machine)?;
         }
         Ok(())

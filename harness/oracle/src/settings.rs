@@ -22,6 +22,9 @@ pub struct Settings {
     pub trials: u32,
     /// How strictly `trials` holds.
     pub effort: Effort,
+    /// The most that one stage of a function's check may cost, in steps. Lower, it gives fewer trials and proofs
+    /// of smaller programs.
+    pub budget: u64,
     /// The only function to compare; `None` for every public one.
     pub entry: Option<String>,
     /// Arguments that are not to be made up, by their number from 0.
@@ -83,6 +86,7 @@ impl Settings {
             seed: 0,
             trials: 2,
             effort: Effort::Quick,
+            budget: u64::MAX,
             globals: Vec::new(),
             stub_values: Vec::new(),
             earlier_calls: Vec::new(),

@@ -57,10 +57,14 @@ impl Solver {
     pub(crate) fn lend<T>(
         &self,
         answers: &mut FxHashMap<String, String>,
+        most_questions: u64,
         prove: impl FnOnce(affirun_interp::Solver<'_>) -> T,
     ) -> T {
         let run = &mut |script: &str| {
             if !answers.contains_key(script) {
+                if answers.len() as u64 >= most_questions {
+                    return Err("the budget allows no more questions to the solver".into());
+                }
                 let name = self.program.name.escape_debug();
                 let failed =
                     |why: String| format!("a solver might have helped, but `{name}` failed: {why:.200}");

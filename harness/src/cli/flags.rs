@@ -263,6 +263,9 @@ pub struct CheckFlags {
     /// How many inputs to try on each function [default: about 1000, and fewer when they are costly]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
     trials: Option<u32>,
+    /// The most steps that each stage of a function's check may cost: plain trials, a proof, each kind of search
+    #[arg(long, value_name = "N", value_parser = count, help_heading = "Limits")]
+    budget: Option<u64>,
     /// Let floats differ by this fraction of the larger one (or of 1), for passes that may reassociate
     #[arg(long, value_name = "FRACTION", default_value_t = 0.0, value_parser = fraction)]
     tolerance: f64,
@@ -292,6 +295,7 @@ impl CheckFlags {
         if let Some(trials) = self.trials {
             (settings.trials, settings.effort) = (trials, affirun::Effort::Exact);
         }
+        settings.budget = self.budget.unwrap_or(settings.budget);
         settings.tolerance = self.tolerance;
         settings.alias_args = self.alias_args;
         settings.prove = !self.no_prove;

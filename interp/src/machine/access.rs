@@ -191,6 +191,7 @@ impl<'p, D: Domain> Machine<'p, D> {
         let mut indices = Indices::from_elem(0, shape.len());
         for position in 0..count {
             self.charge(1)?;
+            self.seen.work += CELL_WORK;
             visit(self, position, &indices)?;
             advance(&mut indices, |dim| shape[dim]);
         }
@@ -202,12 +203,52 @@ impl<'p, D: Domain> Machine<'p, D> {
         if steps > self.steps_left() { self.charge(steps) } else { Ok(()) }
     }
 
+    /// Whether all the cells lie in a live allocation, and no race or observer calls for a look at each access.
+    pub fn needs_no_checks(&self, cells: &Cells, touch: Touch) -> bool {
+        let Ok(allocation) = self.memory.live(cells.allocation) else { return false };
+        let holds = |address| allocation.contents.holds(address, cells.format.width());
+        self.observer.is_none()
+            && self.watch.is_none()
+            && (allocation.holders.is_some() || !self.races.are_possible())
+            && (touch == Touch::Read || !allocation.constant)
+            && (cells.geometry.len() == 0
+                || cells.geometry.span().is_some_and(|(least, greatest)| holds(least) && holds(greatest)))
+    }
+
+    /// Writes to each cell, in row-major order, what `value` makes of its position.
+    pub fn write_all(&mut self, cells: &Cells, value: impl Fn(u64) -> D::Scalar) -> Fallible {
+        if !self.needs_no_checks(cells, Touch::Write) {
+            let shape: Indices = cells.geometry.shape().collect();
+            return self.for_each_point(&shape, |this, at, indices| this.write(cells, indices, value(at)));
+        }
+        self.charge_cells(cells)?;
+        let width = cells.format.width();
+        (0..).zip(cells.geometry.addresses()).try_for_each(|(position, address)| {
+            self.memory.store(cells.allocation, address as u64, width, value(position))
+        })
+    }
+
     /// Copies between cells of one shape, in row-major order.
     pub fn copy(&mut self, from: &Cells, to: &Cells) -> Fallible {
-        self.for_each_point(&from.geometry.shape().collect::<Indices>(), |this, _, indices| {
-            let value = this.read(from, indices)?;
-            this.write(to, indices, value)
+        if !(self.needs_no_checks(from, Touch::Read) && self.needs_no_checks(to, Touch::Write)) {
+            return self.for_each_point(&from.geometry.shape().collect::<Indices>(), |this, _, indices| {
+                let value = this.read(from, indices)?;
+                this.write(to, indices, value)
+            });
+        }
+        self.charge_cells(from)?;
+        let widths = [from, to].map(|cells| cells.format.width());
+        from.geometry.addresses().zip(to.geometry.addresses()).try_for_each(|(read, written)| {
+            let value = self.memory.load(from.allocation, read as u64, widths[0])?;
+            self.memory.store(to.allocation, written as u64, widths[1], value)
         })
+    }
+
+    /// Counts a step for each cell of an op that makes no checks.
+    fn charge_cells(&mut self, cells: &Cells) -> Fallible {
+        self.charge(cells.geometry.len())?;
+        self.seen.work += CELL_WORK / 4 * cells.geometry.len();
+        Ok(())
     }
 
     /// A new buffer of undefined cells. `symbols` are those of the type's layout.

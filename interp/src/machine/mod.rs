@@ -34,6 +34,12 @@ use crate::{AllocationId, Cause, Observer, OpId, Openness, Run};
 /// The steps between two reports of progress.
 const PROGRESS_INTERVAL: u64 = 1 << 22;
 
+// How many steps of the fast path take as long as an instruction outside it, a checked access to a cell, and
+// making a byte of memory.
+pub(crate) const INSTRUCTION_WORK: u64 = 60;
+const CELL_WORK: u64 = 20;
+const BYTE_WORK: u64 = 2;
+
 pub(crate) struct Machine<'p, D: Domain> {
     pub program: &'p Executable<'p>,
     pub run: &'p Run<'p>,

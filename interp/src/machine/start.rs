@@ -74,6 +74,7 @@ impl<'p, D: Domain> Machine<'p, D> {
             Err(halt) => self.seen.stop = Some(halt.at(Location::default())),
         }
         self.seen.steps = self.steps();
+        self.seen.work += self.seen.steps + BYTE_WORK * self.memory.budget.ever_spent;
         std::mem::take(&mut self.seen)
     }
 

@@ -95,18 +95,12 @@ impl<'p, D: Domain> Machine<'p, D> {
     /// Lets code outside the module read a buffer, and gives what it saw if the trace is kept.
     fn hand_over(&mut self, cells: Cells) -> Fallible<Option<Seen<D>>> {
         self.memory.live(cells.allocation)?;
-        let (count, width) = (cells.geometry.len(), cells.format.width());
-        let contents = &self.memory.allocations[cells.allocation.place()].contents;
-        let is_inside = count == 0
-            || cells.geometry.span().is_some_and(|(least, greatest)| {
-                contents.holds(least, width) && contents.holds(greatest, width)
-            });
-        if self.observer.is_some() || self.races.are_possible() || !is_inside {
+        if self.needs_no_checks(&cells, Touch::Read) {
+            self.charge(cells.geometry.len())?;
+        } else {
             self.for_each_point(&cells.geometry.shape().collect::<Indices>(), |this, _, indices| {
                 this.read(&cells, indices).map(drop)
             })?;
-        } else {
-            self.charge(count)?;
         }
         if !self.run.keeps_trace {
             return Ok(None);
@@ -184,11 +178,8 @@ impl<'p, D: Domain> Machine<'p, D> {
         if self.memory.live(cells.allocation)?.constant {
             return Ok(());
         }
-        let (fresh, shape) = (
-            self.fresh(cells.format, cells.geometry.len(), stream),
-            cells.geometry.shape().collect::<Indices>(),
-        );
-        self.for_each_point(&shape, |this, cell, indices| this.write(cells, indices, fresh(cell)))
+        let fresh = self.fresh(cells.format, cells.geometry.len(), stream);
+        self.write_all(cells, fresh)
     }
 
     fn make_up(&mut self, op: &Op, result: Value, stream: Draw) -> Fallible {

@@ -127,9 +127,7 @@ impl<'p, D: Domain> Machine<'p, D> {
 
     /// Writes one element, of these lanes, all over.
     pub fn fill(&mut self, cells: &Cells, lanes: &[D::Scalar]) -> Fallible {
-        self.for_each_point(&cells.geometry.shape().collect::<Indices>(), |this, position, indices| {
-            this.write(cells, indices, lanes[position as usize % lanes.len()])
-        })
+        self.write_all(cells, |position| lanes[position as usize % lanes.len()])
     }
 }
 

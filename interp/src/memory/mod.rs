@@ -67,12 +67,18 @@ pub(crate) struct Memory<D: Domain> {
 pub(crate) struct Budget {
     used: u64,
     limit: u64,
+    /// With what has been refunded.
+    pub ever_spent: u64,
 }
 
 impl Budget {
     pub fn spend(&mut self, bytes: u64) -> Fallible {
         self.used = self.used.saturating_add(bytes);
-        if self.used > self.limit { Err(self.exceeded()) } else { Ok(()) }
+        if self.used > self.limit {
+            return Err(self.exceeded());
+        }
+        self.ever_spent += bytes;
+        Ok(())
     }
 
     pub fn has_room(&self, bytes: u64) -> bool {
@@ -90,7 +96,7 @@ impl Budget {
 
 impl<D: Domain> Memory<D> {
     pub fn new(limit: u64) -> Self {
-        let budget = Budget { used: 0, limit };
+        let budget = Budget { used: 0, limit, ever_spent: 0 };
         Self { allocations: Vec::with_capacity(16), freed: VecDeque::new(), budget, watched: Vec::new() }
     }
 

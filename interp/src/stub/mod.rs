@@ -6,10 +6,10 @@ pub(crate) mod runner;
 
 use std::fmt;
 use std::str::FromStr;
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use affirun_ir::{Compute, FunctionType, Module, Text};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 pub use call::{Call, StubError};
 
@@ -167,8 +167,9 @@ const KNOWN_TEST_OPS: &str =
 
 /// Whether an unknown op of this name, if it has no regions or successors, acts as a call of a stub.
 pub fn acts_as_call(op_name: &str) -> bool {
-    let lists = |list: &str, word| list.split(' ').any(|known| known == word);
+    static DIALECTS: LazyLock<FxHashSet<&str>> = LazyLock::new(|| MLIR_DIALECTS.split(' ').collect());
+    static TEST_OPS: LazyLock<FxHashSet<&str>> = LazyLock::new(|| KNOWN_TEST_OPS.split(' ').collect());
     op_name.split_once('.').is_none_or(|(dialect, name)| {
-        !(lists(MLIR_DIALECTS, dialect) || dialect == "test" && lists(KNOWN_TEST_OPS, name))
+        !(DIALECTS.contains(dialect) || dialect == "test" && TEST_OPS.contains(name))
     })
 }

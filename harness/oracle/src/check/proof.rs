@@ -17,6 +17,9 @@ use crate::inputs::Supplier;
 const PROOF_BUDGET: u64 = 1_000_000;
 /// A run of more steps than this for each term that is allowed has too many terms.
 const STEPS_PER_TERM: u64 = 8;
+/// How many plain steps a step on terms costs, and a question to a solver.
+const SLOWDOWN: u64 = 100;
+const QUESTION_COST: u64 = 2_000_000;
 
 /// An input that a proof keeps as the trials had it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -52,6 +55,7 @@ impl Trials<'_> {
         let Pair { source, target, settings, .. } = self.pair;
         let is_too_long = |base: &Passed| {
             base.steps > (settings.limits.terms as u64).max(1 << 20).saturating_mul(STEPS_PER_TERM)
+                || base.steps > settings.budget / SLOWDOWN
         };
         if !settings.prove || self.base().is_none_or(is_too_long) {
             return Ok(Conclusion::Tested(None));
@@ -72,7 +76,7 @@ impl Trials<'_> {
                 continue;
             }
             spent += if proved.is_empty() { 0 } else { *steps };
-            if spent > PROOF_BUDGET {
+            if spent > PROOF_BUDGET.min(settings.budget / SLOWDOWN / 2) {
                 break;
             }
             let arguments = inputs.to_arguments();
@@ -81,8 +85,9 @@ impl Trials<'_> {
             limits.steps = limits.steps.min(steps.saturating_mul(16).max(4 * PROOF_BUDGET));
             let run = settings.run(inputs, &arguments).limits(limits);
             let attempt = match solver {
-                Some(solver) => solver
-                    .lend(&mut answers, |solver| attempt_proof(source, target, &run, kept, Some(solver))),
+                Some(solver) => solver.lend(&mut answers, settings.budget / QUESTION_COST, |solver| {
+                    attempt_proof(source, target, &run, kept, Some(solver))
+                }),
                 None => attempt_proof(source, target, &run, kept, None),
             };
             if let Some(cells) = attempt.counterexample {

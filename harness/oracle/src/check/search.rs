@@ -8,7 +8,7 @@ use fastrand::Rng;
 use super::Side;
 use super::pair::Pair;
 use super::probe::Probe;
-use super::trials::{Attempt, LEAST_STEP_LIMIT, Step, Trials, inconclusive};
+use super::trials::{Attempt, LEAST_STEP_LIMIT, Passed, Step, Trials, inconclusive};
 use crate::inputs::{Draft, EXACT, Hints, Maker, Recipe, globals, reachable};
 use crate::{Effort, Inputs};
 
@@ -51,10 +51,25 @@ impl<'a> Trials<'a> {
         }
     }
 
-    pub fn search(&mut self, is_proved: bool) -> Step {
+    /// The trial that the search varies, unless there is to be no search.
+    fn origin(&self) -> Option<&Passed> {
         let settings = self.pair.settings;
         let is_quick = settings.effort == Effort::Quick && (settings.trials <= 2 || self.is_over());
-        let Some(base) = self.base().or(self.passed.first()).filter(|_| !is_quick) else { return Ok(()) };
+        self.base().or(self.passed.first()).filter(|_| !is_quick)
+    }
+
+    /// Tries the first variant of the data, which has special values all over.
+    pub fn try_special_values(&mut self) -> Step {
+        let varies_data = self.pair.settings.tolerance == 0.0 && self.maker.has_data();
+        let Some(base) = self.origin().filter(|_| varies_data) else { return Ok(()) };
+        let special = self.maker.first_variants(&base.draft).into_iter().take(1).collect();
+        // It goes by steps alone, so that it is made whenever the plain trial could be.
+        self.try_all(special, base.steps.min(self.pair.settings.budget), SPECIAL_BUDGET)
+    }
+
+    pub fn search(&mut self, is_proved: bool) -> Step {
+        let settings = self.pair.settings;
+        let Some(base) = self.origin() else { return Ok(()) };
         let (draft, inputs, steps, cost) = (base.draft.clone(), base.inputs.clone(), base.steps, base.cost);
         let callers = self.stateful_functions();
         let is_exact = settings.tolerance > 0.0;
@@ -62,8 +77,7 @@ impl<'a> Trials<'a> {
         let varies_data =
             !is_exact && self.maker.has_data() && (!is_proved || settings.effort == Effort::Exact);
         let mut first = if varies_data { self.maker.first_variants(&draft) } else { Vec::new() };
-        let special = first.drain(..first.len().min(1)).collect();
-        self.try_all(special, cost, SPECIAL_BUDGET)?;
+        first.drain(..first.len().min(1));
         let mut further = self.maker.layout_variants(&draft);
         if !callers.is_empty() {
             let after = |calls: Vec<Inputs>| draft.after(calls);
@@ -76,9 +90,9 @@ impl<'a> Trials<'a> {
             further.push(after(others.iter().chain(&others).take(EARLIER_CALLS).cloned().collect()));
         }
         self.try_all(first, cost, FIRST_BUDGET)?;
-        if varies_data && cost < FURTHER_BUDGET && !self.is_over() {
+        if varies_data && cost < FURTHER_BUDGET.min(settings.budget) && !self.is_over() {
             let suspects = match steps <= LONGEST_PROBE {
-                true => Probe::default().watch(self.pair, &inputs, LONGEST_PROBE, &mut self.overhead).0.cells,
+                true => Probe::default().watch(self.pair, &inputs, LONGEST_PROBE, &mut self.spent).0.cells,
                 false => Vec::new(),
             };
             further.extend(self.maker.further_variants(&draft, &suspects));
@@ -110,7 +124,7 @@ impl<'a> Trials<'a> {
     }
 
     fn try_all(&mut self, drafts: Vec<Draft>, cost: u64, budget: u64) -> Step {
-        let deadline = self.cost() + budget;
+        let deadline = self.deadline(budget);
         for draft in drafts {
             let calls = 1 + draft.earlier_calls() as u64;
             if self.may_try(cost * calls, deadline) {
@@ -146,7 +160,7 @@ impl<'a> Trials<'a> {
     /// Takes sets of sizes past each tile of either program, as far as their cost, foreseen from the smaller
     /// sizes, allows. It gives the drafts that are worth varying.
     fn cross_tiles(&mut self, base: &Draft) -> Step<Vec<Draft>> {
-        let (deadline, constants) = (self.cost() + TILE_BUDGET, &self.maker.constants);
+        let (deadline, constants) = (self.deadline(TILE_BUDGET), &self.maker.constants);
         let is_exact = self.pair.settings.tolerance > 0.0;
         let mut sizes: Vec<i64> = constants.tiles.iter().map(|tile| tile + 2).chain([8, 16]).collect();
         sizes.extend(
@@ -183,6 +197,7 @@ impl<'a> Trials<'a> {
                 if foreseen > limit || failures > 2 || !self.may_try(foreseen.saturating_mul(2), deadline) {
                     break;
                 }
+                let limit = limit.min(self.step_limit(self.pair.settings.budget / 8));
                 match self.try_one(self.maker.with_size(&base, set, size), limit)? {
                     Tried::Agreed(draft, steps, is_new) => {
                         measured.push([size as f64, steps.max(1) as f64]);
@@ -209,7 +224,7 @@ impl<'a> Trials<'a> {
         until_evidence: bool,
     ) -> Step {
         let settings = self.pair.settings;
-        let (deadline, is_exact) = (self.cost() + budget, settings.tolerance > 0.0);
+        let (deadline, is_exact) = (self.deadline(budget), settings.tolerance > 0.0);
         let (cost, limit) = (self.base().map_or(0, |base| base.cost), self.step_limit(8 * GUIDED_PROBE));
         let (mut rng, mut probe) = (Rng::with_seed(settings.seed ^ self.count), Probe::default());
         let mut corpus: Vec<(Draft, Option<Hints>)> = seeds.into_iter().map(|draft| (draft, None)).collect();
@@ -229,7 +244,7 @@ impl<'a> Trials<'a> {
             let at = if solves { solved } else { rng.usize(..corpus.len()).max(rng.usize(..corpus.len())) };
             let (parent, hints) = &mut corpus[at];
             let mut watch = |probe: &mut Probe, draft: &Draft| {
-                probe.watch(self.pair, &self.maker.inputs(draft), GUIDED_PROBE, &mut self.overhead).0
+                probe.watch(self.pair, &self.maker.inputs(draft), GUIDED_PROBE, &mut self.spent).0
             };
             let hints = hints.get_or_insert_with(|| watch(&mut probe, parent));
             if solves {
@@ -254,7 +269,7 @@ impl<'a> Trials<'a> {
             // Probing costs many times what running does, so it thins out while it finds nothing.
             if steps <= GUIDED_PROBE && (turn - last_news < 64 || steps < 200 || turn % 8 == 0) {
                 let (hints, is_news) =
-                    probe.watch(self.pair, &self.maker.inputs(&draft), GUIDED_PROBE, &mut self.overhead);
+                    probe.watch(self.pair, &self.maker.inputs(&draft), GUIDED_PROBE, &mut self.spent);
                 if is_new || is_news {
                     corpus.push((draft, Some(hints)));
                     last_news = turn;
@@ -300,7 +315,7 @@ impl<'a> Trials<'a> {
             while name != self.name || maker.has_sizes() {
                 let inputs = maker.inputs(&draft);
                 let run = source.run(&settings.run(&inputs, &inputs.to_arguments()).limits(limits));
-                self.overhead += run.steps;
+                self.spent += run.steps;
                 if run.stop.is_none_or(|stop| !maker.repair(&mut draft, &stop.reason)) {
                     break;
                 }

@@ -1,6 +1,6 @@
-//! The check of one function: plain trials until there is evidence, a proof, and a search for a fault.
+//! The check of one function: plain trials until there is evidence, special values, a proof, and a search for a fault.
 
-use affirun_interp::{EarlyStop, Execution, Limit, Reason};
+use affirun_interp::{Datum, EarlyStop, Execution, Limit, Reason};
 use affirun_ir::Func;
 
 use super::difference::{Difference, differences};
@@ -19,7 +19,9 @@ const PLAIN_BUDGET: u64 = 20_000_000;
 /// The steps that a further trial may take, if the earlier ones were cheap.
 pub(super) const LEAST_STEP_LIMIT: u64 = 4_000_000;
 /// What setting up a trial costs, in steps.
-const TRIAL_COST: u64 = 3_000;
+const TRIAL_COST: u64 = 10_000;
+/// What comparing a cell of a result or of a call's operand costs.
+const COMPARISON_COST: u64 = 10;
 /// How many more trials are made for want of evidence.
 const SPARE_TRIALS: u32 = 6;
 /// How many plain trials can tell anything new when only the data varies, and when sizes do.
@@ -70,13 +72,13 @@ pub(super) struct Trials<'a> {
     /// How many trials no repair made the source defined on.
     useless: u32,
     steps: u64,
-    /// What was spent besides the steps of the runs.
-    pub overhead: u64,
+    /// What was spent on runs, their comparisons, probes and proofs.
+    pub spent: u64,
 }
 
 impl<'a> Trials<'a> {
     pub fn new(pair: Pair<'a>, name: &'a str, func: &'a Func, maker: Maker<'a>) -> Self {
-        let (passed, count, freedom, fixed, obstacle, useless, steps, overhead) = Default::default();
+        let (passed, count, freedom, fixed, obstacle, useless, steps, spent) = Default::default();
         let reach = Reach::new(pair);
         Self {
             pair,
@@ -91,7 +93,7 @@ impl<'a> Trials<'a> {
             obstacle,
             useless,
             steps,
-            overhead,
+            spent,
         }
     }
 
@@ -115,6 +117,8 @@ impl<'a> Trials<'a> {
         if !self.has_evidence() {
             self.seek_evidence()?;
         }
+        // One more trial is far cheaper than a proof, let alone a solver, and finds most faults that are left.
+        self.try_special_values()?;
         let is_doubtful = self.doubt().is_some();
         let mut conclusion = if is_doubtful { Conclusion::Tested(None) } else { self.prove()? };
         self.search(matches!(conclusion, Conclusion::Proved(_)))?;
@@ -138,7 +142,12 @@ impl<'a> Trials<'a> {
 
     /// What has been spent, in steps.
     pub fn cost(&self) -> u64 {
-        self.steps + self.overhead + self.freedom.cost
+        self.spent + self.freedom.cost
+    }
+
+    /// The cost at which a stage with this budget of its own ends, if it begins now.
+    pub fn deadline(&self, budget: u64) -> u64 {
+        self.cost().saturating_add(budget.min(self.pair.settings.budget))
     }
 
     /// The first trial that is evidence for agreement.
@@ -158,7 +167,8 @@ impl<'a> Trials<'a> {
         for number in 0..planned + SPARE_TRIALS {
             let first_sizes = if self.maker.has_sizes() { 6 } else { 1 } + u32::from(overlaps);
             let is_spent = settings.effort != Effort::Exact
-                && self.cost() > PLAIN_BUDGET * if number < first_sizes { 16 } else { 1 };
+                && self.cost()
+                    > PLAIN_BUDGET.min(settings.budget) * if number < first_sizes { 16 } else { 1 };
             let is_hopeless = self.passed.is_empty() && self.useless >= planned.clamp(3, 12);
             if self.has_evidence() && (number >= planned || is_spent)
                 || is_hopeless
@@ -269,12 +279,14 @@ impl<'a> Trials<'a> {
         let expected = self.base().filter(|base| base.draft.has_sizes_of(draft)).map_or(0, |base| base.steps);
         let (mut source, target) = pair.run(&inputs, &arguments, limit, expected);
         self.steps += source.steps + target.as_ref().map_or(0, |target| target.steps);
-        // A page of an argument is filled when it is first touched.
-        self.overhead += TRIAL_COST + 2 * inputs.cells().min(source.steps.saturating_mul(4) + 2048);
+        self.spent += TRIAL_COST + source.work + target.as_ref().map_or(0, |target| target.work);
         let Some(target) = target else {
             let stop = source.stop.take().expect("only a stop leaves nothing to compare");
             return Attempt::Stopped(stop, inputs, source.into());
         };
+        let shown = source.results.iter().chain(source.trace.iter().flat_map(|event| &event.operands));
+        let cells = shown.filter_map(Datum::as_buffer).map(|buffer| buffer.len().min(1 << 32));
+        self.spent += COMPARISON_COST * cells.sum::<u64>();
         let found = match &target.stop {
             Some(stop) if !stop.is_abort() => match stop.reason {
                 Reason::Undefined(_) => vec![vec![Difference::Undefined(stop.clone())]],
