@@ -3,6 +3,7 @@
 //! The fast path executes an instruction only where nothing can go wrong and nothing is to be noted, so it never
 //! reports anything: it stops short, and leaves the instruction to the dialects.
 
+mod formula;
 mod plan;
 mod quicken;
 mod vectorize;
@@ -10,7 +11,7 @@ mod vectorize;
 use affirun_ir::{Compute, Position};
 use plan::{Latch, Plan};
 use quicken::{
-    Access, Binary, Computation, Counted, F32, F64, Formula, LEAST_TRIPS, Offset, Quick, Quickener, Subscript,
+    Access, Binary, Computation, Counted, F32, F64, LEAST_TRIPS, Offset, Quick, Quickener, Subscript,
 };
 
 use crate::code::{Counter, Executable, Register, Repeat};
@@ -97,7 +98,7 @@ fn dispatch<D: Domain>(machine: &mut Machine<D>, code: &[Quick], next_try: &mut 
                 put::<D>(registers, op.result, compute(op, operands, open)?)?;
             }
             Quick::Apply(formula, result) => {
-                put::<D>(registers, *result, evaluate::<D>(registers, formula)? as u64)?
+                put::<D>(registers, *result, formula.evaluate::<D>(registers)? as u64)?
             }
             Quick::Load1(value, access) => load(registers, memory, *value, access)?,
             Quick::Load2(value, access) => load(registers, memory, *value, access)?,
@@ -229,11 +230,6 @@ fn inputs<D: Domain>(registers: &[D::Scalar], inputs: &[Register]) -> impl Fn(us
     |number| Some(get::<D>(registers, inputs[number])? as i64)
 }
 
-#[inline(never)]
-fn evaluate<D: Domain>(registers: &[D::Scalar], formula: &Formula) -> Option<i64> {
-    affine::evaluate(&formula.expr, formula.dims, &inputs::<D>(registers, &formula.inputs)).ok()
-}
-
 /// A subscript of either kind.
 trait Index {
     fn index<D: Domain>(&self, registers: &[D::Scalar]) -> Option<i64>;
@@ -251,7 +247,7 @@ impl Index for Subscript {
     fn index<D: Domain>(&self, registers: &[D::Scalar]) -> Option<i64> {
         match self {
             Self::Offset(offset) => offset.index::<D>(registers),
-            Self::Formula(formula) => evaluate::<D>(registers, formula),
+            Self::Formula(formula) => formula.evaluate::<D>(registers),
         }
     }
 }

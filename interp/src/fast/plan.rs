@@ -6,7 +6,8 @@
 use affirun_ir::{AffineBinary, AffineExpr, Compute, Flags};
 use rustc_hash::FxHashMap;
 
-use super::quicken::{Access, Computation, Formula, Quick, Subscript};
+use super::formula::Formula;
+use super::quicken::{Access, Computation, Quick, Subscript};
 use crate::OpId;
 use crate::code::{Register, Repeat};
 
@@ -38,7 +39,8 @@ pub(super) struct Plan {
     /// Where each column starts in one array of values. A value that is carried from trip to trip starts one
     /// place before the column that computes its successor, so that no copying is needed to carry it.
     starts: Vec<usize>,
-    /// The ops whose results change by a fixed amount from trip to trip, or not at all. A few trips show them all.
+    /// The ops whose results change by a fixed amount from trip to trip. A few trips show them all.
+    /// Those that do not change are left in their registers by the trip before.
     pub linear: Vec<Quick>,
     /// The registers that are read, and that no load and no op on columns has given their value.
     pub inputs: Vec<(Register, Column)>,
@@ -72,7 +74,8 @@ impl Plan {
             .iter()
             .filter_map(|it| if let Quick::Copy { to, .. } = it.0 { Some((to, None)) } else { None });
         let motions = copied.chain([(variable, Some(true))]).collect();
-        let mut planner = Planner { plan, motions, written: FxHashMap::default(), computations: Vec::new() };
+        let (written, computations, linear, twins) = Default::default();
+        let mut planner = Planner { plan, motions, written, computations, linear, twins };
         body.into_iter().try_for_each(|(instruction, op)| planner.add(instruction, op))?;
         planner.finish()
     }
@@ -107,6 +110,10 @@ struct Planner {
     /// What the body has so far put in each register that is not linear.
     written: FxHashMap<Register, Column>,
     computations: Vec<Computation<Column>>,
+    /// The linear ops, each with its result and whether that moves.
+    linear: Vec<(Quick, Register, bool)>,
+    /// For a linear op that repeats an earlier one, the result of that. Lowering spells a subscript anew for each access.
+    twins: FxHashMap<Register, Register>,
 }
 
 impl Planner {
@@ -154,13 +161,17 @@ impl Planner {
     }
 
     fn add(&mut self, mut instruction: Quick, op: OpId) -> Option<()> {
+        instruction.visit_operands(|it| *it = self.twins.get(it).copied().unwrap_or(*it));
         if let Some((register, moves)) = self.linear(&instruction) {
             // What does not wrap in the first trip or the last does not between them.
             if let (Quick::Compute(Computation { operation, .. }), true) = (&mut instruction, moves) {
                 operation.flags = Flags::NSW;
             }
             self.motions.insert(register, Some(moves));
-            self.plan.linear.push(instruction);
+            match self.linear.iter().find(|earlier| gives_the_same(&earlier.0, &instruction)) {
+                Some(earlier) => _ = self.twins.insert(register, earlier.1),
+                None => self.linear.push((instruction, register, moves)),
+            }
             return Some(());
         }
         let (register, column) = match instruction {
@@ -213,7 +224,8 @@ impl Planner {
         {
             return None;
         }
-        let Self { mut plan, computations, .. } = self;
+        let Self { mut plan, computations, linear, .. } = self;
+        plan.linear.extend(linear.into_iter().filter_map(|(op, _, moves)| moves.then_some(op)));
         let cells =
             plan.streams.iter().filter(|stream| !stream.moves).map(|stream| (stream.before, stream.after));
         let registers = plan.carried.iter().map(|&(register, after)| (plan.input(register), Some(after)));
@@ -235,6 +247,17 @@ impl Planner {
             if recurs { &mut plan.recurrent } else { &mut plan.independent }.push(computation);
         }
         Some(plan)
+    }
+}
+
+fn gives_the_same(one: &Quick, other: &Quick) -> bool {
+    match (one, other) {
+        (Quick::Constant { bits: one, .. }, Quick::Constant { bits: other, .. }) => one == other,
+        (Quick::Apply(one, _), Quick::Apply(other, _)) => one == other,
+        (Quick::Compute(one), Quick::Compute(other)) => {
+            (one.operation, one.operands) == (other.operation, other.operands)
+        }
+        _ => false,
     }
 }
 

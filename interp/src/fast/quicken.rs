@@ -8,6 +8,7 @@ use affirun_ir::{
 };
 use smallvec::SmallVec;
 
+use super::formula::Formula;
 use super::plan::{Latch, MOST_OPS, Plan};
 use crate::OpId;
 use crate::code::{Element, Executable, Function, Instruction, Label, Register, Repeat};
@@ -107,11 +108,24 @@ pub(super) struct Offset {
     pub plus: i32,
 }
 
-#[derive(PartialEq)]
-pub(super) struct Formula {
-    pub expr: AffineExpr,
-    pub dims: u32,
-    pub inputs: Registers,
+impl Quick {
+    /// Visits the registers of the scalars that an instruction of a plan's body reads.
+    pub fn visit_operands(&mut self, mut visit: impl FnMut(&mut Register)) {
+        if let Self::Store(value, _) | Self::Copy { from: value, .. } = self {
+            visit(value);
+        }
+        match self {
+            Self::Compute(computation) => computation.operands.iter_mut().for_each(visit),
+            Self::Apply(formula, _) => formula.inputs.iter_mut().for_each(visit),
+            Self::Load(_, access) | Self::Store(_, access) => {
+                access.subscripts.iter_mut().for_each(|subscript| match subscript {
+                    Subscript::Offset(offset) => visit(&mut offset.register),
+                    Subscript::Formula(formula) => formula.inputs.iter_mut().for_each(&mut visit),
+                })
+            }
+            _ => {}
+        }
+    }
 }
 
 pub(super) struct Quickener<'a> {
@@ -274,11 +288,7 @@ impl Quickener<'_> {
                 result: register(result),
             })),
             (OpKind::Affine(AffineOp::Apply(map)), &[result]) => {
-                let formula = Formula {
-                    expr: map.results.first()?.clone(),
-                    dims: map.dims,
-                    inputs: self.registers(operands),
-                };
+                let formula = Formula::new(map.results.first()?, map.dims, &self.registers(operands));
                 Some(Quick::Apply(formula.into(), register(result)))
             }
             _ if op.alignment().is_some() => None,
@@ -354,10 +364,7 @@ fn subscript(expr: &AffineExpr, dims: u32, inputs: &[Register]) -> Subscript {
         }
         _ => offset(expr, 0),
     };
-    offset.map_or_else(
-        || Subscript::Formula(Formula { expr: expr.clone(), dims, inputs: inputs.into() }.into()),
-        Subscript::Offset,
-    )
+    offset.map_or_else(|| Subscript::Formula(Formula::new(expr, dims, inputs).into()), Subscript::Offset)
 }
 
 impl Access {

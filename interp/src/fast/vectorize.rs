@@ -12,7 +12,7 @@ use smallvec::SmallVec;
 
 use super::plan::{BATCH, Column, Latch, Plan, Stream};
 use super::quicken::{Computation, F32, F64, Quick};
-use super::{compute, evaluate, get, locate, plain, progress, put};
+use super::{compute, get, locate, plain, progress, put};
 use crate::code::Counter;
 use crate::domain::Domain;
 use crate::format::Width;
@@ -98,9 +98,8 @@ impl<'a, D: Domain> Loop<'a, D> {
     fn visit(&mut self, variable: i64) -> Option<()> {
         put::<D>(self.registers, self.plan.variable, variable as u64)?;
         self.plan.linear.iter().try_for_each(|op| match op {
-            Quick::Constant { result, bits } => put::<D>(self.registers, *result, *bits),
             Quick::Apply(formula, result) => {
-                put::<D>(self.registers, *result, evaluate::<D>(self.registers, formula)? as u64)
+                put::<D>(self.registers, *result, formula.evaluate::<D>(self.registers)? as u64)
             }
             Quick::Compute(op @ Computation { operands: [a, b, c], .. }) => {
                 let read = |register| get::<D>(self.registers, register);
@@ -287,8 +286,29 @@ impl<'a, D: Domain> Loop<'a, D> {
 
 #[inline(always)]
 fn zip([left, right, result]: [&[Cell<u64>]; 3], op: impl Fn(u64, u64) -> Option<u64>) -> Option<()> {
-    for ((left, right), result) in left.iter().zip(right).zip(result) {
-        result.set(op(left.get(), right.get())?);
+    let is_total = |operand: &[Cell<u64>]| operand.as_ptr().wrapping_add(1) == result.as_ptr();
+    match (is_total(left), is_total(right)) {
+        (true, false) => accumulate(left.first()?.get(), right, result, op),
+        (false, true) => accumulate(right.first()?.get(), left, result, |total, term| op(term, total)),
+        _ => {
+            left.iter().zip(right).zip(result).try_for_each(|((left, right), result)| {
+                op(left.get(), right.get()).map(|bits| result.set(bits))
+            })
+        }
+    }
+}
+
+/// An op whose operand is its own last result, which then need not pass through memory.
+#[inline(always)]
+fn accumulate(
+    mut total: u64,
+    terms: &[Cell<u64>],
+    totals: &[Cell<u64>],
+    op: impl Fn(u64, u64) -> Option<u64>,
+) -> Option<()> {
+    for (term, cell) in terms.iter().zip(totals) {
+        total = op(total, term.get())?;
+        cell.set(total);
     }
     Some(())
 }
