@@ -2,6 +2,9 @@
 //!
 //! The passes run one by one, and the IR between them is kept in generic form, which can be read whatever
 //! its dialects. Each stage that the interpreter can run is compared with the last such stage before it.
+//! Where one trial is costly, a pass gets just that, and the full search is made across all passes at once.
+
+use std::ops::Range;
 
 use affirun_campaign::Judged;
 use affirun_driver::{
@@ -9,11 +12,13 @@ use affirun_driver::{
 };
 use affirun_ir::Module;
 
-use crate::{CommandError, Doubt, Outcome, Report, Settings, Side, Source, Verdict, compare};
+use crate::{CommandError, Doubt, Effort, Outcome, Report, Settings, Side, Source, Verdict, compare};
 
 /// The names of the culprit's input and output.
 const BEFORE: &str = "before.mlir";
 const AFTER: &str = "after.mlir";
+/// The steps of two stages' runs from which a search between each two would take too long.
+const COSTLY: u64 = 100_000_000;
 
 /// Why a bisection cannot start.
 #[derive(Debug, thiserror::Error)]
@@ -85,11 +90,12 @@ impl Bisection {
     }
 }
 
-/// A stage that we can read, and how many passes came before it.
+/// A stage that we can read.
 struct Baseline {
     parsed: Parsed,
     generic: String,
-    passes: usize,
+    /// How many passes had run when it was made, and how many when it last stood.
+    passes: Range<usize>,
 }
 
 struct Bisector<'a> {
@@ -97,7 +103,10 @@ struct Bisector<'a> {
     lowering: Option<&'a Command>,
     settings: &'a Settings,
     text: String,
-    baseline: Option<Baseline>,
+    /// The latest stages that could be run, each of which agrees with the one before.
+    baselines: Vec<Baseline>,
+    /// Whether some of those agreed on one trial only.
+    is_skimmed: bool,
 }
 
 /// Runs the passes of an `mlir-opt` command line on a file in any dialect, until one goes wrong.
@@ -118,8 +127,9 @@ pub fn bisect(
     let text = generic(&pipeline.tool, source.text()).map_err(|_| {
         BisectError::Rejected(pipeline.tool.log(&[], source.text()).trim().replace("<stdin>", source.name()))
     })?;
-    let mut bisector = Bisector { pipeline, lowering, settings, text, baseline: None };
-    bisector.baseline = bisector.present(0).ok();
+    let mut bisector =
+        Bisector { pipeline, lowering, settings, text, baselines: Vec::new(), is_skimmed: false };
+    bisector.baselines.extend(bisector.present(0).ok());
     let mut bisection = Bisection { stages: Vec::new(), culprit: None, doubt: None };
     for (index, pass) in bisector.pipeline.passes.clone().into_iter().enumerate() {
         let stage = bisector.step(index, &mut bisection);
@@ -129,7 +139,15 @@ pub fn bisect(
             return Ok(bisection);
         }
     }
-    bisection.doubt = bisector.doubt(source, &bisection.stages);
+    match bisector.search_skimmed() {
+        Some((passes, culprit)) => {
+            bisection.stages.truncate(passes);
+            bisection.stages[passes - 1].1 = Stage::Guilty;
+            on_stage(&bisection.stages[passes - 1].0, &Stage::Guilty);
+            bisection.culprit = Some(culprit);
+        }
+        None => bisection.doubt = bisector.doubt(source, &bisection.stages),
+    }
     Ok(bisection)
 }
 
@@ -143,10 +161,9 @@ impl Bisector<'_> {
         let command = self.pipeline.tool.running(pass);
         match generic(&command, &self.text).map_err(|outcome| *outcome) {
             Ok(printed) if printed == self.text => {
-                self.baseline
-                    .iter_mut()
-                    .filter(|last| last.passes == index)
-                    .for_each(|last| last.passes += 1);
+                if let Some(last) = self.baselines.last_mut().filter(|last| last.passes.end == index) {
+                    last.passes.end += 1;
+                }
                 Stage::Unchanged
             }
             Ok(printed) => {
@@ -177,7 +194,7 @@ impl Bisector<'_> {
 
     /// The present text, which `passes` passes have made.
     fn present(&self, passes: usize) -> Result<Baseline, Unread> {
-        Ok(Baseline { parsed: self.read(&self.text)?, generic: self.text.clone(), passes })
+        Ok(Baseline { parsed: self.read(&self.text)?, generic: self.text.clone(), passes: passes..passes })
     }
 
     /// Judges the present text, which pass number `index` has made.
@@ -187,32 +204,60 @@ impl Bisector<'_> {
             Err(error) => return Stage::NotJudged(error.to_string()),
         };
         let module = &present.parsed.module;
-        let report =
-            self.baseline.as_ref().map(|baseline| compare(&baseline.parsed.module, module, self.settings));
+        let compared = self.baselines.last().map(|baseline| self.compare(&baseline.parsed.module, module));
+        self.is_skimmed |= matches!(compared, Some((_, true)));
+        let report = compared.map(|(report, _)| report);
         let stage = match report {
             Some(report) if report.verdict() == Verdict::Agree => Stage::Agrees,
             Some(report) if report.verdict().is_finding() => {
-                *culprit = self.miscompile(&present, report);
+                *culprit = self.baselines.last().map(|baseline| self.miscompile(baseline, &present, report));
                 return Stage::Guilty;
             }
             Some(report) if matches!(report.doubt(), Some(Doubt::Stopped { side: Side::Target, .. })) => {
                 return Stage::NotJudged(report.headline());
             }
             // The earlier stage may be the one that cannot be run.
-            report => match compare(module, module, self.settings) {
+            report => match self.compare(module, module).0 {
                 alone if alone.verdict() != Verdict::Agree => return Stage::NotJudged(alone.headline()),
                 _ => {
+                    self.baselines.clear();
                     Stage::FirstRunnable(report.map_or("its input cannot be read".into(), |it| it.headline()))
                 }
             },
         };
-        self.baseline = Some(present);
+        self.baselines.push(present);
         stage
     }
 
-    /// The culprit for a difference between the baseline and the present stage.
-    fn miscompile(&self, present: &Baseline, report: Report) -> Option<Culprit> {
-        let baseline = self.baseline.as_ref()?;
+    /// The report on two stages, and whether it rests on one costly trial.
+    fn compare(&self, source: &Module, target: &Module) -> (Report, bool) {
+        if self.settings.effort == Effort::Adaptive {
+            let mut once = self.settings.clone();
+            (once.effort, once.trials) = (Effort::Quick, 1);
+            let report = compare(source, target, &once);
+            if report.steps() > COSTLY && report.verdict() != Verdict::Inconclusive {
+                return (report, true);
+            }
+        }
+        (compare(source, target, self.settings), false)
+    }
+
+    /// Makes the search that costly stages were spared. Gives how many passes it takes to go wrong, and the culprit.
+    fn search_skimmed(&self) -> Option<(usize, Culprit)> {
+        let differ = |before: &Baseline, after: &Baseline| {
+            Some(compare(&before.parsed.module, &after.parsed.module, self.settings))
+                .filter(|report| report.verdict().is_finding())
+        };
+        let [first, .., last] = &self.baselines[..] else { return None };
+        let whole = (first, last, self.is_skimmed.then(|| differ(first, last))??);
+        let mut steps = self.baselines.windows(2).filter(|_| self.baselines.len() > 2);
+        let (before, after, report) =
+            steps.find_map(|pair| Some((&pair[0], &pair[1], differ(&pair[0], &pair[1])?))).unwrap_or(whole);
+        Some((after.passes.start, self.miscompile(before, after, report)))
+    }
+
+    /// The culprit for a difference between two stages.
+    fn miscompile(&self, baseline: &Baseline, present: &Baseline, report: Report) -> Culprit {
         let (before, after) = (self.custom_form(&baseline.generic), self.custom_form(&present.generic));
         let in_the_files = || {
             let again = compare(&read_valid(&before).ok()?, &read_valid(&after).ok()?, self.settings);
@@ -226,9 +271,9 @@ impl Bisector<'_> {
             source: shown(BEFORE, baseline),
             target: Some(shown(AFTER, present)),
         });
-        let passes = self.pipeline.passes[baseline.passes..present.passes].to_vec();
+        let passes = self.pipeline.passes[baseline.passes.end..present.passes.start].to_vec();
         let command = self.pipeline.tool.running(Pass::join(&passes)).to_string();
-        Some(Culprit { passes, command, before, after: Some(after), judged })
+        Culprit { passes, command, before, after: Some(after), judged }
     }
 
     /// The text as people write it, if the tool reads that back.
@@ -245,8 +290,8 @@ impl Bisector<'_> {
             return Some("the passes run one by one, but fail when run together".into());
         };
         let at_once =
-            (whole != self.text).then(|| self.read(&whole).ok()).flatten().zip(self.baseline.as_ref());
-        let report = at_once.map(|(whole, last)| compare(&last.parsed.module, &whole.module, self.settings));
+            (whole != self.text).then(|| self.read(&whole).ok()).flatten().zip(self.baselines.last());
+        let report = at_once.map(|(whole, last)| self.compare(&last.parsed.module, &whole.module).0);
         if report.is_some_and(|report| report.verdict() == Verdict::Miscompile) {
             return Some("the passes are right one by one, but not when run together".into());
         }

@@ -1,6 +1,6 @@
 //! `affirun bisect`.
 
-use crate::support::{Ran, affirun};
+use crate::support::{Ran, affirun, script, shared};
 
 const CONVOLUTION: &str = include_str!("../programs/padded-convolution.mlir");
 const TO_LOOPS: &str = "mlir-opt-22 --tosa-to-linalg-pipeline --tosa-to-tensor --tosa-to-arith \
@@ -74,4 +74,36 @@ fn a_pass_that_is_not_judged_is_no_success() {
     let ran = bisect(program, &format!("{to_cf} --convert-to-llvm"), &folder);
     assert_eq!(ran.status, 3, "{ran:?}");
     assert!(ran.json()["reason"].as_str().unwrap().ends_with("not judged: convert-to-llvm"), "{ran:?}");
+}
+
+#[test]
+#[ignore = "needs mlir-opt-22"]
+fn a_fault_that_one_costly_trial_misses_is_found_at_the_end() {
+    let program = "func.func @f(%a: memref<4096xf32>, %b: memref<4096xf32>) {
+      affine.for %t = 0 to 3000 { affine.for %i = 0 to 4096 {
+        %x = affine.load %a[%i] : memref<4096xf32>
+        %y = affine.load %b[%i] : memref<4096xf32>
+        %m = arith.maximumf %x, %y : f32
+        affine.store %m, %b[%i] : memref<4096xf32>
+      } }
+      return
+    }";
+    let folder = tempfile::tempdir().unwrap();
+    let loses_nans =
+        r#"case $* in *lower-affine*) fault=s/maximumf/maxnumf/;; esac; mlir-opt-22 "$@" | sed "$fault""#;
+    let tool = script(folder.path(), "opt", loses_nans);
+    let json = bisect(program, &format!("{tool} --lower-affine --convert-scf-to-cf"), &folder).json();
+    assert_eq!((&json["verdict"], &json["pass"]), (&"miscompile".into(), &"lower-affine".into()), "{json}");
+}
+
+#[test]
+#[ignore = "needs mlir-opt-22 and AFFIRUN_SHARED"]
+fn every_pass_from_tensors_to_branches_is_judged_on_the_models() {
+    let command = "mlir-opt-22 --linalg-fuse-elementwise-ops --one-shot-bufferize=bufferize-function-boundaries \
+        --convert-linalg-to-affine-loops --affine-loop-fusion --affine-loop-tile=tile-size=32 --lower-affine \
+        --convert-scf-to-cf";
+    for model in affirun::mlir_files(&shared().join("models")).unwrap() {
+        let ran = bisect(&std::fs::read_to_string(&model).unwrap(), command, &tempfile::tempdir().unwrap());
+        assert_eq!(ran.json()["verdict"], "agree", "{}: {ran:?}", model.display());
+    }
 }
