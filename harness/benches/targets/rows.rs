@@ -101,6 +101,54 @@ impl Bench {
         Ok([self.matmul(['i', 'j', 'k'])?, self.matmul(['i', 'k', 'j'])?].into_iter().flatten().collect())
     }
 
+    pub fn tensors(&self) -> Result<Vec<Row>> {
+        let time = |name: &str, text: &str| {
+            anyhow::Ok(meter::best(&[AFFIRUN, "run", &self.save(name, text)?])?.time)
+        };
+        let row = |work: String, ours: Duration, peer: &str, theirs, most| Row {
+            work,
+            ours: show_time(ours),
+            peer: format!("{peer}: {}", show_time(theirs)),
+            ratio: ours.div_duration_f64(theirs),
+            target: AtMost(most),
+        };
+        let structured = "func.func @matmul(%a: T, %b: T, %c: T) -> T {
+            %r = linalg.matmul ins(%a, %b : T, T) outs(%c : T) -> T
+            return %r : T
+        }"
+        .replace('T', &format!("tensor<{MATMUL_SIZE}x{MATMUL_SIZE}xf32>"));
+        let updates = |cells: u32| {
+            let text = "func.func @updates(%t: T, %x: f32) -> f32 {
+                %r = affine.for %i = 0 to 1000000 iter_args(%old = %t) -> T {
+                    %at = affine.apply affine_map<(i) -> (i mod 1000)>(%i)
+                    %new = tensor.insert %x into %old[%at] : T
+                    affine.yield %new : T
+                }
+                %zero = arith.constant 0 : index
+                %first = tensor.extract %r[%zero] : T
+                return %first : f32
+            }";
+            time(&format!("updates-{cells}"), &text.replace('T', &format!("tensor<{cells}xf32>")))
+        };
+        let loops = time("matmul-ijk", &matmul(MATMUL_SIZE, ['i', 'j', 'k']))?;
+        Ok(vec![
+            row(
+                format!("`run`, {MATMUL_SIZE}x{MATMUL_SIZE}x{MATMUL_SIZE} `linalg.matmul` on tensors"),
+                time("matmul-linalg", &structured)?,
+                "the same affine loops",
+                loops,
+                1.1,
+            ),
+            row(
+                "`run`, a million `tensor.insert` into 100,000 cells".into(),
+                updates(100_000)?,
+                "into 1,000 cells",
+                updates(1_000)?,
+                1.5,
+            ),
+        ])
+    }
+
     fn matmul(&self, order: [char; 3]) -> Result<[Row; 2]> {
         let (kernel, order) = (matmul(MATMUL_SIZE, order), String::from_iter(order));
         let file = self.save(&format!("matmul-{order}"), &kernel)?;
