@@ -142,12 +142,9 @@ fn number(text: &str, ty: Option<&str>) -> Option<String> {
         Err(_) => Some(float.encode(text.parse().ok().filter(|_| text.contains('.'))?).into()),
     };
     let ty = ty.unwrap_or(if whole.is_ok() { "i64" } else { "f64" });
-    let bits = match ty {
-        "f16" => float(FloatType::F16)?,
-        "bf16" => float(FloatType::BF16)?,
-        "f32" => float(FloatType::F32)?,
-        "f64" => float(FloatType::F64)?,
-        _ => {
+    let bits = match FloatType::from_name(ty) {
+        Some(format) => float(format)?,
+        None => {
             let width =
                 if ty == "index" { "64" } else { ty.trim_start_matches(['s', 'u']).strip_prefix('i')? };
             (sign * whole.ok()?) & ((1 << width.parse().ok().filter(|&width: &u32| width <= 64)?) - 1)

@@ -8,6 +8,9 @@ use half::{bf16, f16};
 pub(crate) enum Format {
     Index,
     Int(u8),
+    /// The sign of these bears only on how their numbers are written.
+    Signed(u8),
+    Unsigned(u8),
     Float(FloatType),
 }
 
@@ -17,6 +20,8 @@ impl Format {
         match ty.lane() {
             Type::Index => Some(Self::Index),
             Type::Int(bits @ 1..=64) => Some(Self::Int(*bits)),
+            Type::Signed(bits @ 1..=64) => Some(Self::Signed(*bits)),
+            Type::Unsigned(bits @ 1..=64) => Some(Self::Unsigned(*bits)),
             Type::Float(float) => Some(Self::Float(*float)),
             _ => None,
         }
@@ -31,6 +36,8 @@ impl Format {
         match self {
             Self::Index => Type::Index,
             Self::Int(bits) => Type::Int(bits),
+            Self::Signed(bits) => Type::Signed(bits),
+            Self::Unsigned(bits) => Type::Unsigned(bits),
             Self::Float(float) => Type::Float(float),
         }
     }
@@ -39,7 +46,7 @@ impl Format {
     pub fn bits(self) -> u32 {
         match self {
             Self::Index => 64,
-            Self::Int(bits) => bits.into(),
+            Self::Int(bits) | Self::Signed(bits) | Self::Unsigned(bits) => bits.into(),
             Self::Float(float) => float.bits(),
         }
     }
@@ -147,7 +154,7 @@ macro_rules! integer_elements {
 
         impl Element for $rust {
             fn stands_for(ty: &Type) -> bool {
-                matches!(ty, Type::Index | Type::Int(_))
+                matches!(ty, Type::Index | Type::Int(_) | Type::Signed(_) | Type::Unsigned(_))
                     && Format::of(ty).is_some_and(|format| format.width().bytes * 8 == Self::BITS)
             }
 
@@ -157,6 +164,7 @@ macro_rules! integer_elements {
 
             fn from_bits(bits: u64, ty: &Type) -> Self {
                 match Format::of(ty) {
+                    Some(Format::Unsigned(_)) => bits as Self,
                     Some(format) if Self::MIN != 0 && format.bits() > 1 => format.signed(bits) as Self,
                     _ => bits as Self,
                 }

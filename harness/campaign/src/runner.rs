@@ -7,16 +7,26 @@ use affirun_driver::pipe;
 use affirun_ir::Module;
 use affirun_oracle::concatenate;
 
-/// The pipeline that takes a standalone program to the LLVM dialect.
+/// The passes that take a standalone program to the LLVM dialect.
 /// `arith-expand` gets only what cannot be converted directly, since its `maximumf` does not order zeros.
-const LOWERING: &str = "builtin.module(convert-elementwise-to-linalg,\
+const LOWERING: &str = "convert-elementwise-to-linalg,\
     one-shot-bufferize{bufferize-function-boundaries allow-return-allocs-from-loops \
     function-boundary-type-conversion=fully-dynamic-layout-map},convert-linalg-to-loops,scf-forall-to-for,\
     convert-bufferization-to-memref,expand-strided-metadata,func.func(affine-expand-index-ops),lower-affine,\
     convert-vector-to-scf,lower-affine,convert-math-to-funcs,convert-scf-to-cf,convert-vector-to-llvm,\
-    convert-math-to-llvm,convert-math-to-libm,convert-arith-to-llvm,arith-expand,finalize-memref-to-llvm,\
-    convert-func-to-llvm,convert-arith-to-llvm,convert-index-to-llvm,convert-cf-to-llvm,convert-ub-to-llvm,\
-    reconcile-unrealized-casts)";
+    convert-complex-to-llvm,convert-math-to-llvm,convert-math-to-libm,convert-arith-to-llvm,arith-expand,\
+    finalize-memref-to-llvm,convert-func-to-llvm,convert-arith-to-llvm,convert-index-to-llvm,convert-cf-to-llvm,\
+    convert-ub-to-llvm,reconcile-unrealized-casts";
+/// Passes that go before those, each for programs that hold some text. Not every build has them all.
+const PREPARATIONS: [(&str, &str); 7] = [
+    ("@affirun_decompose", "transform-interpreter{entry-point=affirun_decompose}"),
+    ("!transform.", "test-transform-dialect-erase-schedule"),
+    ("complex<", "convert-complex-to-standard"),
+    ("vector.multi_reduction", "func.func(lower-vector-multi-reduction)"),
+    ("vector.mask ", "func.func(lower-vector-mask)"),
+    ("vector.scan", "func.func(test-vector-scan-lowering)"),
+    ("memref.realloc", "expand-realloc"),
+];
 const LIBRARIES: [&str; 2] = ["libmlir_c_runner_utils.", "libmlir_runner_utils."];
 const SEPARATOR: &str = "<end of program>";
 const TIMEOUT: Duration = Duration::from_secs(120);
@@ -90,18 +100,23 @@ impl Runner {
 
     /// A shell pipeline that lowers and runs the standalone program on its standard input.
     pub fn commands(&self) -> String {
-        [self.lower_words(), self.run_words()].map(shell_words::join).join(" | ")
+        self.commands_for("")
+    }
+
+    /// As [`Runner::commands`], with the further passes that this program needs.
+    pub(crate) fn commands_for(&self, program: &str) -> String {
+        [lower_words(&self.opt, program), self.run_words()].map(shell_words::join).join(" | ")
     }
 
     /// As [`Runner::commands`], for an `mlir-opt` whose runner is not at hand. `$LLVM_LIB` is left to the reader.
     pub fn generic_commands(mlir_opt: &str) -> String {
-        let libraries = LIBRARIES.map(|stem| format!("$LLVM_LIB/{stem}so")).join(",");
-        let lower = shell_words::join([mlir_opt, &format!("--pass-pipeline={LOWERING}")]);
-        format!("{lower} | mlir-runner -e main --entry-point-result=void --shared-libs={libraries}")
+        Self::generic_commands_for(mlir_opt, "")
     }
 
-    fn lower_words(&self) -> Vec<String> {
-        vec![self.opt.clone(), format!("--pass-pipeline={LOWERING}")]
+    pub(crate) fn generic_commands_for(mlir_opt: &str, program: &str) -> String {
+        let libraries = LIBRARIES.map(|stem| format!("$LLVM_LIB/{stem}so")).join(",");
+        let lower = shell_words::join(lower_words(mlir_opt, program));
+        format!("{lower} | mlir-runner -e main --entry-point-result=void --shared-libs={libraries}")
     }
 
     fn run_words(&self) -> Vec<String> {
@@ -115,7 +130,8 @@ impl Runner {
 
     /// What the text of a standalone program prints.
     pub fn run(&self, program: &str) -> Result<String, RunnerError> {
-        let lowered = pipe(&self.lower_words(), program, TIMEOUT).map_err(RunnerError::Lowering)?;
+        let lowered =
+            pipe(&lower_words(&self.opt, program), program, TIMEOUT).map_err(RunnerError::Lowering)?;
         pipe(&self.run_words(), &lowered, TIMEOUT).map_err(RunnerError::Run)
     }
 
@@ -138,4 +154,10 @@ impl Runner {
         let (front, back) = programs.split_at(programs.len() / 2);
         [self.run_all(front), self.run_all(back)].concat()
     }
+}
+
+fn lower_words(mlir_opt: &str, program: &str) -> Vec<String> {
+    let needed = PREPARATIONS.into_iter().filter(|(text, _)| program.contains(text));
+    let passes: Vec<_> = needed.map(|(_, passes)| passes).chain([LOWERING]).collect();
+    vec![mlir_opt.into(), format!("--pass-pipeline=builtin.module({})", passes.join(","))]
 }

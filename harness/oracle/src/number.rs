@@ -56,7 +56,7 @@ impl Number {
             (_, "false") => 0,
             _ => text.strip_suffix(".0").unwrap_or(text).parse::<i128>().ok()?,
         };
-        (-(1 << (width - 1))..1 << width).contains(&whole).then(|| truncate(whole as i64, width))
+        fitted(ty, whole)
     }
 
     /// Its type: an integer, index or float.
@@ -77,6 +77,7 @@ impl serde::Serialize for Number {
             (_, None) => to.serialize_none(),
             (Type::Float(ty), Some(bits)) if ty.decode(bits).is_finite() => to.serialize_f64(ty.decode(bits)),
             (Type::Float(_), _) => to.collect_str(self),
+            (Type::Unsigned(_), Some(bits)) => to.serialize_u64(bits),
             (ty, Some(bits)) => to.serialize_i64(integer(ty, bits)),
         }
     }
@@ -89,17 +90,29 @@ impl fmt::Display for Number {
             (Type::Float(format), Some(bits)) if format.decode(bits).is_nan() => f.write_str("nan"),
             (Type::Float(FloatType::F64), Some(bits)) => write!(f, "{:?}", f64::from_bits(bits)),
             (Type::Float(format), Some(bits)) => write!(f, "{:?}", format.decode(bits) as f32),
+            (Type::Unsigned(_), Some(bits)) => write!(f, "{bits}"),
             (ty, Some(bits)) => write!(f, "{}", integer(ty, bits)),
         }
     }
 }
 
-/// An integer's signed value; an `i1` is 0 or 1.
+/// An integer's value, which is signed but for an `i1` and a type that says otherwise.
 pub(crate) fn integer(ty: &Type, bits: u64) -> i64 {
-    match ty.bits().unwrap_or(64) {
-        1 => bits as i64,
-        width => (bits << (64 - width)) as i64 >> (64 - width),
+    match (ty, ty.bits().unwrap_or(64)) {
+        (Type::Int(1) | Type::Unsigned(_), _) => bits as i64,
+        (_, width) => (bits << (64 - width)) as i64 >> (64 - width),
     }
+}
+
+/// The bits of a whole number, if it is a value of this integer type. A signless one has those of both readings.
+pub(crate) fn fitted(ty: &Type, whole: i128) -> Option<u64> {
+    let width = ty.bits()?;
+    let values = match (ty, 1 << (width - 1)) {
+        (Type::Signed(_), half) => -half..half,
+        (Type::Unsigned(_), half) => 0..2 * half,
+        (_, half) => -half..2 * half,
+    };
+    values.contains(&whole).then(|| truncate(whole as i64, width))
 }
 
 /// The scalar that is `steps` from another: the next integer, or the float of the next magnitude.
@@ -126,8 +139,9 @@ mod tests {
     #[test]
     fn what_is_printed_reads_back() {
         let mut rng = fastrand::Rng::with_seed(1);
-        let floats = [FloatType::F16, FloatType::BF16, FloatType::F32, FloatType::F64].map(Type::Float);
-        for ty in floats.iter().chain(&[Type::Int(1), Type::Int(7), Type::Int(32), Type::Index]) {
+        let floats: Vec<_> = FloatType::ALL.iter().copied().map(Type::Float).collect();
+        let integers = [Type::Int(1), Type::Int(7), Type::Signed(1), Type::Unsigned(64), Type::Index];
+        for ty in floats.iter().chain(&integers) {
             for _ in 0..1000 {
                 let bits = truncate(rng.i64(..), ty.bits().unwrap());
                 let text = Number::new(ty, Some(bits)).to_string();

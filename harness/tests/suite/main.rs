@@ -10,6 +10,7 @@ mod fusion;
 mod fuzzing;
 mod generator;
 mod html;
+mod mlir_tv;
 mod nightly;
 mod opt;
 mod pairs;

@@ -4,13 +4,13 @@ use std::path::Path;
 
 use affirun::fuzzing::Case;
 use affirun::{
-    Feature, Features, Runner, Settings, Standalone, StandaloneError, Transform, Verdict, check, compare,
-    standalone,
+    Family, Feature, Features, Program, Runner, Settings, Spec, Standalone, StandaloneError, Transform,
+    Verdict, check, compare, standalone,
 };
 use affirun_interp::{StubKind, Stubs};
-use affirun_ir::Module;
+use affirun_ir::{AffineExpr, AffineMap, Module, OpKind};
 
-use crate::support::{mlir_files, samples};
+use crate::support::{mlir_files, parse, samples};
 
 /// How many programs share a process.
 const BATCH: usize = 50;
@@ -59,6 +59,34 @@ const UNUSUAL: &[&str] = &[
        memref.dealloc %b : memref<2xi1, 3>
        return %c : memref<2xi1, 3>
      }",
+    // Complex numbers as arguments, cells, operands and results.
+    "func.func private @turn(complex<f32>, memref<2xcomplex<f32>>) -> complex<f32>
+     func.func @f(%z: complex<f32>, %a: memref<2xcomplex<f32>>, %t: tensor<1x2xcomplex<f64>>)
+         -> (complex<f32>, tensor<1x2xcomplex<f64>>) {
+       %w = func.call @turn(%z, %a) : (complex<f32>, memref<2xcomplex<f32>>) -> complex<f32>
+       %s = complex.sub %w, %z : complex<f32>
+       return %s, %t : complex<f32>, tensor<1x2xcomplex<f64>>
+     }",
+    // Ops that only a schedule lowers, beside a schedule of the program's own.
+    "func.func @f(%t: tensor<3x5xi8>, %pad: i8, %x: tensor<2x1xf32>) -> (tensor<2x3x2x2xi8>, tensor<3x5xi8>, tensor<2x1xf32>) {
+       %e = tensor.empty() : tensor<2x3x2x2xi8>
+       %p = linalg.pack %t padding_value(%pad : i8) inner_dims_pos = [0, 1] inner_tiles = [2, 2] into %e : tensor<3x5xi8> -> tensor<2x3x2x2xi8>
+       %u = linalg.unpack %p inner_dims_pos = [1, 0] inner_tiles = [2, 2] into %t : tensor<2x3x2x2xi8> -> tensor<3x5xi8>
+       %s = linalg.softmax dimension(1) ins(%x : tensor<2x1xf32>) outs(%x : tensor<2x1xf32>) -> tensor<2x1xf32>
+       return %p, %u, %s : tensor<2x3x2x2xi8>, tensor<3x5xi8>, tensor<2x1xf32>
+     }
+     module attributes {transform.with_named_sequence} {
+       transform.named_sequence @__transform_main(%root: !transform.any_op) {
+         transform.yield
+       }
+     }",
+    // Scalable vectors.
+    "func.func @f(%v: vector<[4]xi32>, %w: vector<2xi32>) -> (vector<[4]xi32>, vector<2xi32>, index) {
+       %i = vector.scalable.insert %w, %v[2] : vector<2xi32> into vector<[4]xi32>
+       %e = vector.scalable.extract %v[0] : vector<2xi32> from vector<[4]xi32>
+       %n = vector.vscale
+       return %i, %e, %n : vector<[4]xi32>, vector<2xi32>, index
+     }",
     // Stubs with results of every kind, globals without contents, and a name that needs quotes.
     "memref.global @outside : memref<2xf32>
      memref.global \"private\" constant @fixed : memref<2xi32> = dense<[4, 5]>
@@ -78,9 +106,7 @@ const UNUSUAL: &[&str] = &[
 fn unusual_programs() -> Vec<(Module, String)> {
     let mut programs = Vec::new();
     for (text, &kind) in UNUSUAL.iter().flat_map(|text| StubKind::ALL.iter().map(move |kind| (text, kind))) {
-        let module = affirun_ir::parse(text).unwrap();
-        let wrapper = wrap(&module, &with_stub(kind)).unwrap_or_else(|| panic!("no inputs for {text}"));
-        programs.push((wrapper.around(&module), wrapper.expected().to_owned()));
+        programs.push(with_transcript(&parse(text), &with_stub(kind)));
     }
     programs
 }
@@ -144,6 +170,93 @@ fn the_interpreter_agrees_with_the_runner_on_generated_programs() {
     assert_runner_prints(&programs.collect::<Vec<_>>());
 }
 
+/// The interpreter's transcript of a module, with its standalone program.
+fn with_transcript(module: &Module, settings: &Settings) -> (Module, String) {
+    let wrapper = wrap(module, settings).unwrap_or_else(|| panic!("no inputs for\n{module}"));
+    (wrapper.around(module), wrapper.expected().to_owned())
+}
+
+#[test]
+#[ignore = "needs mlir-opt-22 and mlir-runner-22"]
+fn the_interpreter_agrees_with_the_runner_on_tensor_programs() {
+    let programs = (0..samples(100) as u64).map(|index| {
+        let program = Program::of_family(Family::Tensor, 5, index, Features::default());
+        with_transcript(&program.module, &with_stub(program.stub()))
+    });
+    assert_runner_prints(&programs.collect::<Vec<_>>());
+}
+
+#[test]
+#[ignore = "needs mlir-opt-22 and mlir-runner-22"]
+fn the_interpreter_agrees_with_the_runner_on_every_named_op() {
+    let fixture =
+        std::fs::read_to_string(concat!(env!("CARGO_MANIFEST_DIR"), "/../ir/tests/fixtures/named.mlir"))
+            .unwrap();
+    let (aliases, function) = fixture.split_once("func.func").unwrap();
+    let mut programs = Vec::new();
+    for line in function.lines().filter(|line| line.trim_start().starts_with("linalg.")) {
+        let module = as_function(aliases, line);
+        let mut settings = Settings::campaign();
+        settings.args = small_operands(&module);
+        programs.push(with_transcript(&module, &settings));
+    }
+    assert!(programs.len() > 90);
+    let modules: Vec<_> = programs.iter().map(|(module, _)| module.clone()).collect();
+    for ((module, expected), printed) in programs.iter().zip(runner().run_all(&modules)) {
+        let printed = printed.unwrap_or_else(|error| panic!("{error} for\n{module}"));
+        let is_inexact =
+            ["exp", "log", "tanh", "erf", "powf"].iter().any(|name| module.to_string().contains(name));
+        let numbers =
+            |text: &str| Vec::from_iter(text.split([' ', ',']).filter_map(|word| word.parse::<i64>().ok()));
+        let (ours, theirs) = (numbers(expected), numbers(&printed));
+        let is_near = |(ours, theirs): (&i64, &i64)| ours.abs_diff(*theirs) <= if is_inexact { 2 } else { 0 };
+        assert!(
+            ours.len() == theirs.len() && ours.iter().zip(&theirs).all(is_near),
+            "{expected}{printed}{module}"
+        );
+    }
+}
+
+/// Shapes that give each loop of a module's one structured op two or three trips.
+fn small_operands(module: &Module) -> Vec<(usize, Spec)> {
+    fn last_index(expr: &AffineExpr) -> i64 {
+        match expr {
+            AffineExpr::Dim(dim) => 1 + i64::from(dim % 3 == 1),
+            AffineExpr::Const(constant) => *constant,
+            AffineExpr::Binary(operator, both) => {
+                operator.evaluate(last_index(&both[0]), last_index(&both[1])).unwrap()
+            }
+            _ => panic!("an indexing map has no symbols"),
+        }
+    }
+    let OpKind::Structured(op) = &module.func("f").unwrap().body.blocks[0].ops[0].kind else {
+        panic!("{module}")
+    };
+    let spec = |map: &AffineMap| {
+        let sizes = Vec::from_iter(map.results.iter().map(|expr| (last_index(expr) + 1).to_string()));
+        format!("{}:random", sizes.join("x")).parse().unwrap()
+    };
+    let shaped = op.maps.iter().enumerate().filter(|(_, map)| !map.results.is_empty());
+    shaped.map(|(number, map)| (number, spec(map))).collect()
+}
+
+/// A function that returns the result of one structured op, with an argument for each of its operands.
+fn as_function(aliases: &str, line: &str) -> Module {
+    let (mut op, mut arguments) = (line.to_owned(), Vec::new());
+    for keyword in [" ins(", " outs("] {
+        let Some((before, rest)) = op.split_once(keyword) else { continue };
+        let (list, after) = rest.split_once(')').unwrap();
+        let (types, first) = (list.split_once(" : ").unwrap().1, arguments.len());
+        arguments.extend(types.split(", ").map(String::from));
+        let names = Vec::from_iter((first..arguments.len()).map(|number| format!("%a{number}"))).join(", ");
+        op = format!("{before}{keyword}{names} : {types}){after}");
+    }
+    let result = &arguments[arguments.len() - 1];
+    let list = Vec::from_iter(arguments.iter().enumerate().map(|(number, ty)| format!("%a{number}: {ty}")))
+        .join(", ");
+    parse(&format!("{aliases}func.func @f({list}) -> {result} {{\n%r = {op}\nreturn %r : {result}\n}}"))
+}
+
 /// The interpreter only picks the inputs here. Both sides of the comparison come from the runner.
 #[test]
 #[ignore = "needs mlir-opt-22 and mlir-runner-22"]
@@ -199,8 +312,7 @@ fn mlir_alone_shows_its_miscompiles() {
             }
         }
     }
-    // The lowering applies the first one's wrong fold to the source too. The second one's source holds a
-    // transform schedule, which the runner cannot read.
-    assert_eq!(unshown, ["complex-add-zero-keeps-negative-zero", "tile-and-fuse-refills-accumulator"]);
+    // The lowering applies this one's wrong fold to the source too.
+    assert_eq!(unshown, ["complex-add-zero-keeps-negative-zero"]);
     assert!(shown >= 10, "only {shown} cases have a wrong value");
 }

@@ -59,6 +59,35 @@ fn a_trip_that_is_missing_from_a_structured_op_is_explained() {
 }
 
 #[test]
+fn an_op_that_is_dropped_from_a_sum_is_another_computation() {
+    let [source, target] = [
+        include_str!("../../cases/specialize-drops-unary-op.mlir"),
+        include_str!("../../cases/specialize-drops-unary-op.out"),
+    ];
+    let report = compare(&parse(source), &parse(target), &Settings::default());
+    assert_eq!(report.miscompile().unwrap().explanation.as_ref().unwrap().cause.name(), "other-computation");
+}
+
+#[test]
+fn unsigned_and_small_float_tensors_go_through_npy_files() {
+    let program =
+        "func.func @f(%u: tensor<?xui8>, %q: tensor<2xf8E4M3FN>) -> (tensor<?xui8>, tensor<2xf8E4M3FN>) {
+      %n = arith.negf %q : tensor<2xf8E4M3FN>
+      return %u, %n : tensor<?xui8>, tensor<2xf8E4M3FN>
+    }";
+    let folder = tempfile::tempdir().unwrap();
+    let [u, q] = [0, 1].map(|number| format!("{number}={}/{number}.npy", folder.path().display()));
+    let [save_u, save_q] = [&u, &q].map(|file| format!("--save=result{file}"));
+    let first =
+        affirun(&["run", "-", "--json", "--arg", "0=3:200", "--arg", "1=0.3", &save_u, &save_q], program);
+    assert_eq!(first.json()["results"], serde_json::json!([[200, 200, 200], [-0.3125, -0.3125]]));
+
+    let second = affirun(&["run", "-", "--json", "--arg", &u, "--arg", &q], program);
+    assert_eq!(second.json()["results"], serde_json::json!([[200, 200, 200], [0.3125, 0.3125]]));
+    assert_eq!(affirun(&["run", "-", "--arg", "0=3:-1"], program).status, 2);
+}
+
+#[test]
 fn shapes_are_made_to_fit_a_window() {
     let convolution = |dilation| {
         format!(

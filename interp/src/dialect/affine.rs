@@ -182,7 +182,7 @@ impl<'p, D: Domain> Machine<'p, D> {
         self.dma_start(ends, rest[0], &rest[1..])
     }
 
-    /// The outer bound, if there is one, bears only on the promise of `disjoint`.
+    /// MLIR does not compute with the outer bound, but may rely on it.
     fn linearize(&mut self, op: &Op, basis: &[Extent], disjoint: bool) -> Fallible {
         let dynamic = basis.iter().filter(|size| size.is_none()).count();
         let (indices, dynamic) = op.operands.split_at(op.operands.len() - dynamic);
@@ -198,6 +198,9 @@ impl<'p, D: Domain> Machine<'p, D> {
         let linear =
             terms.try_fold(indices[0], |sum, (&index, &size)| sum.checked_mul(size)?.checked_add(index));
         self.set_index(op.results[0], linear.ok_or(UndefinedBehaviour::AffineOverflow)?);
+        if outer.iter().any(|&bound| indices[0] >= bound) {
+            self.leave_lanes_open(op.results[0], Openness::OuterBound);
+        }
         Ok(())
     }
 
@@ -209,7 +212,7 @@ impl<'p, D: Domain> Machine<'p, D> {
             return Err(UndefinedBehaviour::AffineDivisor(size).into());
         }
         let (outer, inner) = basis.split_at(basis.len() + 1 - op.results.len());
-        inner
+        basis
             .iter()
             .try_fold(1i64, |size, &more| size.checked_mul(more))
             .ok_or(UndefinedBehaviour::AffineOverflow)?;

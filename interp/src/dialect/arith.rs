@@ -102,27 +102,28 @@ fn floor_div(a: i128, b: i128) -> i128 {
 #[inline(always)]
 pub(super) fn float(operation: Operation, float: FloatType, bits: [u64; 3], [a, b, _]: [f64; 3]) -> Computed {
     use Compute::*;
-    let exact = |number| Computed::Exact(float.encode(number));
-    let sign = 1 << (float.bits() - 1);
+    let exact = |number| Computed::float(float, number);
     match operation.op {
         AddF => exact(a + b),
         SubF => exact(a - b),
         MulF => exact(a * b),
         DivF => exact(a / b),
         RemF => exact(libm::fmod(a, b)),
-        NegF => Computed::Exact(bits[0] ^ sign),
+        NegF => Computed::Exact(float.with_sign(bits[0], !float.is_negative(bits[0]))),
 
         MaximumF => exact(maximum(a, b)),
         MinimumF => exact(minimum(a, b)),
         MaxNumF | MinNumF if a == b && bits[0] != bits[1] => {
-            Computed::Open(if operation.op == MaxNumF { 0 } else { sign }, Openness::SignedZeros)
+            Computed::Open(float.with_sign(0, operation.op == MinNumF), Openness::SignedZeros)
         }
         MaxNumF => exact(if a.is_nan() || b > a { b } else { a }),
         MinNumF => exact(if a.is_nan() || b < a { b } else { a }),
         CmpF(predicate) => compare_floats(predicate, a, b).map_or(Computed::Unsupported, Computed::truth),
 
+        // MLIR's lowering keeps just the exponent.
+        TruncF(None) if float == FloatType::F8E8M0FNU => directed(float, a.abs(), Rounding::TowardZero),
         ExtF | TruncF(None) => exact(a),
-        TruncF(Some(rounding)) => Computed::Exact(directed(float, a, rounding)),
+        TruncF(Some(rounding)) => directed(float, a, rounding),
         SIToFP => Computed::Exact(from_integer(float, operation.operand.signed(bits[0]).into())),
         UIToFP => Computed::Exact(from_integer(float, bits[0].into())),
         FPToSI => to_integer(a, operation.result, true),
@@ -186,23 +187,22 @@ pub fn from_integer(float: FloatType, integer: i128) -> u64 {
     float.encode((to_odd as f64).copysign(integer as f64))
 }
 
-/// The bits of `exact` rounded in the given direction.
-fn directed(float: FloatType, exact: f64, rounding: Rounding) -> u64 {
-    let bits = float.encode(exact);
-    let rounded = float.decode(bits);
-    if rounded == exact || exact.is_nan() {
-        return bits;
-    }
-    // The bits of floats of one sign are in the order of their magnitudes.
-    let inner = bits - u64::from(rounded.abs() > exact.abs());
-    let outward = match rounding {
-        Rounding::TowardZero => false,
-        Rounding::Upward => exact > 0.0,
-        Rounding::Downward => exact < 0.0,
-        Rounding::NearestAway => bits > inner || exact - rounded == float.decode(inner + 1) - exact,
-        _ => bits > inner,
+/// `exact`, rounded in the given direction.
+fn directed(float: FloatType, exact: f64, rounding: Rounding) -> Computed {
+    // The bits of positive floats are in the order of their values.
+    let (magnitude, nearest) = (exact.abs(), float.encode(exact.abs()).min(float.largest()));
+    let inner = nearest.saturating_sub((float.decode(nearest) > magnitude).into());
+    let (low, high) = (float.decode(inner), float.decode(inner + 1));
+    let high = if inner == float.largest() { f64::INFINITY } else { high };
+    let rounded = match rounding {
+        _ if !exact.is_finite() || low >= magnitude => magnitude,
+        Rounding::Upward if exact > 0.0 => high,
+        Rounding::Downward if exact < 0.0 => high,
+        Rounding::Upward | Rounding::Downward | Rounding::TowardZero => low,
+        Rounding::NearestAway if magnitude - low == high - magnitude => high,
+        _ => magnitude,
     };
-    inner + u64::from(outward)
+    Computed::float(float, rounded.copysign(exact))
 }
 
 /// `nnan` and `ninf` are promises; the other flags are licences to give another result.

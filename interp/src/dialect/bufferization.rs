@@ -62,19 +62,19 @@ impl<D: Domain> Machine<'_, D> {
         let mut owned = Vec::new();
         for (&buffer, &condition) in buffers.iter().zip(conditions) {
             if self.known(condition, Use::Condition)? != 0 {
-                owned.push(self.view(buffer)?.allocation);
+                owned.push(self.view(buffer)?);
             }
         }
         let mut spared = Vec::new();
         for (&buffer, &result) in retained.iter().zip(&op.results) {
             let id = self.view(buffer)?.allocation;
-            self.stack.set(result, D::known(owned.contains(&id).into()));
+            self.stack.set(result, D::known(owned.iter().any(|it| it.allocation == id).into()));
             spared.push(id);
         }
-        for id in owned {
-            if !spared.contains(&id) {
-                spared.push(id);
-                self.free(id, op.position)?;
+        for view in owned {
+            if !spared.contains(&view.allocation) {
+                spared.push(view.allocation);
+                self.free_from_start(&view, op)?;
             }
         }
         Ok(())

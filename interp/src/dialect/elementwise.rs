@@ -1,6 +1,6 @@
 //! Ops that are functions of their operands, lane by lane, and how undefined and unknown values pass through them.
 
-use affirun_ir::{Compute, Flags, Op, Value};
+use affirun_ir::{Compute, Flags, FloatType, Op, Value};
 
 use super::{arith, index, math};
 use crate::dialect::prelude::*;
@@ -20,6 +20,12 @@ pub(crate) enum Computed {
 impl Computed {
     pub fn truth(holds: bool) -> Self {
         Self::Exact(holds.into())
+    }
+
+    /// The nearest number of a format. One that has no NaN has no value for it.
+    #[inline(always)]
+    pub fn float(float: FloatType, number: f64) -> Self {
+        if !float.has_nan() && number.is_nan() { Self::Poison } else { Self::Exact(float.encode(number)) }
     }
 }
 

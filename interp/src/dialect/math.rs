@@ -25,23 +25,23 @@ pub(super) fn integer(operation: Operation, left: u64, right: u64) -> Computed {
 /// Each op is worked out in `f64` and rounded to its type, which for `sqrt` is correctly rounded.
 pub(super) fn float(operation: Operation, float: FloatType, bits: [u64; 3], [a, b, c]: [f64; 3]) -> Computed {
     use Compute::*;
-    let exact = |number| Computed::Exact(float.encode(number));
+    let exact = |number| Computed::float(float, number);
     let inexact = |number: f64| match number.is_nan() {
         true => exact(number),
         false => Computed::Open(float.encode(number), Openness::InexactMath),
     };
     let rounded = |number| float.decode(float.encode(number));
-    let sign = 1 << (float.bits() - 1);
+    let signed = |is_negative| float.with_sign(bits[0], is_negative);
     match operation.op {
         Sqrt => exact(a.sqrt()),
         Fma if float == FloatType::F64 => exact(a.mul_add(b, c)),
         Fma => exact(sum_to_odd(a * b, c)),
 
-        AbsF => Computed::Exact(bits[0] & !sign),
+        AbsF => Computed::Exact(signed(false)),
         CopySign if b.is_nan() && !a.is_nan() => {
-            Computed::Open(bits[0] & !sign | bits[1] & sign, Openness::NanBits)
+            Computed::Open(signed(float.is_negative(bits[1])), Openness::NanBits)
         }
-        CopySign => Computed::Exact(bits[0] & !sign | bits[1] & sign),
+        CopySign => Computed::Exact(signed(float.is_negative(bits[1]))),
         // MLIR 22 takes the minimum with the lower bound and the maximum with the upper, odd as that is.
         ClampF => exact(maximum(minimum(a, b), c)),
 
@@ -54,7 +54,7 @@ pub(super) fn float(operation: Operation, float: FloatType, bits: [u64; 3], [a, 
         IsNaN => Computed::truth(a.is_nan()),
         IsInf => Computed::truth(a.is_infinite()),
         IsFinite => Computed::truth(a.is_finite()),
-        IsNormal => Computed::truth(a.is_finite() && bits[0] & float.encode(f64::INFINITY) != 0),
+        IsNormal => Computed::truth(a.is_finite() && signed(false) >= float.least_normal()),
 
         Rsqrt => inexact(1.0 / rounded(a.sqrt())),
         PowF => inexact(libm::pow(a, b)),

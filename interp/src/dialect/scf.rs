@@ -2,7 +2,7 @@
 
 mod forall;
 
-use affirun_ir::{Flags, Op, OpKind, ScfOp};
+use affirun_ir::{Block, Flags, Op, OpKind, ScfOp};
 
 use super::arith::is_order_free;
 use crate::dialect::prelude::*;
@@ -82,8 +82,13 @@ impl<D: Domain> Machine<'_, D> {
             return Ok(());
         }
         for (&total, combiner) in op.results.iter().zip(&reduce.regions) {
-            match (&combiner.blocks[0].ops[..], Format::of(self.stack.ty(total))) {
-                ([Op { kind: OpKind::Compute(compute, flags), .. }, _], _) if is_order_free(*compute) => {
+            let Block { arguments, ops } = &combiner.blocks[0];
+            match (&ops[..], Format::of(self.stack.ty(total))) {
+                ([Op { kind: OpKind::Compute(compute, flags), operands, results, .. }, end], _)
+                    if is_order_free(*compute)
+                        && end.operands == *results
+                        && arguments.iter().all(|argument| operands.contains(argument)) =>
+                {
                     if flags.intersects(Flags::NSW | Flags::NUW) {
                         self.domain.take_liberty(Liberty::UnorderedOverflow);
                     }

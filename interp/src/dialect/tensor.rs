@@ -77,7 +77,18 @@ impl<'p, D: Domain> Machine<'p, D> {
             TensorOp::Rank => {
                 self.view(operands[0]).map(|view| self.set_index(result, view.dims.len() as i64))
             }
-            TensorOp::Cast => self.view(operands[0]).and_then(|view| self.set_tensor(result, &view)),
+            TensorOp::Cast | TensorOp::Convert | TensorOp::ToExtents
+                if self.stack.ty(operands[0]).element() == self.stack.ty(result).element() =>
+            {
+                self.view(operands[0]).and_then(|view| self.set_tensor(result, &view))
+            }
+            TensorOp::ShapeOf => {
+                let shape = self.view(operands[0])?.shape();
+                let cells = self.new_tensor(result, &[shape.len() as i64])?.cells();
+                (0..).zip(shape).try_for_each(|(dim, size)| {
+                    self.write(&cells, &[dim], D::known(size as u64 & cells.format.mask()))
+                })
+            }
             TensorOp::Bitcast => self.compute_tensors(op, Compute::Bitcast, Flags::NONE),
             TensorOp::Extract => {
                 let indices = self.indices(&operands[1..], Use::Address)?;

@@ -77,7 +77,7 @@ impl Havoc {
         match format {
             Format::Float(float) => float.encode((r + 1) as f64 / 16.0),
             Format::Index => r >> 6,
-            Format::Int(_) => ((r >> 2) + 1) & format.mask(),
+            _ => ((r >> 2) + 1) & format.mask(),
         }
     }
 }

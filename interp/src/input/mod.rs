@@ -202,19 +202,20 @@ impl Distribution {
         };
         match (self, format) {
             (Self::Signed, Format::Float(float)) => float.encode(unit() * 2.0 - 1.0),
-            (Self::Signed, Format::Int(_)) => whole(-100, 100) as u64,
             (Self::Signed, Format::Index) => whole(0, 3) as u64,
+            (Self::Signed, _) => whole(-100, 100) as u64,
             (Self::Positive, Format::Float(float)) => float.encode(unit() + 0.5),
-            (Self::Positive, Format::Int(1)) => random & 1,
-            (Self::Positive, Format::Int(_)) => whole(1, (format.mask() >> 1).min(100) as i64) as u64,
             (Self::Positive, Format::Index) => whole(1, 3) as u64,
+            (Self::Positive, _) if format.bits() == 1 => random & 1,
+            (Self::Positive, _) => whole(1, (format.mask() >> 1).min(100) as i64) as u64,
             (Self::Whole { low, high }, Format::Float(float)) => float.encode(whole(low, high) as f64),
             (Self::Whole { low, high }, _) => whole(low, high) as u64,
             (Self::Edges, Format::Float(float)) => {
                 let infinity = float.encode(f64::INFINITY);
-                let magnitudes = [0, 0, 1, infinity - 1, infinity, float.encode(f64::NAN), float.encode(1.0)];
+                let magnitudes =
+                    [0, 0, 1, float.largest(), infinity, float.encode(f64::NAN), float.encode(1.0)];
                 let magnitude = magnitudes.get(random as usize % 8).copied();
-                magnitude.unwrap_or_else(|| float.encode(unit())) | (random >> 3 & 1) << (float.bits() - 1)
+                float.with_sign(magnitude.unwrap_or_else(|| float.encode(unit())), random >> 3 & 1 == 1)
             }
             (Self::Edges, _) => {
                 let max = format.mask() >> 1;

@@ -21,6 +21,8 @@ pub(crate) struct View<'t> {
     pub element: &'t Type,
     /// The type of an element, or of its lanes.
     pub format: Format,
+    /// Whether it came of a `memref.subview` or `memref.view`, and so may not be freed.
+    pub is_slice: bool,
 }
 
 /// The scalars that a memref holds. The lanes of its elements are further dimensions.
@@ -39,6 +41,7 @@ impl Descriptor {
     /// The address of the first element.
     pub const START: usize = 1;
     const OFFSET: usize = 2;
+    /// Twice the rank, and one more for a slice.
     const RANK: usize = 3;
     pub const HEADER: usize = 4;
 
@@ -55,7 +58,15 @@ impl<'t> View<'t> {
     pub fn of_element(element: &'t Type) -> Fallible<Self> {
         let format = Format::of(element)
             .ok_or_else(|| Halt::unsupported("a memref whose elements are not numbers or vectors"))?;
-        Ok(Self { allocation: AllocationId(0), base: 0, offset: 0, dims: Dims::new(), element, format })
+        Ok(Self {
+            allocation: AllocationId(0),
+            base: 0,
+            offset: 0,
+            dims: Dims::new(),
+            element,
+            format,
+            is_slice: false,
+        })
     }
 
     /// A view with the layout that its type states. `symbols` gives the layout's unknowns;
@@ -84,7 +95,8 @@ impl<'t> View<'t> {
         view.allocation = AllocationId(number(Descriptor::ALLOCATION) as u64);
         view.offset = number(Descriptor::OFFSET);
         view.base = number(Descriptor::START).wrapping_sub(view.offset.wrapping_mul(view.element_bytes()));
-        for at in (Descriptor::HEADER..).step_by(2).take(number(Descriptor::RANK) as usize) {
+        view.is_slice = number(Descriptor::RANK) % 2 == 1;
+        for at in (Descriptor::HEADER..).step_by(2).take(number(Descriptor::RANK) as usize / 2) {
             view.dims.push(Dim { size: number(at), stride: number(at + 1) });
         }
         Ok(view)
@@ -94,7 +106,8 @@ impl<'t> View<'t> {
         if registers.len() < Descriptor::HEADER + 2 * self.dims.len() {
             return Err(Halt::unsupported(format!("an unranked memref of rank {}", self.dims.len())));
         }
-        let header = [self.allocation.0 as i64, self.start(), self.offset, self.dims.len() as i64];
+        let rank = 2 * self.dims.len() as i64 + i64::from(self.is_slice);
+        let header = [self.allocation.0 as i64, self.start(), self.offset, rank];
         let numbers = header.into_iter().chain(self.dims.iter().flat_map(|dim| [dim.size, dim.stride]));
         registers.iter_mut().zip(numbers).for_each(|(register, number)| *register = D::known(number as u64));
         Ok(())

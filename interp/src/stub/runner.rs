@@ -64,11 +64,11 @@ pub(crate) fn number(format: Format, bits: Option<u64>) -> String {
     match (format, bits) {
         (_, None) => "undefined".into(),
         (Format::Float(float), Some(bits)) => {
-            let sign = if bits >> (float.bits() - 1) == 0 { "" } else { "-" };
+            let sign = if float.is_negative(bits) { "-" } else { "" };
             format!("{sign}{}", six_digits(float.decode(bits).abs()))
         }
-        (Format::Index | Format::Int(1), Some(bits)) => bits.to_string(),
-        (Format::Int(_), Some(bits)) => format.signed(bits).to_string(),
+        (Format::Index | Format::Int(1) | Format::Unsigned(_), Some(bits)) => bits.to_string(),
+        (Format::Int(_) | Format::Signed(_), Some(bits)) => format.signed(bits).to_string(),
     }
 }
 

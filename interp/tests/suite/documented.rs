@@ -51,7 +51,7 @@ fn the_bounds_of_a_basis_are_promises() {
     let join = |promise| {
         format!("%i = affine.linearize_index {promise} [%c2, %c1] by (2, 4) : index\nvector.print %i : index")
     };
-    assert_gives(&join(""), "9\n", &[]);
+    assert_gives(&join(""), "9\n", &[Openness::OuterBound]);
     assert_gives(&join("disjoint"), "undefined\n", &[]);
 }
 
@@ -136,4 +136,81 @@ fn a_c_math_function_is_its_op_only_with_its_type_and_no_stub() {
     assert_eq!(calls("f32", Stubs::new()), (0, true));
     assert_eq!(calls("f64", Stubs::new()).0, 1);
     assert_eq!(calls("f32", Stubs::new().with_kind("floorf", StubKind::Read)).0, 1);
+}
+
+#[test]
+fn a_reduction_is_free_of_order_only_if_it_combines_its_two_values() {
+    let reduce = |operands| {
+        format!(
+            "%r = scf.parallel (%i) = (%c1) to (%c3) step (%c1) init (%c0) -> index {{ scf.reduce(%i : index) {{
+             ^bb0(%a: index, %b: index): %s = arith.addi {operands} : index scf.reduce.return %s : index }} }}
+             vector.print %r : index"
+        )
+    };
+    assert_gives(&reduce("%a, %b"), "3\n", &[]);
+    assert_gives(&reduce("%b, %b"), "4\n", &[Openness::ParallelOrder]);
+}
+
+#[test]
+fn a_slice_cannot_be_freed_but_its_base_can() {
+    let free = |what: &str| {
+        let ops = "%a = memref.alloc() : memref<4xi8>
+            %s = memref.subview %a[0][4][1] : memref<4xi8> to memref<4xi8>
+            %base, %offset, %size, %stride = memref.extract_strided_metadata %s : memref<4xi8> -> memref<i8>, index, index, index";
+        run(&body(&format!("{ops}\nmemref.dealloc {what}")), &[]).stop.is_none()
+    };
+    assert_eq!([free("%s : memref<4xi8>"), free("%base : memref<i8>")], [false, true]);
+}
+
+#[test]
+fn small_floats_round_and_overflow_as_their_formats_say() {
+    for (number, cast, printed) in [
+        ("0.3", ": f32 to f8E4M3FN", "0.3125"),
+        ("0.3", "toward_zero : f32 to f8E4M3FN", "0.28125"),
+        ("464.0", ": f32 to f8E4M3FN", "448"),
+        ("465.0", ": f32 to f8E4M3FN", "nan"),
+        ("465.0", "downward : f32 to f8E4M3FN", "448"),
+        ("1.0e5", ": f32 to f8E5M2", "inf"),
+        ("-1.0e-9", ": f32 to f8E4M3FNUZ", "0"),
+        ("-1.0e-9", "downward : f32 to f8E4M3FNUZ", "-0.000976562"),
+        ("-100.0", ": f32 to f4E2M1FN", "-6"),
+        ("100.0", "upward : f32 to f6E3M2FN", "28"),
+        ("0x7FC00000", ": f32 to f4E2M1FN", "undefined"),
+        ("7.0", ": f32 to f8E8M0FNU", "4"),
+        ("1.0006", ": f32 to tf32", "1.00098"),
+    ] {
+        let ty = cast.rsplit(' ').next().unwrap();
+        let ops = format!(
+            "%x = arith.constant {number} : f32\n%y = arith.truncf %x {cast}\nvector.print %y : {ty}"
+        );
+        assert_eq!(run(&body(&ops), &[]).printed.trim(), printed, "{number} {cast}");
+    }
+}
+
+#[test]
+fn a_cast_of_signedness_keeps_the_bits() {
+    assert_gives(
+        "%u = arith.constant dense<[200, 7]> : vector<2xui8>
+         %i = builtin.unrealized_conversion_cast %u : vector<2xui8> to vector<2xi8>
+         %n = arith.addi %i, %i : vector<2xi8>
+         %s = builtin.unrealized_conversion_cast %n : vector<2xi8> to vector<2xsi8>
+         vector.print %u : vector<2xui8>
+         vector.print %s : vector<2xsi8>",
+        "( 200, 7 )\n( -112, 14 )\n",
+        &[],
+    );
+}
+
+#[test]
+fn a_shape_is_a_tensor_of_sizes() {
+    assert_gives(
+        "%t = tensor.empty(%c3) : tensor<2x?xf32>
+         %u = sparse_tensor.convert %t : tensor<2x?xf32> to tensor<?x?xf32>
+         %s = shape.shape_of %u : tensor<?x?xf32> -> tensor<?xindex>
+         %e = shape.to_extent_tensor %s : tensor<?xindex> -> tensor<2xindex>
+         %n = tensor.extract %e[%c1] : tensor<2xindex>
+         vector.print %n : index",
+        "3\n",
+        &[],
+    );
 }

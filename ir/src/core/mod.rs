@@ -3,6 +3,7 @@
 mod affine;
 mod attribute;
 mod error;
+mod float;
 mod shape;
 mod types;
 mod value;
@@ -10,6 +11,7 @@ mod value;
 pub use affine::*;
 pub use attribute::*;
 pub use error::*;
+pub use float::*;
 pub(crate) use shape::*;
 pub use types::*;
 pub use value::*;

@@ -161,6 +161,16 @@ impl Type {
         }
     }
 
+    /// Whether it is an integer of any signedness, or a type that is only carried and so may be one.
+    pub(crate) fn may_be_integer(&self) -> bool {
+        matches!(self, Self::Int(_) | Self::Signed(_) | Self::Unsigned(_) | Self::Opaque(_))
+    }
+
+    /// As [`Type::may_be_integer`], for an index or a float as well.
+    pub(crate) fn may_be_scalar(&self) -> bool {
+        self.may_be_integer() || matches!(self, Self::Index | Self::Float(_))
+    }
+
     /// Whether it is, or has elements of, a type that is only carried.
     pub(crate) fn is_carried(&self) -> bool {
         matches!(self, Self::Opaque(_)) || self.element().is_some_and(Self::is_carried)
@@ -187,8 +197,10 @@ impl Type {
     /// Why MLIR has no such type.
     pub(crate) fn fault(&self) -> Option<&'static str> {
         match self {
-            Self::Int(1..=64) | Self::Index | Self::Float(_) | Self::Complex(_) | Self::Opaque(_) => None,
-            Self::Int(_) => Some("an integer must have 1 to 64 bits"),
+            Self::Index | Self::Float(_) | Self::Complex(_) | Self::Opaque(_) => None,
+            Self::Int(bits) | Self::Signed(bits) | Self::Unsigned(bits) => {
+                (!(1..=64).contains(bits)).then_some("an integer must have 1 to 64 bits")
+            }
             Self::Vector(vector) => vector.fault(),
             Self::Scalable(vector) => vector.base.fault(),
             Self::Tensor(tensor) => tensor.fault(),
@@ -202,7 +214,7 @@ impl VectorType {
     fn fault(&self) -> Option<&'static str> {
         match &self.element {
             _ if self.shape.iter().any(|&size| size < 1) => Some("a vector's sizes must be positive"),
-            Type::Index | Type::Int(_) | Type::Float(_) | Type::Opaque(_) => self.element.fault(),
+            lane if lane.may_be_scalar() => lane.fault(),
             _ => Some("a vector's lanes must be scalars"),
         }
     }

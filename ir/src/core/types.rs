@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use crate::{AffineMap, Attribute, Text};
+use crate::{AffineMap, Attribute, FloatType, Text};
 
 /// A size, stride or offset; `None` is MLIR's `?`.
 pub type Extent = Option<i64>;
@@ -31,77 +31,10 @@ pub enum Type {
     Complex(FloatType),
     /// A vector with scalable dimensions.
     Scalable(Arc<ScalableType>),
-}
-
-/// A floating-point format.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub enum FloatType {
-    /// IEEE 754 binary16.
-    F16,
-    /// The upper half of a binary32.
-    BF16,
-    /// IEEE 754 binary32.
-    F32,
-    /// IEEE 754 binary64.
-    F64,
-}
-
-impl FloatType {
-    /// The width in bits.
-    #[inline]
-    pub fn bits(self) -> u32 {
-        match self {
-            Self::F16 | Self::BF16 => 16,
-            Self::F32 => 32,
-            Self::F64 => 64,
-        }
-    }
-
-    /// The bits of the number of this format that is nearest to `value`.
-    #[inline(always)]
-    pub fn encode(self, value: f64) -> u64 {
-        match self {
-            Self::F16 | Self::BF16 => encode_half(self, value).into(),
-            Self::F32 => (value as f32).to_bits().into(),
-            Self::F64 => value.to_bits(),
-        }
-    }
-
-    /// The number that `bits` stand for.
-    #[inline(always)]
-    pub fn decode(self, bits: u64) -> f64 {
-        match self {
-            Self::F16 | Self::BF16 => decode_half(self, bits as u16),
-            Self::F32 => f32::from_bits(bits as u32).into(),
-            Self::F64 => f64::from_bits(bits),
-        }
-    }
-}
-
-fn encode_half(float: FloatType, value: f64) -> u16 {
-    match float {
-        FloatType::F16 => half::f16::from_f32(round_to_odd(value)).to_bits(),
-        _ => half::bf16::from_f32(round_to_odd(value)).to_bits(),
-    }
-}
-
-fn decode_half(float: FloatType, bits: u16) -> f64 {
-    if float == FloatType::F16 {
-        half::f16::from_bits(bits).to_f64()
-    } else {
-        half::bf16::from_bits(bits).to_f64()
-    }
-}
-
-/// Narrows so that a second rounding, to 16 bits, gives what a single one would.
-fn round_to_odd(value: f64) -> f32 {
-    let nearest = value as f32;
-    if f64::from(nearest) == value || !nearest.is_finite() {
-        return nearest;
-    }
-    let toward_zero = nearest.to_bits() - u32::from(f64::from(nearest).abs() > value.abs());
-    f32::from_bits(toward_zero | 1)
+    /// `si1` to `si64`.
+    Signed(u8),
+    /// `ui1` to `ui64`.
+    Unsigned(u8),
 }
 
 /// `vector<4x8xf32>`.
@@ -227,10 +160,7 @@ impl Type {
     pub fn lane(&self) -> &Type {
         match self {
             Self::Vector(vector) => &vector.element,
-            Self::Complex(FloatType::F16) => &Self::Float(FloatType::F16),
-            Self::Complex(FloatType::BF16) => &Self::Float(FloatType::BF16),
-            Self::Complex(FloatType::F32) => &Self::Float(FloatType::F32),
-            Self::Complex(FloatType::F64) => &Self::Float(FloatType::F64),
+            Self::Complex(part) => part.as_type(),
             _ => self,
         }
     }
@@ -250,7 +180,7 @@ impl Type {
     pub fn bits(&self) -> Option<u32> {
         match self {
             Self::Index => Some(64),
-            Self::Int(bits) => Some((*bits).into()),
+            Self::Int(bits) | Self::Signed(bits) | Self::Unsigned(bits) => Some((*bits).into()),
             Self::Float(float) => Some(float.bits()),
             _ => None,
         }
@@ -263,7 +193,7 @@ impl Type {
         match self {
             Self::MemRef(memref) => memref.bytes(guess),
             Self::Tensor(tensor) => array_bytes(tensor.shape.as_deref(), &tensor.element, guess),
-            Self::Complex(part) => Some((part.bits() / 4).into()),
+            Self::Complex(part) => Some((2 * part.bits().div_ceil(8)).into()),
             Self::Vector(vector) => {
                 let lane = vector.element.bytes(guess)?;
                 Some(vector.shape.iter().fold(lane, |bytes, size| bytes.saturating_mul(size.unsigned_abs())))

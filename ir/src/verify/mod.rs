@@ -78,6 +78,8 @@ struct Fact<'a> {
     is_visible: bool,
     is_top_level: bool,
     role: Role,
+    /// How many affine scopes are around it.
+    scopes: u32,
     definition: Option<&'a Op>,
 }
 
@@ -87,11 +89,18 @@ struct Walk<'a> {
     facts: Vec<Fact<'a>>,
     /// The values that are visible, in the order in which they became so.
     visible: Vec<Value>,
+    /// How many affine scopes are open inside the function.
+    scopes: u32,
 }
 
 impl<'a> Walk<'a> {
     fn new(values: &'a Values) -> Self {
-        Self { values, facts: vec![Fact::default(); values.len()], visible: Vec::with_capacity(values.len()) }
+        Self {
+            values,
+            facts: vec![Fact::default(); values.len()],
+            visible: Vec::with_capacity(values.len()),
+            scopes: 0,
+        }
     }
 
     fn region(&mut self, region: &'a Region, owner: &'a Op, place: Place) -> Verified {
@@ -144,7 +153,10 @@ impl<'a> Walk<'a> {
                 let own = symbols_of(region.blocks.first().map_or(&[], |block| &block.ops))?;
                 let symbols = if own.is_empty() { place.symbols } else { &own };
                 let is_top_level = unknown.is_in_mlir() || &*unknown.name == "test.affine_scope";
-                self.region(region, op, Place { symbols, is_top_level, is_graph: true, ..inner })
+                self.scopes += u32::from(is_top_level);
+                self.region(region, op, Place { symbols, is_top_level, is_graph: true, ..inner })?;
+                self.scopes -= u32::from(is_top_level);
+                Ok(())
             }),
             _ => op.regions.iter().try_for_each(|region| self.region(region, op, inner)),
         }
@@ -172,7 +184,14 @@ impl<'a> Walk<'a> {
             ty => ty.fault().map_or(Ok(Role::None), |fault| Err(format!("has an invalid type: {fault}")))?,
         };
         let fact = &mut self.facts[value.index()];
-        *fact = Fact { is_defined: true, is_top_level: place.is_top_level, role, definition, ..*fact };
+        *fact = Fact {
+            is_defined: true,
+            is_top_level: place.is_top_level,
+            role,
+            scopes: self.scopes,
+            definition,
+            ..*fact
+        };
         self.show(value);
         Ok(())
     }

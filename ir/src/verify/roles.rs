@@ -23,8 +23,8 @@ pub(super) fn is_induction_variable(owner: &Op, position: usize) -> bool {
 impl Walk<'_> {
     fn role(&self, value: Value) -> Role {
         let fact = &self.facts[value.index()];
-        // Only a graph or dead code uses a value before it is defined.
-        if fact.is_defined { fact.role } else { Role::Symbol }
+        // Only a graph or dead code uses a value before it is defined. What a scope takes from outside is fixed in it.
+        if fact.is_defined && fact.scopes == self.scopes { fact.role } else { Role::Symbol }
     }
 
     /// The role of a result that is not at the top level.

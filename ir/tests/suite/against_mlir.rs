@@ -5,7 +5,7 @@ use std::path::Path;
 use std::process::{Command, Stdio};
 use std::{fs, thread};
 
-use affirun_ir::{Error, ErrorKind, Op, OpKind};
+use affirun_ir::{Error, ErrorKind, Op, OpKind, split};
 use fastrand::Rng;
 
 use crate::mutate::mutate;
@@ -79,18 +79,26 @@ fn assert_all_forms_round_trip(texts: &[String]) {
 fn is_refused_on_purpose(error: &Error) -> bool {
     let reasons = [
         "positive step",
+        "`affine.for` must have",
         "`affine.parallel` has a block with",
         "`affine.dma_",
         "expected operand segments",
         "pack` cannot turn",
+        "`vector.contract` has operands",
     ];
-    matches!(error.kind, ErrorKind::UnknownOp(_))
-        || reasons.iter().any(|reason| error.message.contains(reason))
+    is_foreign(error) || reasons.iter().any(|reason| error.message.contains(reason))
+}
+
+/// Whether it is the custom form of a dialect that only a command reads for us.
+fn is_foreign(error: &Error) -> bool {
+    const OURS: &str =
+        "affine arith bufferization builtin cf complex func index linalg math memref scf tensor ub vector";
+    matches!(&error.kind, ErrorKind::UnknownOp(name) if OURS.split(' ').all(|ours| name.split('.').next() != Some(ours)))
 }
 
 /// Whatever MLIR accepts must be accepted and kept. Gives the texts that only MLIR refuses.
 fn judge(texts: &[String]) -> Vec<String> {
-    let (mut valid, mut missed, mut false_alarms) = (Vec::new(), Vec::new(), Vec::new());
+    let (mut valid, mut missed, mut false_alarms, mut refused) = (Vec::new(), Vec::new(), Vec::new(), 0);
     for (text, theirs) in texts.iter().zip(mlir_opt(texts, GENERIC)) {
         match (read(text), theirs) {
             (Ok(_), Some(_)) => valid.push(text.clone()),
@@ -98,17 +106,26 @@ fn judge(texts: &[String]) -> Vec<String> {
             (Err(error), Some(_)) if !is_refused_on_purpose(&error) => {
                 false_alarms.push(format!("{error} in\n{text}"))
             }
-            (Err(_), _) => {}
+            (Err(_), theirs) => refused += usize::from(theirs.is_some()),
         }
     }
     assert!(false_alarms.is_empty(), "{}", false_alarms.join("\n"));
+    println!(
+        "of {} texts, both accept {}, only MLIR {refused}, and only we {}",
+        texts.len(),
+        valid.len(),
+        missed.len()
+    );
     assert!((texts.len() / 20..texts.len()).contains(&valid.len()));
     assert_reprints_mean_the_same(&valid, GENERIC);
     missed
 }
 
 fn assert_mutants_are_judged_alike(texts: &[String]) {
-    let (seeds, mut rng) = ([texts, &accepted(texts, GENERIC)].concat(), Rng::with_seed(2));
+    // MLIR believes its cache of an op's maps over the strides that they came from.
+    let uncached = |text: &String| text.replace("linalg.memoized_indexing_maps", "test.maps");
+    let seeds: Vec<_> = texts.iter().chain(&accepted(texts, GENERIC)).map(uncached).collect();
+    let mut rng = Rng::with_seed(2);
     let mutants: Vec<_> =
         (0..samples(600)).map(|turn| mutate(&seeds[turn % seeds.len()], &mut rng)).collect();
     // What is only carried through is not checked, so a few faults go unseen.
@@ -120,6 +137,18 @@ fn shared_files() -> Vec<String> {
     let texts = files_in(&["corpus", "reports"]);
     assert!(texts.len() >= 452);
     texts.iter().map(|text| text.replace("// -----", "//")).collect()
+}
+
+/// The parts of the test suites that MLIR accepts.
+fn suite_parts() -> Vec<String> {
+    let files = files_in(&["suites", "models", "faults/reports"]);
+    let parts = files.iter().flat_map(|file| split(file));
+    let without_comments = |text: &str| -> String {
+        text.split_inclusive('\n').filter(|line| !line.trim_start().starts_with("//")).collect()
+    };
+    let parts: Vec<_> = parts.map(|part| without_comments(part.text)).collect();
+    let outputs = mlir_opt(&parts, GENERIC);
+    parts.into_iter().zip(outputs).filter_map(|(part, output)| output.and(Some(part))).collect()
 }
 
 fn files_in(folders: &[&str]) -> Vec<String> {
@@ -277,4 +306,30 @@ fn the_same_values_are_affine_dimensions_and_symbols() {
         }
     }
     assert_eq!(judge(&texts), [""; 0]);
+}
+
+#[test]
+#[ignore = "needs mlir-opt-22 and AFFIRUN_SHARED"]
+fn the_test_suites_are_read_and_printed_as_the_same_modules() {
+    let parts = suite_parts();
+    let is_read = |text: &String| !read(text).is_err_and(|error| is_refused_on_purpose(&error));
+    let [custom, generic] = [parts.clone(), accepted(&parts, GENERIC)]
+        .map(|texts| Vec::from_iter(texts.into_iter().filter(is_read)));
+    println!(
+        "of {} parts, {} are read as they are and {} in generic form",
+        parts.len(),
+        custom.len(),
+        generic.len()
+    );
+    assert!(parts.len() > 2700 && custom.len() * 10 > parts.len() * 9 && generic.len() + 2 >= parts.len());
+    assert_reprints_mean_the_same(&[custom, generic].concat(), &[]);
+}
+
+#[test]
+#[ignore = "needs mlir-opt-22 and AFFIRUN_SHARED"]
+fn mutants_of_the_test_suites_are_judged_alike() {
+    let mut parts = suite_parts();
+    parts.retain(|part| part.len() < 4000 && read(part).is_ok() && !part.contains("transform."));
+    Rng::with_seed(3).shuffle(&mut parts);
+    assert_mutants_are_judged_alike(&parts[..parts.len().min(samples(600) / 2)]);
 }

@@ -6,7 +6,7 @@ use fastrand::Rng;
 
 use crate::{FIXTURES, read, reprint, samples};
 
-const SCALARS: [&str; 7] = ["f32", "f64", "i1", "i8", "i32", "i64", "index"];
+const SCALARS: [&str; 10] = ["f32", "f64", "i1", "i8", "i32", "i64", "index", "ui8", "si32", "f8E4M3FN"];
 
 /// The longest runs of bytes that start with `first` and go on with `rest`.
 fn tokens(text: &str, first: impl Fn(u8) -> bool, rest: impl Fn(u8) -> bool) -> Vec<Range<usize>> {

@@ -17,8 +17,9 @@ pub(super) fn with_jit(finding: &Finding) -> Option<String> {
     if !shows(judge(&program, &finding.transform.apply(&program), &settings).symptom()) {
         return None;
     }
-    let runner =
-        Runner::generic_commands("mlir-opt").replace("$LLVM_LIB/lib", "%").replace("_utils.so", "_utils");
+    let runner = Runner::generic_commands_for("mlir-opt", &program.to_string())
+        .replace("$LLVM_LIB/lib", "%")
+        .replace("_utils.so", "_utils");
     let runner = runner.replace(" | ", " \\\n// RUN: | ");
     let check = |line: &str| format!("// CHECK: {}\n", line.trim_end());
     let checks: String = standalone.expected().lines().map(check).collect();

@@ -54,7 +54,10 @@ pub(super) fn with_runner(finding: &Finding, standalone: &str) -> Option<String>
     let words = command.iter().flat_map(|command| command.words()).map(String::as_str);
     let own = words.filter(|word| word.contains("mlir-opt") && !word.contains(' ')).take(1);
     let runner = own.chain(["mlir-opt", "mlir-opt-22"]).find_map(|opt| Runner::beside(opt).ok());
-    let run = runner.map_or_else(|| Runner::generic_commands("mlir-opt"), |runner| runner.commands());
+    let run = runner.map_or_else(
+        || Runner::generic_commands_for("mlir-opt", standalone),
+        |runner| runner.commands_for(standalone),
+    );
     Some(format!(
         "run() {{\n  {}\n}}\ncompare() {{\n  program=$(cat)\n  printf '%s\\n' \"$program\" | run > expected.txt\n  \
          printf '%s\\n' \"$program\" | {} | run > actual.txt\n  diff expected.txt actual.txt\n}}\n{}",

@@ -198,7 +198,7 @@ pub fn is_close(ty: &Type, ours: u64, theirs: u64, tolerance: f64) -> bool {
 pub(super) fn is_rounding(ty: &Type, ours: u64, theirs: u64) -> bool {
     let reach = match ty {
         // A float that was cast or compared moves by a step, and the bits of one by a small fraction.
-        Type::Int(_) | Type::Index => {
+        Type::Int(_) | Type::Signed(_) | Type::Unsigned(_) | Type::Index => {
             let (x, y) = (integer(ty, ours), integer(ty, theirs));
             return x.abs_diff(y) <= 1 + x.unsigned_abs() / 100_000;
         }

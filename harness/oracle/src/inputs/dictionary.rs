@@ -23,11 +23,11 @@ pub(super) fn edge(ty: &Type, noise: u64) -> u64 {
     };
     let format = [FloatType::F16, FloatType::BF16, FloatType::F32, own][choice >> 8 & 3];
     let epsilon = format.decode(format.encode(1.0) + 1) - 1.0;
-    let infinity = format.encode(f64::INFINITY);
+
     let magnitude = match choice % 8 {
-        0 => format.decode(infinity - 1),
+        0 => format.decode(format.largest()),
         // The least subnormal number, or the least normal one.
-        1 => format.decode(if choice >> 10 & 1 == 0 { 1 } else { infinity & infinity.wrapping_neg() }),
+        1 => format.decode(if choice >> 10 & 1 == 0 { 1 } else { format.least_normal() }),
         // From there on every number is whole, or even.
         2 => [1.0, 2.0][choice >> 10 & 1] / epsilon,
         3 => 1.0 + epsilon * [0.5, 1.5][choice >> 10 & 1],

@@ -45,7 +45,7 @@ pub struct Inputs {
     outside: Box<[(Supplier, Array)]>,
     /// The calls that come first.
     earlier: Box<[Self]>,
-    vscale: Option<NonZeroU32>,
+    pub(crate) vscale: Option<NonZeroU32>,
 }
 
 /// Where an input comes from.

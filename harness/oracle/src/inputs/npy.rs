@@ -8,7 +8,7 @@ use affirun_ir::{FloatType, Type};
 use ndarray::{ArrayD, ShapeBuilder};
 use ndarray_npy::npy::header::{Header, Layout};
 
-use crate::number::{Number, integer, truncate};
+use crate::number::{Number, fitted, integer};
 
 /// Reads an array as scalars of type `ty`. A float is rounded to fit; an integer must fit as it is.
 pub(super) fn read(path: &Path, ty: &Type, max_bytes: u64) -> Result<ArrayD<u64>, String> {
@@ -39,7 +39,7 @@ pub(super) fn read(path: &Path, ty: &Type, max_bytes: u64) -> Result<ArrayD<u64>
 }
 
 /// Writes a file that holds scalars of type `ty`. An undefined float is NaN, an undefined integer 0.
-/// NumPy has no `bf16`, so that is widened to `float32`.
+/// A format that NumPy lacks, such as `bf16`, is widened to `float32`.
 #[doc(hidden)]
 pub fn write_npy(
     file: &mut dyn Write,
@@ -47,11 +47,13 @@ pub fn write_npy(
     shape: &[usize],
     cells: impl Iterator<Item = Option<u64>>,
 ) -> io::Result<()> {
+    let bytes = ty.bits().unwrap_or(64).div_ceil(8).next_power_of_two();
     let (kind, bytes) = match ty {
-        Type::Float(FloatType::BF16) => ('f', 4),
-        Type::Float(format) => ('f', format.bits() / 8),
+        Type::Float(FloatType::F16 | FloatType::F64) => ('f', bytes),
+        Type::Float(_) => ('f', 4),
         Type::Int(1) => ('b', 1),
-        _ => ('i', ty.bits().unwrap_or(64).div_ceil(8).next_power_of_two()),
+        Type::Unsigned(_) => ('u', bytes),
+        _ => ('i', bytes),
     };
     let order = if bytes == 1 { '|' } else { '<' };
     let type_descriptor = format!("'{order}{kind}{bytes}'").parse().expect("a Python string");
@@ -59,8 +61,10 @@ pub fn write_npy(
     file.write_all(&header.to_bytes().map_err(io::Error::other)?)?;
     for cell in cells {
         let bits = match ty {
-            Type::Float(FloatType::BF16) => cell.map_or(f32::NAN.to_bits().into(), |bits| bits << 16),
-            Type::Float(format) => cell.unwrap_or(format.encode(f64::NAN)),
+            Type::Float(format @ (FloatType::F16 | FloatType::F32 | FloatType::F64)) => {
+                cell.unwrap_or(format.encode(f64::NAN))
+            }
+            Type::Float(format) => FloatType::F32.encode(cell.map_or(f64::NAN, |bits| format.decode(bits))),
             _ => integer(ty, cell.unwrap_or(0)) as u64,
         };
         file.write_all(&bits.to_le_bytes()[..bytes as usize])?;
@@ -71,7 +75,7 @@ pub fn write_npy(
 /// The type of a file's elements.
 struct Dtype {
     ty: Type,
-    signed: bool,
+
     bytes: usize,
     big_endian: bool,
 }
@@ -85,10 +89,11 @@ impl Dtype {
             ("f", 2) => Type::Float(FloatType::F16),
             ("f", 4) => Type::F32,
             ("f", 8) => Type::F64,
-            ("b", 1) | ("i" | "u", 1 | 2 | 4 | 8) => Type::Int(bytes * 8),
+            ("i", 1 | 2 | 4 | 8) => Type::Signed(bytes * 8),
+            ("b", 1) | ("u", 1 | 2 | 4 | 8) => Type::Unsigned(bytes * 8),
             _ => return None,
         };
-        Some(Self { ty, signed: kind == "i", bytes: bytes.into(), big_endian: text.starts_with('>') })
+        Some(Self { ty, bytes: bytes.into(), big_endian: text.starts_with('>') })
     }
 
     fn convert(&self, bytes: &[u8], to: &Type) -> Result<u64, String> {
@@ -98,17 +103,14 @@ impl Dtype {
             _ if self.ty == *to => return Ok(bits),
             (Type::Float(from), Type::Float(to)) => return Ok(to.encode(from.decode(bits))),
             (Type::Float(from), _) => Some(from.decode(bits)).filter(|x| x.fract() == 0.0).map(|x| x as i128),
-            _ if self.signed => Some(integer(&self.ty, bits).into()),
+            (Type::Signed(_), _) => Some(integer(&self.ty, bits).into()),
             _ => Some(bits.into()),
         };
-        let width = to.bits().unwrap_or(64);
-        match (whole, to) {
-            (Some(whole), Type::Float(format)) => Ok(affirun_interp::from_integer(*format, whole)),
-            (Some(whole), _) if (-(1 << (width - 1))..1 << width).contains(&whole) => {
-                Ok(truncate(whole as i64, width))
-            }
-            _ => Err(format!("it holds {}, which is no {to}", Number::new(&self.ty, Some(bits)))),
-        }
+        let converted = whole.and_then(|whole| match to {
+            Type::Float(format) => Some(affirun_interp::from_integer(*format, whole)),
+            _ => fitted(to, whole),
+        });
+        converted.ok_or_else(|| format!("it holds {}, which is no {to}", Number::new(&self.ty, Some(bits))))
     }
 }
 

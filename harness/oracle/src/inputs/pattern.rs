@@ -77,12 +77,16 @@ impl Pattern {
             Self::Random => sign * (0.125 + 1.875 * unit),
             Self::Positive | Self::Dominant => 0.25 + 0.75 * unit,
             Self::Wide => {
-                let reach = if format == FloatType::F16 { 6 } else { 24 };
+                let reach = match format.decode(format.largest()) {
+                    ..1e4 => 2,
+                    ..1e5 => 6,
+                    _ => 24,
+                };
                 let exponent = 1023 - reach + (noise >> 1 & 0x3ff) % (2 * reach + 1);
                 sign * (1.0 + unit) * f64::from_bits(exponent << 52)
             }
             Self::Special | Self::Edges => {
-                let largest = format.decode(format.encode(f64::INFINITY) - 1);
+                let largest = format.decode(format.largest());
                 let special =
                     [0.0, 0.0, 0.0, 1.0, 1.0, 0.5, f64::INFINITY, f64::NAN, largest, format.decode(1)];
                 sign * special.get((noise >> 1 & 15) as usize).copied().unwrap_or(4.0 * unit)

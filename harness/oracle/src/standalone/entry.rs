@@ -149,7 +149,7 @@ impl<'a> Placed<'a> {
         }
         let shared = earlier.iter().find(|other| Some(other.number) == input.aliases());
         let owner = shared.map_or(number, |other| other.owner);
-        Ok(Self { number, input, element: scalar(&memref.element)?, owner, offset, strides })
+        Ok(Self { number, input, element: super::helpers::number(&memref.element)?, owner, offset, strides })
     }
 
     fn is_row_major(&self) -> bool {
@@ -166,8 +166,13 @@ impl<'a> Placed<'a> {
     /// A global that holds its first contents, unless it has no cells.
     fn contents(&self, body: &mut Body, helpers: &mut Helpers) -> Option<(String, Type)> {
         let shape = self.input.shape();
-        let cells = 0..shape.iter().product::<i64>().cast_unsigned();
-        let cells: Vec<u64> = cells.map(|position| self.input.fill().bits(self.element, position)).collect();
+        let cells = 0..shape
+            .iter()
+            .chain(self.element.lane_shape().unwrap_or_default())
+            .product::<i64>()
+            .cast_unsigned();
+        let cells: Vec<u64> =
+            cells.map(|position| self.input.fill().bits(self.element.lane(), position)).collect();
         cells.first()?;
         let ty = Type::memref(shape.iter().copied().map(Some), self.element.clone());
         let global = helpers.global(&body.name("argument")[1..], &ty, dense(self.element, shape, &cells));
@@ -208,6 +213,11 @@ fn make_arguments(
             (Argument::Scalar(bits), _) => values[number] = body.constant(literal(scalar(ty)?, *bits), ty),
             (Argument::Vector(lanes), Some(vector)) => {
                 values[number] = body.constant(dense(scalar(&vector.element)?, &vector.shape, lanes), ty);
+            }
+            (Argument::Vector(parts), None) => {
+                let part = scalar(ty.lane())?;
+                let parts = joined(parts.iter().map(|&bits| body.constant(literal(part, bits), part)), ", ");
+                values[number] = body.value("argument", format_args!("complex.create {parts} : {ty}"));
             }
             (Argument::Buffer(input), _) => buffers.push(Placed::new(number, input, ty, &buffers)?),
             _ => return Err(StandaloneError::Type(ty.clone())),

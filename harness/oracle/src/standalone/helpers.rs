@@ -7,7 +7,7 @@ use affirun_interp::{Datum, Environment, Havoc, Source};
 use affirun_ir::{FloatType, Text, Type};
 
 use super::link::{symbol, without_space};
-use super::transcript::{NAN, Transcript};
+use super::transcript::{NAN, Transcript, label};
 use super::{Result, StandaloneError, Trial};
 use crate::Inputs;
 use crate::number::{integer, joined};
@@ -115,11 +115,11 @@ pub(super) struct View {
 
 impl View {
     pub fn new(rank: usize, element: &Type) -> Result<Self> {
-        scalar(element).map(|element| Self { rank, element: element.clone(), positions: false })
+        number(element).map(|element| Self { rank, element: element.clone(), positions: false })
     }
 
-    fn name(&self) -> String {
-        format!("{}d_{}", self.rank, self.element)
+    pub fn name(&self) -> String {
+        format!("{}d_{}", self.rank, label(&self.element.to_string()))
     }
 }
 
@@ -130,8 +130,18 @@ impl Display for View {
     }
 }
 
+/// A type that compiled arithmetic takes.
 pub(super) fn scalar(ty: &Type) -> Result<&Type> {
-    ty.bits().map(|_| ty).ok_or_else(|| StandaloneError::Type(ty.clone()))
+    match ty {
+        Type::Index | Type::Int(_) => Ok(ty),
+        Type::Float(float) if float.is_native() => Ok(ty),
+        _ => Err(StandaloneError::Type(ty.clone())),
+    }
+}
+
+/// A [`scalar`], or a complex number of such.
+pub(super) fn number(ty: &Type) -> Result<&Type> {
+    scalar(if let Type::Complex(_) = ty { ty.lane() } else { ty }).map(|_| ty)
 }
 
 /// A scalar as MLIR reads it back exactly.
@@ -150,6 +160,9 @@ pub(super) fn dense(element: &Type, shape: &[i64], cells: &[u64]) -> String {
             [size, inner @ ..] => {
                 let rows = cells.chunks(cells.len() / *size as usize);
                 format!("[{}]", joined(rows.map(|row| nested(element, inner, row)), ", "))
+            }
+            [] if let Type::Complex(_) = element => {
+                format!("({}, {})", literal(element.lane(), cells[0]), literal(element.lane(), cells[1]))
             }
             [] => literal(element, cells[0]),
         }
@@ -238,10 +251,10 @@ impl Helpers {
         body.value(name, format_args!("memref.load {table}[{index}] : {ty}"))
     }
 
-    /// Prints a scalar or the lanes of a vector.
+    /// Prints a number or the lanes of a vector.
     pub fn print(&mut self, body: &mut Body, value: &str, ty: &Type) -> Result<()> {
         let Some(vector) = ty.as_vector() else {
-            self.print_scalar(body, value, scalar(ty)?);
+            self.print_number(body, value, number(ty)?);
             return Ok(());
         };
         lanes(&vector.shape).try_for_each(|at| {
@@ -251,7 +264,14 @@ impl Helpers {
         })
     }
 
-    fn print_scalar(&mut self, body: &mut Body, value: &str, ty: &Type) {
+    fn print_number(&mut self, body: &mut Body, value: &str, ty: &Type) {
+        if let Type::Complex(_) = ty {
+            for part in ["re", "im"] {
+                let part = body.value(part, format_args!("complex.{part} {value} : {ty}"));
+                self.print_number(body, &part, ty.lane());
+            }
+            return;
+        }
         let print = self.once(&format!("print_{ty}"), |this, name| {
             let mut body = Body::default();
             let number = as_number(&mut body, ty);
@@ -277,7 +297,7 @@ impl Helpers {
             let mut body = Body::default();
             let (subscripts, _) = body.visit_cells(view);
             body.op(format_args!("%value = memref.load %buffer[{subscripts}] : {view}"));
-            this.print_scalar(&mut body, "%value", &view.element);
+            this.print_number(&mut body, "%value", &view.element);
             body.op("}".repeat(view.rank));
             body.into_function(format_args!("private {name}(%buffer: {view})"), "")
         });
@@ -289,9 +309,28 @@ impl Helpers {
         self.inputs.stub(stream.callee, ty, 1, 0).is_some()
     }
 
+    /// As [`Helpers::draw`]. A complex number takes two positions.
+    pub fn draw_number(
+        &mut self,
+        body: &mut Body,
+        ty: &Type,
+        is_given: bool,
+        base: &str,
+        position: &str,
+    ) -> String {
+        let Type::Complex(_) = ty else { return self.draw(body, ty, is_given, base, position) };
+        let (one, first) = (
+            body.constant(1, "index"),
+            body.value("position", format_args!("arith.addi {position}, {position} : index")),
+        );
+        let second = body.value("position", format_args!("arith.addi {first}, {one} : index"));
+        let [re, im] = [first, second].map(|position| self.draw(body, ty.lane(), is_given, base, &position));
+        body.value("value", format_args!("complex.create {re}, {im} : {ty}"))
+    }
+
     /// The next value that is given, or else that of [`Havoc::bits`] for the current call.
     /// `base` and `position` name values.
-    pub fn draw(&mut self, body: &mut Body, ty: &Type, is_given: bool, base: &str, position: &str) -> String {
+    fn draw(&mut self, body: &mut Body, ty: &Type, is_given: bool, base: &str, position: &str) -> String {
         let draw = self.once(&format!("{}_{ty}", if is_given { "next" } else { "draw" }), |this, name| {
             let mut body = Body::default();
             let value = if is_given {
@@ -312,7 +351,7 @@ impl Helpers {
 
     /// Fills a buffer from a stream, unless it lies in a constant global.
     pub fn overwrite(&mut self, body: &mut Body, buffer: &str, view: &View, stream: Draw) {
-        let is_given = self.is_given(stream, &view.element);
+        let is_given = self.is_given(stream, view.element.lane());
         let overwrite = self.once(
             &format!("{}_{}", if is_given { "refill" } else { "overwrite" }, view.name()),
             |this, name| {
@@ -324,7 +363,7 @@ impl Helpers {
                     body.op(format_args!("scf.if {same} {{\n}} else {{"));
                 }
                 let (subscripts, position) = body.visit_cells(&View { positions: true, ..view.clone() });
-                let value = this.draw(&mut body, &view.element, is_given, "%base", &position);
+                let value = this.draw_number(&mut body, &view.element, is_given, "%base", &position);
                 body.op(format_args!("memref.store {value}, %buffer[{subscripts}] : {view}"));
                 body.op("}".repeat(view.rank + this.constants.len()));
                 body.into_function(format_args!("private {name}(%buffer: {view}, %base: index)"), "")

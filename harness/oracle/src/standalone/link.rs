@@ -124,6 +124,7 @@ impl Additions {
             }
         }
         super::tensors::adapt_calls(&mut linked);
+        super::tensors::add_decomposition(&mut linked);
         linked
     }
 

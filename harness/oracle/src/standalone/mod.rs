@@ -11,12 +11,14 @@ mod stubs;
 mod tensors;
 mod transcript;
 
+use std::num::NonZeroU32;
 use std::sync::{Arc, Mutex};
 
 use affirun_interp::{Argument, Environment, Fill, Outcome, Program, Stubs};
 use affirun_ir::{Module, Type};
 pub use link::concatenate;
 
+use crate::inputs::at_vscale;
 use crate::{Inputs, Settings};
 use helpers::Helpers;
 use transcript::Transcript;
@@ -58,6 +60,7 @@ const HEADING: &str = "\
 #[derive(Clone, Debug)]
 pub struct Standalone {
     additions: link::Additions,
+    vscale: Option<NonZeroU32>,
     expected: String,
 }
 
@@ -99,7 +102,7 @@ impl Environment for Noting<'_> {
 impl Standalone {
     /// For `source` on `inputs`, with the stubs and limits of `settings`.
     pub fn new(source: &Module, inputs: &Inputs, settings: &Settings) -> Result<Self> {
-        let (arguments, stubs) = (inputs.to_arguments(), &settings.stubs);
+        let (source, arguments, stubs) = (&*inputs.module(source), inputs.to_arguments(), &settings.stubs);
         let noting = Noting(inputs, Arc::default());
         let run = inputs.to_run(&arguments).limits(settings.limits).environment(&noting);
         let outcome = Program::new(source, stubs).run(&run);
@@ -126,15 +129,15 @@ impl Standalone {
         let text =
             [callees.write(&mut helpers)?, entry::write(&trial, &mut helpers)?, helpers.finish()].concat();
         additions.add(&text)?;
-        Ok(Self { additions, expected: transcript.text })
+        Ok(Self { additions, vscale: inputs.vscale, expected: transcript.text })
     }
 
     /// The source, or a transform's output for it, with the additions.
     ///
     /// A function called `main` gets another name, unknown ops become calls, and memory spaces are dropped,
-    /// as the lowering to LLVM requires.
+    /// as the lowering to LLVM requires. Scalable vectors get their sizes at the trial's `vscale`.
     pub fn around(&self, module: &Module) -> Module {
-        self.additions.link(module)
+        self.additions.link(&at_vscale(module, self.vscale))
     }
 
     /// What the source prints according to the interpreter, less what its own print ops do.

@@ -3,7 +3,7 @@
 use affirun_interp::{Buffer, Datum, Havoc, Stream, StubKind};
 use affirun_ir::{Layout, MemRefType, Type, Visibility};
 
-use super::helpers::{Body, Draw, Helpers, View, lanes, scalar};
+use super::helpers::{Body, Draw, Helpers, View, lanes, number};
 use super::link::{Additions, Callee, symbol, without_space};
 use super::tensors::as_buffer;
 use super::transcript::label;
@@ -156,7 +156,7 @@ impl<'a> Callees<'a> {
     /// The list for kept buffers of one kind. All lists are numbered together, and the last place is spare.
     fn list(&self, body: &mut Body, helpers: &mut Helpers, view: &View) -> (String, String) {
         let ty = format!("memref<{}x{view}>", self.kept.len() + 1);
-        let global = helpers.global(&format!("kept_{}d_{}", view.rank, view.element), &ty, "uninitialized");
+        let global = helpers.global(&format!("kept_{}", view.name()), &ty, "uninitialized");
         (body.value("list", format_args!("memref.get_global {global} : {ty}")), ty)
     }
 
@@ -244,12 +244,18 @@ fn fresh(body: &mut Body, helpers: &mut Helpers, ty: &Type, stream: Draw) -> Res
         helpers.overwrite(body, &cells, &view, stream);
         return Ok(body.cast(&buffer, allocated, ty));
     }
-    let (base, element) = (body.constant(stream.havoc.base().cast_signed(), "index"), scalar(ty.lane())?);
+    let (base, element) = (body.constant(stream.havoc.base().cast_signed(), "index"), number(ty.scalar())?);
     let count = ty.as_vector().map_or(1, |vector| lanes(&vector.shape).count());
     let mut values: Vec<String> = Vec::new();
     for lane in 0..count {
         let position = body.constant(lane, "index");
-        values.push(helpers.draw(body, element, helpers.is_given(stream, element), &base, &position));
+        values.push(helpers.draw_number(
+            body,
+            element,
+            helpers.is_given(stream, element.lane()),
+            &base,
+            &position,
+        ));
     }
     Ok(match ty.as_vector() {
         Some(_) => body.value("vector", format_args!("vector.from_elements {} : {ty}", values.join(", "))),

@@ -2,8 +2,8 @@
 //! function before and after bufferization, and each call converts what it hands over and gets back.
 
 use affirun_ir::{
-    Block, BufferizationOp, FuncOp, FunctionType, Layout, MemRefOp, MemRefType, Module, Op, OpKind, Text,
-    Type, Value, Values,
+    Block, BufferizationOp, FuncOp, FunctionType, Layout, LinalgOp, MemRefOp, MemRefType, Module, Op, OpKind,
+    Text, Type, Value, Values,
 };
 use rustc_hash::FxHashMap;
 
@@ -13,6 +13,23 @@ pub(super) fn as_buffer(ty: &Type) -> Type {
     let strided = |shape: &Vec<_>| Layout::Strided { strides: vec![None; shape.len()], offset: None };
     let layout = tensor.shape.as_ref().map_or(Layout::Identity, strided);
     MemRefType { shape: tensor.shape.clone(), element: tensor.element.clone(), layout, space: None }.into()
+}
+
+/// Adds the schedule that rewrites the ops which no pass lowers, if the module has any.
+pub(super) fn add_decomposition(module: &mut Module) {
+    let mut is_needed = false;
+    for func in module.funcs() {
+        func.body.walk(&mut |op| {
+            is_needed |= matches!(
+                op.kind,
+                OpKind::Linalg(LinalgOp::Pack(_) | LinalgOp::Unpack(_) | LinalgOp::Softmax(_))
+            );
+        });
+    }
+    if is_needed {
+        let nested = format!("module {{\n{}}}", include_str!("decompose.mlir"));
+        module.ops.extend(affirun_ir::parse(&nested).expect("the schedule is valid").ops);
+    }
 }
 
 /// Makes every call in a module fit the signature of its callee.

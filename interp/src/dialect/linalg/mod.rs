@@ -162,7 +162,8 @@ impl<D: Domain> Machine<'_, D> {
         let (input, output, len) = (input.cells(), output.cells(), std::mem::replace(&mut rows[dim], 1));
         let apply =
             |this: &mut Self, op, operands: &[D::Scalar]| this.apply(Operation::plain(op, format), operands);
-        let least_finite = D::known(format.encode(f64::NEG_INFINITY).wrapping_sub(1) & format.mask());
+        let Format::Float(float) = format else { return Err(unsupported(op)) };
+        let least_finite = D::known(float.with_sign(float.largest(), true));
         self.afford(input.geometry.len())?;
         self.for_each_point(&rows, |this, _, start| {
             let (mut at, mut row, mut max, mut sum) =

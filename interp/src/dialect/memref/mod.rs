@@ -101,10 +101,10 @@ impl<'p, D: Domain> Machine<'p, D> {
         self.set_view(op.results[0], view)
     }
 
-    /// A view may be freed in its buffer's place only if it starts where that does, or is its base.
-    fn free_from_start(&mut self, view: &View, op: &Op) -> Fallible {
+    /// A view may be freed in its buffer's place only if it is no slice, and starts where that does or is its base.
+    pub(super) fn free_from_start(&mut self, view: &View, op: &Op) -> Fallible {
         let start = self.memory.live(view.allocation).ok().and_then(|allocation| allocation.start);
-        if view.start() != 0 && start.is_some_and(|start| start != view.start()) {
+        if view.is_slice || view.start() != 0 && start.is_some_and(|start| start != view.start()) {
             let (buffer, _) = self.memory.history(view.allocation);
             return Err(Halt::broken(format!("a view at byte {} of {buffer} is freed", view.start())));
         }

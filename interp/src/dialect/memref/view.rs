@@ -30,7 +30,7 @@ impl<'p, D: Domain> Machine<'p, D> {
                     .iter()
                     .zip(numbers)
                     .for_each(|(&result, number)| self.set_index(result, number));
-                self.set_view(result, &View { offset: 0, dims: Dims::new(), ..source })?;
+                self.set_view(result, &View { offset: 0, dims: Dims::new(), is_slice: false, ..source })?;
             }
             _ => {
                 let ty = self.memref_type(result)?;
@@ -67,13 +67,18 @@ impl<'p, D: Domain> Machine<'p, D> {
                 let [offsets, sizes, strides] = self.slice(slice, dynamic)?;
                 let dims =
                     sizes.into_iter().zip(strides).map(|(size, stride)| Dim { size, stride }).collect();
-                View { offset: offsets[0], dims, ..source }
+                View { offset: offsets[0], dims, is_slice: false, ..source }
             }
             MemRefOp::View => {
                 let shift = self.index(dynamic[0], Use::Address)?;
                 let (_, sizes) = self.sized(op.results[0], &mut dynamic[1..].iter())?;
                 let base = source.base.wrapping_add(source.offset).wrapping_add(shift);
-                let view = View { allocation: source.allocation, base, ..View::laid_out(ty, &sizes, &[])? };
+                let view = View {
+                    allocation: source.allocation,
+                    base,
+                    is_slice: true,
+                    ..View::laid_out(ty, &sizes, &[])?
+                };
                 check_sizes(&sizes)?;
                 let bytes = View { base: 0, ..view.clone() }.extent().map_or(i64::MAX, |bytes| bytes as i64);
                 check_slice(&source.dims, [&[shift], &[bytes], &[1]])?;
@@ -133,7 +138,7 @@ fn subview<'t>(
 ) -> Fallible<View<'t>> {
     check_slice(&source.dims, [&offsets, &sizes, &steps])?;
     let shape = ty.shape.as_deref().unwrap_or_default();
-    let mut view = View { dims: Dims::new(), ..source };
+    let mut view = View { dims: Dims::new(), is_slice: true, ..source };
     for (number, dim) in source.dims.iter().enumerate() {
         view.offset = view.offset.wrapping_add(offsets[number].wrapping_mul(dim.stride));
         // A result of lower rank leaves out dimensions of size 1. Which of several makes no difference.

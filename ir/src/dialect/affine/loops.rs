@@ -123,9 +123,12 @@ impl AffineParallel {
         op.count("results", self.reductions.len(), op.results.len())?;
         for (&result, kind) in op.results.iter().zip(&self.reductions) {
             use Reduction::{MaxS, MaxU, MinS, MinU};
-            kind.check(op, result)?;
-            if let (MaxS | MaxU | MinS | MinU, Type::Int(_)) = (kind, op.ty(result)) {
-                return op.wrong_type(result, "a signed or unsigned integer");
+            match (kind, op.ty(result)) {
+                (MaxS | MinS, Type::Signed(_) | Type::Opaque(_)) => {}
+                (MaxU | MinU, Type::Unsigned(_) | Type::Opaque(_)) => {}
+                (MaxS | MinS, _) => return op.wrong_type(result, "a signed integer"),
+                (MaxU | MinU, _) => return op.wrong_type(result, "an unsigned integer"),
+                _ => kind.check(op, result)?,
             }
         }
         op.yields(0, iter::repeat_n(&Type::Index, rank), "affine.yield", &op.op.results)

@@ -160,7 +160,8 @@ spelled! {
 impl Reduction {
     pub(crate) fn check(self, op: &View, value: Value) -> Rule {
         match (op.ty(value), self.name().ends_with('f')) {
-            (Type::Float(_), true) | (Type::Int(_), false) | (Type::Opaque(_), _) => Ok(()),
+            (Type::Float(_) | Type::Opaque(_), true) => Ok(()),
+            (ty, false) if ty.may_be_integer() => Ok(()),
             _ if self == Self::Assign => Ok(()),
             _ => op.wrong_type(value, format!("of a type that `{}` can combine", self.name())),
         }

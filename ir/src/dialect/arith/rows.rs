@@ -59,8 +59,10 @@ rows! {
     TO_INT: "%a: float, flags: flags -> %result: int", CAST, check: |op| same_shape(op, op.results[0]);
     BITCAST: "%a, flags: flags -> %result", CAST, check: check_bitcast;
     INDEX_CAST: BITCAST.signature, CAST, check: check_index_cast;
-    SCALAR_CAST: "%a: integer, flags: flags -> %result: integer", CAST,
-        check: |op| op.converts(op.operand(0).as_vector().is_none()).and_then(|()| check_index_cast(op));
+    SCALAR_CAST: "%a: any_integer, flags: flags -> %result: any_integer", CAST, check: |op| {
+        let [from, to] = [op.operand(0), op.result()];
+        op.converts(*from == Type::Index && to.may_be_integer() || from.may_be_integer() && *to == Type::Index)
+    };
 }
 
 fn read_select<'a>(p: &mut Parser<'a>, op: &mut Draft<'a>) -> Parsed<OpKind> {

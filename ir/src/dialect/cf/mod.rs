@@ -48,7 +48,7 @@ ops! {
         read: read_switch, write: |op, printer| switch.write(op, printer),
         read_generic: read_generic_switch, write_generic: |op, printer| switch.write_generic(op, printer),
         check: |op| match op.operand(0) {
-            Type::Int(_) | Type::Opaque(_) => check_passed(op),
+            selector if selector.may_be_integer() => check_passed(op),
             _ => op.wrong_type(op.operands[0], "an integer of a stated width"),
         },
     }
@@ -224,7 +224,7 @@ impl Switch {
         put!(printer, " ", op.operands[0], " : ", ty, ", [default: ");
         write_successor(printer, &self.default, &mut rest);
         for (case, target) in &self.cases {
-            put!(printer, ", ", if *ty == Type::Int(1) { *case as i64 } else { ty.signed(*case) }, ": ");
+            put!(printer, ", ", if ty.bits() == Some(1) { *case as i64 } else { ty.signed(*case) }, ": ");
             write_successor(printer, target, &mut rest);
         }
         put!(printer, "]");

@@ -68,6 +68,9 @@ const CLASSES: &[Class] = &[
     ("integer", "an integer or an index", |ty| {
         matches!(ty.scalar(), Type::Int(_) | Type::Index | Type::Opaque(_))
     }),
+    ("any_integer", "an integer or an index", |ty| {
+        ty.scalar().may_be_integer() || *ty.scalar() == Type::Index
+    }),
     ("vector", "a vector", |ty| matches!(ty, Type::Vector(_) | Type::Scalable(_) | Type::Opaque(_))),
     ("complex", "a complex number", |ty| matches!(ty, Type::Complex(_) | Type::Opaque(_))),
     ("memref", "a ranked memref", |ty| ty.as_memref().is_some_and(|memref| memref.shape.is_some())),

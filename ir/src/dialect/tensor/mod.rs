@@ -7,9 +7,10 @@ use super::*;
 use shapes::*;
 
 const CAST: &str = " %source attr-dict : type(source) to type(result)";
+const EXTENTS: &str = " %source attr-dict : type(source) -> type(result)";
 
 ops! {
-    /// An op of the `tensor` dialect.
+    /// An op of the `tensor` dialect, or one of another that only describes or re-encodes a tensor.
     TensorOp in Tensor;
 
     /// `tensor.empty`: one size for each `?` of the result.
@@ -162,6 +163,19 @@ ops! {
             op.makes(kind(op.operand(1)) == kind(op.result()))?;
             check_gathered(op, dims, op.operands[0], op.operands[1])
         },
+    }
+    /// `sparse_tensor.convert`: the tensor.
+    Convert = "sparse_tensor.convert" {
+        signature: "%source: tensor -> %result: tensor", effects: [], format: CAST,
+        check: |op| op.converts(compatible_shapes(op.operand(0), op.result())),
+    }
+    /// `shape.shape_of`: the tensor or memref.
+    ShapeOf = "shape.shape_of" {
+        signature: "%source -> %result", effects: [], format: EXTENTS,
+    }
+    /// `shape.to_extent_tensor`: the shape.
+    ToExtents = "shape.to_extent_tensor" {
+        signature: "%source -> %result: any_tensor", effects: [], format: EXTENTS,
     }
 }
 

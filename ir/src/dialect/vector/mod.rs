@@ -39,7 +39,8 @@ ops! {
             let has_more = !op.operands.is_empty() || print.punctuation != Punctuation::NewLine;
             ensure!(!(print.text.is_some() && has_more), "cannot print a string with a value or punctuation");
             match op.operands.first().map(|&value| op.ty(value).any_lane()) {
-                None | Some(Type::Index | Type::Int(_) | Type::Float(_) | Type::Opaque(_)) => Ok(()),
+                None => Ok(()),
+                Some(lane) if lane.may_be_scalar() => Ok(()),
                 Some(_) => op.wrong_type(op.operands[0], "a number or a vector"),
             }
         },
@@ -204,7 +205,7 @@ ops! {
     CompressStore = "vector.compressstore" { ..MASKED_STORE }
     /// `vector.gather`: memref or tensor, indices, a vector of offsets, mask, pass-through.
     Gather = "vector.gather" {
-        signature: "%base: ranked, %indices[base]: index, %offsets: integer, %mask: bool(value), %value: vector \
+        signature: "%base: ranked, %indices[base]: index, %offsets: any_integer, %mask: bool(value), %value: vector \
             -> %result: type(value)",
         effects: [Read("base")],
         format: " %base[%indices] [%offsets], %mask, %value attr-dict : type(base, offsets, mask, value) into type(result)",
@@ -212,7 +213,7 @@ ops! {
     }
     /// `vector.scatter`: memref or tensor, indices, a vector of offsets, mask, value.
     Scatter = "vector.scatter" {
-        signature: "%base: ranked, %indices[base]: index, %offsets: integer, %mask: bool(value), %value: vector \
+        signature: "%base: ranked, %indices[base]: index, %offsets: any_integer, %mask: bool(value), %value: vector \
             -> %result?: type(base)",
         effects: [Write("base")],
         format: " %base[%indices] [%offsets], %mask, %value attr-dict : type(base, offsets, mask, value){ -> type(result)}",

@@ -60,7 +60,7 @@ impl Parser<'_> {
     /// The bits of a number of a type that has a width.
     pub fn scalar(&mut self, ty: &Type) -> Parsed<u64> {
         let (start, first) = (self.at, self.peek());
-        if *ty == Type::Int(1) && (self.eat("true") || self.eat("false")) {
+        if ty.bits() == Some(1) && (self.eat("true") || self.eat("false")) {
             return Ok((first == b't').into());
         }
         let negative = self.eat("-");
@@ -77,8 +77,9 @@ impl Parser<'_> {
         }
         let magnitude = self.unsigned()?;
         let most = match ty {
+            Type::Unsigned(_) if negative => 0,
             _ if negative => mask / 2 + 1,
-            Type::Index => mask / 2,
+            Type::Index | Type::Signed(_) => mask / 2,
             _ => mask,
         };
         if magnitude > most {
@@ -181,7 +182,7 @@ impl Parser<'_> {
         let start = self.at;
         let bytes = self.hex_string()?;
         let count = element_count(shape.iter().copied().map(Some));
-        let is_bool = *element == Type::Int(1);
+        let is_bool = element.bits() == Some(1);
         if is_bool && bytes.len() == count.div_ceil(8) {
             self.charge_elements(count)?;
             return Ok((0..count)

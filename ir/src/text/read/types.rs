@@ -68,10 +68,6 @@ impl Parser<'_> {
         let opaque = |text: String| Type::Opaque(text.into());
         Ok(match self.word("a type")? {
             "index" => Type::Index,
-            "f16" => Type::Float(FloatType::F16),
-            "bf16" => Type::Float(FloatType::BF16),
-            "f32" => Type::F32,
-            "f64" => Type::F64,
             "memref" => self.within("<>", Self::memref_type)?,
             "vector" => self.within("<>", Self::vector_type)?,
             "tensor" => self.within("<>", Self::tensor_type)?,
@@ -80,10 +76,9 @@ impl Parser<'_> {
                 part => opaque(format!("complex<{part}>")),
             },
             "tuple" => opaque(format!("tuple<{}>", Listed(&self.list("<>", Self::ty)?))),
-            word => match word.strip_prefix('i').map(str::parse) {
-                Some(Ok(bits @ 1..=64)) => Type::Int(bits),
-                _ if is_carried_scalar(word) => Type::Opaque(word.into()),
-                _ => return self.revisit(start, |p| p.expected("a type")),
+            word => match scalar_type(word) {
+                Some(scalar) => scalar,
+                None => return self.revisit(start, |p| p.expected("a type")),
             },
         })
     }
@@ -216,9 +211,15 @@ impl Parser<'_> {
     }
 }
 
-fn is_carried_scalar(word: &str) -> bool {
-    let width = ["i", "si", "ui"].iter().find_map(|prefix| word.strip_prefix(prefix));
-    width.is_some_and(|width| width.parse::<u32>().is_ok_and(|bits| bits < 1 << 24))
-        || matches!(word, "none" | "tf32" | "f80" | "f128")
-        || ["f4E", "f6E", "f8E"].iter().any(|prefix| word.starts_with(prefix))
+fn scalar_type(word: &str) -> Option<Type> {
+    let carried = || Type::Opaque(word.into());
+    let (kind, width) = word.split_at(word.find(|c: char| c.is_ascii_digit()).unwrap_or(word.len()));
+    Some(match (kind, width.parse::<u32>()) {
+        ("i", Ok(bits @ 1..=64)) => Type::Int(bits as u8),
+        ("si", Ok(bits @ 1..=64)) => Type::Signed(bits as u8),
+        ("ui", Ok(bits @ 1..=64)) => Type::Unsigned(bits as u8),
+        ("i" | "si" | "ui", Ok(..0x100_0000)) | ("f", Ok(80 | 128)) => carried(),
+        _ if word == "none" => carried(),
+        _ => Type::Float(FloatType::from_name(word)?),
+    })
 }

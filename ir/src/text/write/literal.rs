@@ -21,6 +21,7 @@ impl Printer<'_> {
     pub fn scalar(&mut self, bits: u64, ty: &Type) {
         match ty {
             Type::Int(1) => put!(self, bits != 0),
+            Type::Unsigned(_) => put!(self, bits),
             Type::Float(float) => self.float(bits, *float),
             _ => put!(self, ty.signed(bits)),
         }
@@ -63,7 +64,7 @@ impl Printer<'_> {
         let (part, parts) = element.parts().unwrap_or((Type::Index, 1));
         match &elements.bits[..] {
             bits if bits.len() == parts => self.element(bits, &part),
-            bits if bits.len() >= LONG && part != Type::Int(1) => self.hex(bits, &part),
+            bits if bits.len() >= LONG && part.bits() != Some(1) => self.hex(bits, &part),
             bits => self.lists(bits.chunks(parts), &ty.static_shape().unwrap_or_default(), &part),
         }
         put!(self, ">");

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::Printer;
-use crate::{Extent, FloatType, FunctionType, Layout, MemRefType, Type, VectorType};
+use crate::{Extent, FunctionType, Layout, MemRefType, Type, VectorType};
 
 impl Printer<'_> {
     pub fn ty(&mut self, ty: &Type) {
@@ -15,10 +15,9 @@ impl Printer<'_> {
         match ty {
             Type::Index => put!(self, "index"),
             Type::Int(bits) => put!(self, "i", u32::from(*bits)),
-            Type::Float(FloatType::F16) => put!(self, "f16"),
-            Type::Float(FloatType::BF16) => put!(self, "bf16"),
-            Type::Float(FloatType::F32) => put!(self, "f32"),
-            Type::Float(FloatType::F64) => put!(self, "f64"),
+            Type::Signed(bits) => put!(self, "si", u32::from(*bits)),
+            Type::Unsigned(bits) => put!(self, "ui", u32::from(*bits)),
+            Type::Float(float) => put!(self, float.name()),
             Type::Complex(part) => put!(self, "complex<", Type::Float(*part), ">"),
             Type::Vector(vector) => self.vector_type(vector, &[]),
             Type::Scalable(vector) => self.vector_type(&vector.base, &vector.scalable),

@@ -195,7 +195,7 @@ impl<'a> Walk<'a> {
         let form = user.filter(|&form| form != 0 && target.form() == user && source.form() != user)?;
         let [source, target] =
             self.stored.each_ref().map(|stored| stored.iter().filter(|write| write.1 == form).count() as u64);
-        (target > source).then_some(Cause::RanAgain { source, target })
+        (1..target).contains(&source).then_some(Cause::RanAgain { source, target })
     }
 
     fn cause(
