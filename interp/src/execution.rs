@@ -7,6 +7,7 @@ use smallvec::SmallVec;
 use crate::attributes::CallAttributes;
 use crate::domain::{Concrete, Domain};
 use crate::memory::Snapshot;
+use crate::openness::{Liberties, unlicensed};
 use crate::{Buffer, EarlyStop, Element, OpId, Openness};
 
 /// Everything that a run was seen to do.
@@ -37,9 +38,16 @@ pub struct Execution {
     /// The blocks that were entered, each by the id of its first op.
     #[doc(hidden)]
     pub blocks: FixedBitSet,
+    liberties: Liberties,
 }
 
 impl Execution {
+    /// The first use of a freedom that no value shows, and that this run makes and that of its source does not.
+    #[doc(hidden)]
+    pub fn unlicensed(&self, source: &Self) -> Option<(Openness, Position)> {
+        unlicensed(&source.liberties, &self.liberties)
+    }
+
     /// Exactly what `mlir-runner` would have printed.
     pub fn printed_bytes(&self) -> &[u8] {
         self.raw.as_deref().unwrap_or(self.printed.as_bytes())
@@ -91,7 +99,27 @@ pub struct Event {
     pub position: Position,
     /// The operands as they were handed over, then the buffers that `retain` stubs have kept.
     pub operands: Vec<Datum>,
-    pub(crate) attributes: CallAttributes,
+    /// The public globals, which the callee may read too.
+    globals: Vec<Datum>,
+    attributes: CallAttributes,
+    overlaps: Vec<Overlap>,
+}
+
+impl Event {
+    /// What [`Observed::Event`](crate::Observed::Event) numbers: the operands, and then the public globals.
+    #[doc(hidden)]
+    pub fn input(&self, number: usize) -> Option<&Datum> {
+        self.operands.get(number).or_else(|| self.globals.get(number - self.operands.len()))
+    }
+}
+
+/// Two operands of a call that share memory which the callee may write.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Overlap {
+    pub earlier: usize,
+    pub later: usize,
+    /// The bytes from the first cell of the earlier one to that of the later.
+    pub distance: i64,
 }
 
 /// A [`Datum`] over any kind of value.
@@ -107,8 +135,11 @@ pub(crate) struct SeenEvent<D: Domain> {
     pub is_print: bool,
     pub op: OpId,
     pub position: Position,
+    /// The last `globals` of these are the public globals.
     pub operands: Vec<Seen<D>>,
+    pub globals: usize,
     pub attributes: CallAttributes,
+    pub overlaps: Vec<Overlap>,
 }
 
 /// An [`Execution`] over any kind of value.
@@ -124,6 +155,7 @@ pub(crate) struct Observations<D: Domain> {
     pub work: u64,
     pub open: Vec<(Openness, Position)>,
     pub blocks: FixedBitSet,
+    pub liberties: Liberties,
 }
 
 impl Seen<Concrete> {
@@ -141,9 +173,10 @@ impl Seen<Concrete> {
 impl Observations<Concrete> {
     pub fn into_execution(self) -> Execution {
         let data = |seen: Vec<Seen<Concrete>>| seen.into_iter().map(Seen::into_datum).collect();
-        let event = |SeenEvent { name, is_print, op, position, operands, attributes }| {
-            let operands = data(operands);
-            Event { name, is_print, op, position, operands, attributes }
+        let event = |SeenEvent { name, is_print, op, position, operands, globals, attributes, overlaps }| {
+            let mut operands: Vec<Datum> = data(operands);
+            let globals = operands.split_off(operands.len() - globals);
+            Event { name, is_print, op, position, operands, globals, attributes, overlaps }
         };
         let (printed, raw) = match String::from_utf8(self.printed) {
             Ok(printed) => (printed, None),
@@ -161,6 +194,7 @@ impl Observations<Concrete> {
             work: self.work,
             open: self.open,
             blocks: self.blocks,
+            liberties: self.liberties,
         }
     }
 }
@@ -176,7 +210,9 @@ impl Execution {
         };
         let event = |event: &Event| SeenEvent {
             name: event.name.clone(),
-            operands: event.operands.iter().map(see).collect(),
+            operands: event.operands.iter().chain(&event.globals).map(see).collect(),
+            globals: event.globals.len(),
+            overlaps: event.overlaps.clone(),
             attributes: event.attributes.clone(),
             is_print: event.is_print,
             op: event.op,

@@ -1,5 +1,11 @@
 //! The kinds of freedom that MLIR leaves.
 
+use affirun_ir::Position;
+use indexmap::IndexMap;
+use rustc_hash::FxBuildHasher;
+
+use crate::Provenance;
+
 /// Why MLIR allows another result than the one that this interpreter gives.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, thiserror::Error)]
 #[non_exhaustive]
@@ -27,4 +33,30 @@ pub enum Openness {
     StorePastEnd,
     #[error("an offset of a gather or scatter leaves its row")]
     OffsetPastRow,
+    #[error("a reduction that must not overflow may be done in another order")]
+    OverflowOrder,
+}
+
+/// One use of a freedom that no value shows. A target may make only those that its source does.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Liberty {
+    /// A promise of so many bytes' alignment, for an argument, a global or else any local buffer.
+    Alignment(Option<Provenance>, u64),
+    /// The event of this number is in a parallel loop.
+    UnorderedEvent(usize),
+    UnorderedOverflow,
+}
+
+/// The liberties of a run, each with the first op that took it.
+pub(crate) type Liberties = IndexMap<Liberty, Position, FxBuildHasher>;
+
+/// The first freedom that the target takes and the source does not, with the op that does.
+pub(crate) fn unlicensed(source: &Liberties, target: &Liberties) -> Option<(Openness, Position)> {
+    let (liberty, &position) = target.iter().find(|(liberty, _)| !source.contains_key(*liberty))?;
+    let kind = match liberty {
+        Liberty::Alignment(..) => Openness::Alignment,
+        Liberty::UnorderedEvent(_) => Openness::ParallelOrder,
+        Liberty::UnorderedOverflow => Openness::OverflowOrder,
+    };
+    Some((kind, position))
 }

@@ -129,7 +129,7 @@ pub(crate) fn truncate(number: i64, width: u32) -> u64 {
 
 /// Items with a separator between them.
 pub fn joined<T: fmt::Display>(items: impl IntoIterator<Item = T>, separator: &str) -> String {
-    items.into_iter().map(|item| item.to_string()).collect::<Vec<_>>().join(separator)
+    itertools::join(items, separator)
 }
 
 #[cfg(test)]

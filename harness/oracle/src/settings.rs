@@ -129,7 +129,7 @@ impl Settings {
         sides: &[(&'a Interpreter<'a>, &'a Func)],
     ) -> Result<Maker<'a>, InputError> {
         let ((source, func), memory) = (sides[0], self.limits.memory);
-        let mut maker = Maker::new(name, func, &self.args, memory)?;
+        let mut maker = Maker::new(name, func, sides[sides.len() - 1].1, &self.args, memory)?;
         maker.vscale = self.vscale;
         let is_thorough = self.effort != Effort::Quick
             || self.trials > 2
@@ -160,7 +160,7 @@ impl Settings {
             let missing = || error("--after", name, "there is no such function with a body".into());
             let (_, func) = source.functions().find(|function| function.0 == name).ok_or_else(missing)?;
             unused_arg(args, func.ty.inputs.len()).map_or(Ok(()), Err)?;
-            let earlier = Maker::new(name, func, args, memory)?;
+            let earlier = Maker::new(name, func, func, args, memory)?;
             maker.earlier.push(earlier.inputs(&earlier.draft(Recipe::of_trial(0, self.seed))));
         }
         Ok(maker)

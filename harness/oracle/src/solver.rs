@@ -17,13 +17,13 @@ const WORK_PER_SECOND: u64 = 200_000;
 /// An SMT solver that proofs ask where terms differ. Clones share one.
 #[derive(Clone)]
 pub struct Solver {
-    program: Arc<Program>,
+    program: Arc<Backend>,
     limit: u64,
 }
 
 type Run = dyn Fn(&str, Duration) -> Result<String, String> + Send + Sync;
 
-struct Program {
+struct Backend {
     name: String,
     run: Box<Run>,
     /// How it did on a question whose answer is known.
@@ -43,7 +43,7 @@ impl Solver {
     ) -> Self {
         let (test, failures) = Default::default();
         Self {
-            program: Program { name: name.into(), run: Box::new(run), test, failures }.into(),
+            program: Backend { name: name.into(), run: Box::new(run), test, failures }.into(),
             limit: Self::LIMIT,
         }
     }
@@ -76,7 +76,7 @@ impl Solver {
     }
 
     fn ask(&self, script: &str) -> Result<String, String> {
-        let Program { run, test, failures, .. } = &*self.program;
+        let Backend { run, test, failures, .. } = &*self.program;
         let briefly = &mut |script: &str| run(script, LEAST_PATIENCE);
         test.get_or_init(|| affirun_interp::Solver { run: briefly, limit: Self::LIMIT }.test()).clone()?;
         if failures.load(Ordering::Relaxed) >= MOST_FAILURES {

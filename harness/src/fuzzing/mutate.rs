@@ -3,7 +3,7 @@
 use affirun_interp::StubKind;
 use affirun_ir::{
     AffineExpr, AffineMap, AffineOp, Block, Compute, Func, FuncOp, FunctionType, MemRefOp, Module, Op,
-    OpKind, Region, Value, Values, Visibility,
+    OpKind, Value, Values, Visibility,
 };
 use fastrand::Rng;
 use rustc_hash::FxHashMap;
@@ -55,7 +55,7 @@ fn changed(module: &Module, rng: &mut Rng) -> Option<Module> {
                 op.regions.iter().flat_map(|region| &region.blocks).flat_map(|block| &block.arguments),
             );
         });
-        let (block, at) = find(&mut func.body, &mut rng.usize(..count.max(1)))?;
+        let (block, at) = func.body.find_mut(&mut rng.usize(..count.max(1)))?;
         let mut spot = Spot { block, at, values: &mut func.values, defined: &defined, rng };
         match spot.rng.u8(..16) {
             0..5 => spot.change_indices()?,
@@ -70,24 +70,6 @@ fn changed(module: &Module, rng: &mut Rng) -> Option<Module> {
     }
     module.ops.extend(declaration.map(|func| Op::new(func, &[], &[])));
     affirun_ir::verify(&module).ok().map(|()| module)
-}
-
-/// The block of the op that `skip` others come before, and its place there.
-fn find<'a>(region: &'a mut Region, skip: &mut usize) -> Option<(&'a mut Block, usize)> {
-    for block in &mut region.blocks {
-        for at in 0..block.ops.len() {
-            let mut size = 0;
-            block.ops[at].walk(&mut |_| size += 1);
-            if *skip == 0 {
-                return Some((block, at));
-            } else if *skip < size {
-                *skip -= 1;
-                return block.ops[at].regions.iter_mut().find_map(|inner| find(inner, skip));
-            }
-            *skip -= size;
-        }
-    }
-    None
 }
 
 /// Makes an argument of a local buffer. Most of MLIR's own tests have no outputs until that is done.

@@ -60,16 +60,18 @@ macro_rules! pairs {
 }
 
 pairs! {
-    all_skips_last assert_dropped assert_weakened assume_align big_special_512 carried_sum_promised
-    ceildiv_of_the_least clamp_before_exp_dropped clamp_under_fastmath_dropped
-    columns_taken_for_rows dma_wait_dropped elided_one_side elided_weights_sign
-    exp_hoisted external_global_s_sign free_sum_cut_short free_sum_reversed global_second_call libm_call
-    licence_dropped licence_spreads licence_widens linear_index_in_16_bits max_skips_a_tile_s_last
-    max_skips_last_100 max_skips_one_in_the_middle min_skips_first mm_two_128 mode_set_by_another_function
-    n_i16 parallel_fsum public_global_folded reassoc_added return_same_twice ring_wraps_late
-    round_by_adding_a_half scf_for_iv_as_symbol scratch_zero_fill stub_error_path stub_gives_nan
-    stub_relu_dropped three_derived_conditions two_scalars_eq two_stubs_in_combination
-    unit_stride_padded_rows unknown_attr
+    all_skips_last assert_dropped assert_weakened assume_align big_special_512 bufferized_strides_assumed
+    call_operands_alias calls_made_parallel carried_sum_promised ceildiv_of_the_least clamp_before_exp_dropped
+    clamp_under_fastmath_dropped clock_reads_swapped columns_taken_for_rows counter_wraps_after_100_calls
+    dma_wait_dropped elided_one_side elided_weights_sign exp_hoisted external_global_s_sign free_sum_cut_short
+    free_sum_reversed global_second_call greater_alignment_promised libm_call licence_dropped licence_spreads
+    licence_widens linear_index_in_16_bits max_skips_a_tile_s_last max_skips_last_100
+    max_skips_one_in_the_middle min_skips_first mm_two_128 mode_set_by_another_function n_i16
+    nsw_sum_made_parallel parallel_fsum public_constant_changed public_constant_dropped public_global_folded
+    reassoc_added return_same_twice returned_cells_overlap ring_wraps_late round_by_adding_a_half
+    saturation_off_by_one scf_for_iv_as_symbol scratch_zero_fill store_before_call_dropped stub_error_path
+    stub_gives_nan stub_relu_dropped three_derived_conditions two_cells_in_combination two_scalars_eq
+    two_sizes_in_a_set two_stubs_in_combination two_values_of_one_stub unit_stride_padded_rows unknown_attr
 }
 
 #[test]
@@ -85,8 +87,10 @@ fn the_runner_shows_each_wrong_value_and_call() {
         let (_, source, target) = read(name);
         let (source, target) = (parse(&source), parse(&target));
         let report = compare(&source, &target, &settings);
+        // The runner prints no attribute and no address, and has a clock of its own.
         if matches!(report.symptom(), Some(Symptom::WrongValue | Symptom::WrongCalls | Symptom::WrongBuffer))
-            && *name != "unknown_attr"
+            && !["unknown_attr", "call_operands_alias", "clock_reads_swapped", "returned_cells_overlap"]
+                .contains(name)
         {
             assert_eq!(report.verdict(), Verdict::Miscompile);
             let wrapper = Standalone::new(&source, report.inputs().unwrap(), &settings).unwrap();

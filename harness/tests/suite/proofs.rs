@@ -110,6 +110,44 @@ fn z3_proves_and_its_counterexamples_are_run() {
     assert_eq!(verdict(&["--arg", "0=positive"]), "agree");
 }
 
+#[test]
+#[ignore = "needs z3"]
+fn z3_finds_the_one_input_on_which_the_target_never_ends() {
+    let source = "func.func @f(%x: i32) -> i32 {
+        %p = arith.constant 0x9e3779b1 : i32
+        %h = arith.muli %x, %p : i32
+        %q = arith.constant 0x7feb352d : i32
+        %hit = arith.cmpi eq, %h, %q : i32
+        cf.br ^end
+      ^end:
+        return %x : i32
+      ^spin:
+        cf.br ^spin
+      }";
+    let report = check(source, "br ^end", "cond_br %hit, ^spin, ^end", &["--max-steps", "5M"]);
+    assert_eq!(report["functions"][0]["reason"], "limit", "{report}");
+}
+
+#[test]
+#[ignore = "needs z3"]
+fn a_model_may_need_two_values_from_one_stub() {
+    let source = "func.func private @next() -> i32
+      func.func @f() -> i32 {
+        %a = call @next() : () -> i32
+        %b = call @next() : () -> i32
+        %p = arith.constant 0x9e3779b1 : i32
+        %q = arith.constant 0x7feb352d : i32
+        %x = arith.muli %a, %p : i32
+        %y = arith.muli %b, %q : i32
+        %first = arith.cmpi eq, %x, %q : i32
+        %second = arith.cmpi eq, %y, %p : i32
+        %both = arith.andi %first, %second : i1
+        %r = arith.select %both, %b, %a : i32
+        return %r : i32
+      }";
+    assert_eq!(check(source, "return %r", "return %a", &[])["verdict"], "miscompile");
+}
+
 /// Whether a function has no loop, and no value that has a shape.
 fn is_loop_free_and_scalar(func: &Func) -> bool {
     let is_scalar =

@@ -31,12 +31,13 @@ use crate::acts_as_call;
 mod prelude {
     pub(super) use super::{Computed, position, unsupported};
     pub(super) use crate::code::{Element, Function, Instruction, Label, Lowering, Nest, Scope};
-    pub(super) use crate::domain::{Content, Domain, Liberty, Operation};
+    pub(super) use crate::domain::{Content, Domain, Operation};
     pub(super) use crate::format::{Format, lane_count, lane_shape};
     pub(super) use crate::machine::{
         Dimensions, Machine, Trips, check_shape, check_size, check_sizes, map_point,
     };
     pub(super) use crate::memory::{Cells, Dim, Dims, Geometry, Indices, Touch, View, row_major};
+    pub(super) use crate::openness::Liberty;
     pub(super) use crate::stop::{Fallible, Halt};
     pub(super) use crate::{AllocationId, Openness, Provenance, UndefinedBehaviour, Use};
 }

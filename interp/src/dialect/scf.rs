@@ -90,7 +90,7 @@ impl<D: Domain> Machine<'_, D> {
                         && arguments.iter().all(|argument| operands.contains(argument)) =>
                 {
                     if flags.intersects(Flags::NSW | Flags::NUW) {
-                        self.domain.take_liberty(Liberty::UnorderedOverflow);
+                        self.take_liberty(Liberty::UnorderedOverflow);
                     }
                 }
                 (_, Some(Format::Float(_))) => self.leave_lanes_open(total, Openness::ReductionOrder),

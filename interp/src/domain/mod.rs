@@ -12,7 +12,7 @@ pub(crate) use symbolic::Symbolic;
 
 use crate::format::{Format, Width};
 use crate::stop::Fallible;
-use crate::{AllocationId, Havoc, Openness};
+use crate::{Havoc, Openness};
 
 /// What can be said of a scalar.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -49,17 +49,6 @@ pub(crate) enum Supply {
         calls: u64,
         retained: usize,
     },
-}
-
-/// One use of a freedom that no value shows.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, thiserror::Error)]
-pub(crate) enum Liberty {
-    #[error("an alignment of {1} bytes is promised")]
-    Alignment(AllocationId, u64),
-    #[error("call {0} is made in a parallel loop")]
-    UnorderedEvent(usize),
-    #[error("a reduction that must not overflow may be done in another order")]
-    UnorderedOverflow,
 }
 
 /// The symbols of one [`Supply`], one for each of its cells.
@@ -124,9 +113,6 @@ pub(crate) trait Domain: Clone + Default + 'static {
     fn decide(&mut self, _: Self::Scalar, _at: Position) -> Fallible<Option<bool>> {
         Ok(None)
     }
-
-    /// Notes a use of freedom that no value shows. In a proof, the target may make only those that the source does.
-    fn take_liberty(&mut self, _: Liberty) {}
 
     /// Any value that MLIR allows in place of an unknown one.
     fn open(&mut self, scalar: Self::Scalar, _why: Openness) -> Self::Scalar {

@@ -5,6 +5,7 @@
 
 use super::*;
 use crate::observe::Whereabouts;
+use crate::openness::Liberty;
 use crate::{Observed, OpenValues, Origin};
 
 #[derive(Default)]
@@ -145,6 +146,10 @@ impl<D: Domain> Machine<'_, D> {
         if self.seen.open.iter().all(|noted| noted.0 != why) {
             self.seen.open.push((why, self.program.op(self.stack.top.op()).position));
         }
+    }
+
+    pub fn take_liberty(&mut self, liberty: Liberty) {
+        self.seen.liberties.entry(liberty).or_insert(self.program.op(self.stack.top.op()).position);
     }
 
     pub fn leave_lanes_open(&mut self, value: Value, why: Openness) {

@@ -55,11 +55,15 @@ impl<D: Domain> Machine<'_, D> {
             Builtin::MemRef { with_data } => self.print_memref(arguments[0], with_data),
             Builtin::Verify => self.verify(op.results[0], arguments[0], arguments[1]),
             Builtin::Clock => {
-                // A run reads 0, and a proof any time.
+                // A run reads 0 unless it is given a time, and a proof any time.
                 let (havoc, calls) = (Havoc::new(0, name, Stream::Result(0)), self.seen.trace.len() as u64);
                 let supply = Supply::Stub { callee: name.clone(), havoc, calls, retained: 0 };
-                let symbols = self.domain.symbols(supply, self.format(op.results[0])?);
-                self.set_lanes(op.results[0], |_| D::arbitrary(symbols, 0, || 0))
+                let format = self.format(op.results[0])?;
+                let symbols = self.domain.symbols(supply, format);
+                let given =
+                    self.run.environment.and_then(|it| it.stub(name, &format.ty(), 1, havoc.seed(calls)));
+                let time = D::arbitrary(symbols, 0, || given.map_or(0, |fill| fill.at(format, 0)));
+                self.set_lanes(op.results[0], |_| time)
             }
             Builtin::Flops => Ok(()),
         }

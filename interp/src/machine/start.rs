@@ -143,7 +143,9 @@ impl<'p, D: Domain> Machine<'p, D> {
                 Err(misfit("an alias"))
             }
             (Some(memref), Argument::Buffer(input)) => {
-                let view = input_view(memref, input)?.map_err(|given| misfit(&given))?;
+                // Only the buffer that stands for a tensor has a layout.
+                let layout = input.layout.as_ref().filter(|_| ty.as_tensor().is_none());
+                let view = input_view(memref, input, layout)?.map_err(|given| misfit(&given))?;
                 let view = self
                     .place_input(view, input, source)?
                     .ok_or_else(|| misfit("an alias of no earlier buffer of its element type"))?;
@@ -296,7 +298,11 @@ fn global_view(global: &Global) -> Fallible<View<'_>> {
 }
 
 /// An input's layout, in an allocation that is yet to be named; or else what is wrong with the input.
-fn input_view<'t>(ty: &'t MemRefType, input: &Input) -> Fallible<Result<View<'t>, String>> {
+fn input_view<'t>(
+    ty: &'t MemRefType,
+    input: &Input,
+    layout: Option<&(i64, Vec<i64>)>,
+) -> Fallible<Result<View<'t>, String>> {
     let mut sizes = &input.shape[..];
     if let Some(stands_for) = input.element {
         match sizes.strip_suffix(lane_shape(&ty.element)) {
@@ -310,7 +316,7 @@ fn input_view<'t>(ty: &'t MemRefType, input: &Input) -> Fallible<Result<View<'t>
         return misshapen();
     }
     let mut view = View::laid_out(ty, sizes, &[])?;
-    let Some((offset, strides)) = &input.layout else {
+    let Some((offset, strides)) = layout else {
         return if view.fits(ty) { Ok(Ok(view)) } else { misshapen() };
     };
     view.offset = *offset;

@@ -3,7 +3,8 @@
 use affirun_ir::{Op, Text, Type, Value};
 
 use super::*;
-use crate::domain::Liberty;
+use crate::execution::Overlap;
+use crate::openness::Liberty;
 use crate::stub::runner::Builtin;
 use crate::stub::{Closure, Named};
 use crate::{Call, Havoc, Stream, StubKind};
@@ -60,7 +61,7 @@ impl<'p, D: Domain> Machine<'p, D> {
         if self.races.has_concurrency() || self.stack.is_past_first_point() {
             let order = self.leave_open(D::known(0), Openness::ParallelOrder);
             self.note_use(order);
-            self.domain.take_liberty(Liberty::UnorderedEvent(self.seen.trace.len()));
+            self.take_liberty(Liberty::UnorderedEvent(self.seen.trace.len()));
         }
         let mut operands = Vec::new();
         for &argument in arguments {
@@ -75,6 +76,10 @@ impl<'p, D: Domain> Machine<'p, D> {
         for retained in 0..if is_print { 0 } else { self.retained.len() } {
             operands.extend(self.hand_over(self.retained[retained].clone())?);
         }
+        let handed = operands.len();
+        for (_, cells) in if is_print { Vec::new() } else { self.exposed_globals() } {
+            operands.extend(self.hand_over(cells)?);
+        }
         let number = self.seen.trace.len();
         let tell =
             |this: &mut Self| this.observer.iter_mut().for_each(|it| it.event(number, &this.stack.here()));
@@ -87,9 +92,40 @@ impl<'p, D: Domain> Machine<'p, D> {
             self.memory.budget.spend(bytes as u64)?;
             let (name, id, position) = (name.clone(), self.stack.top.op(), op.position);
             let attributes = self.program.call_attributes.get(&id).cloned().unwrap_or_default();
-            self.seen.trace.push(SeenEvent { name, is_print, op: id, position, operands, attributes });
+            let (globals, overlaps) = (operands.len() - handed, Vec::new());
+            self.seen.trace.push(SeenEvent {
+                name,
+                is_print,
+                op: id,
+                position,
+                operands,
+                globals,
+                attributes,
+                overlaps,
+            });
         }
         Ok(())
+    }
+
+    /// The globals that code outside the module may read and write.
+    fn exposed_globals(&self) -> Vec<(&'p Text, Cells)> {
+        let exposed = self.program.globals.iter().enumerate().filter(|(_, cell)| cell.is_exposed());
+        exposed.filter_map(|(number, cell)| Some((&cell.name, self.global(number).ok()?.cells()))).collect()
+    }
+
+    /// Notes in the last event which operands share memory with the one of this number, which the callee may write.
+    fn note_overlaps(&mut self, written: usize) {
+        let Some(SeenEvent { operands, globals, overlaps, .. }) = self.seen.trace.last_mut() else { return };
+        for other in (0..operands.len() - *globals).filter(|&other| other != written) {
+            let (earlier, later) = (other.min(written), other.max(written));
+            if let (Seen::Buffer(first), Seen::Buffer(second)) = (&operands[earlier], &operands[later])
+                && !first.is_constant
+                && first.overlaps(second)
+            {
+                let distance = second.geometry.offset.wrapping_sub(first.geometry.offset);
+                overlaps.push(Overlap { earlier, later, distance });
+            }
+        }
     }
 
     /// Lets code outside the module read a buffer, and gives what it saw if the trace is kept.
@@ -129,12 +165,8 @@ impl<'p, D: Domain> Machine<'p, D> {
                     Draw { retained, ..stream(Stream::Retained) },
                 )?;
             }
-            for (number, cell) in
-                self.program.globals.iter().enumerate().filter(|(_, cell)| cell.is_exposed())
-            {
-                if let Ok(view) = self.global(number) {
-                    self.overwrite(&view.cells(), stream(Stream::Global(&cell.name)))?;
-                }
+            for (global, cells) in self.exposed_globals() {
+                self.overwrite(&cells, stream(Stream::Global(global)))?;
             }
             let declared = self.program.function(self.stack.top.function.scope, name);
             for (number, &argument) in arguments.iter().enumerate() {
@@ -144,6 +176,7 @@ impl<'p, D: Domain> Machine<'p, D> {
                     && !matches!(access, Some(r#""read""# | r#""none""#))
                 {
                     let cells = self.cells(argument)?;
+                    self.note_overlaps(number);
                     self.overwrite(&cells, stream(Stream::Operand(number)))?;
                     if kind == StubKind::Retain {
                         self.charge(self.retained.len() as u64)?;

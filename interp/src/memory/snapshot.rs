@@ -44,6 +44,15 @@ impl<D: Domain> Snapshot<D> {
         Some(Alias { argument, offset: in_cells(self.geometry.offset), strides: strides.collect() })
     }
 
+    /// Whether the stretches of memory from the least to the greatest cell of each meet.
+    pub fn overlaps(&self, other: &Self) -> bool {
+        let span = |it: &Self| it.geometry.span().filter(|_| it.geometry.len() > 0);
+        self.allocation == other.allocation
+            && span(self)
+                .zip(span(other))
+                .is_some_and(|(ours, theirs)| ours.0 <= theirs.1 && theirs.0 <= ours.1)
+    }
+
     pub fn written(&self) -> impl Iterator<Item = (u64, D::Scalar)> {
         let width = self.format.width();
         let sparse = self.touched_positions(self.contents.touched().collect());

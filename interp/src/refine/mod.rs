@@ -10,11 +10,11 @@ use std::ops::ControlFlow::{self, Continue};
 
 use affirun_ir::{Text, Type};
 use place::Place;
-pub use proof::{Attempt, Proof, Unknown, attempt_proof, prove};
+pub use proof::{Attempt, Proof, Unknown, attempt_proof, changed_constant, prove};
 pub use smt::Solver;
 
 use crate::domain::{Concrete, Content, Domain};
-use crate::execution::{Observations, Seen, SeenEvent};
+use crate::execution::{Observations, Overlap, Seen, SeenEvent};
 use crate::format::lane_shape;
 use crate::memory::{Indices, Snapshot};
 use crate::{Execution, Observed, Provenance};
@@ -94,13 +94,22 @@ impl<D: Domain, S, B> Comparison<'_, D, S, B> {
     fn traces(&mut self) -> ControlFlow<B> {
         let [source, target] = self.runs;
         for (event, (ours, theirs)) in source.trace.iter().zip(&target.trace).enumerate() {
-            if ours.name != theirs.name || ours.operands.len() != theirs.operands.len() {
+            let handed = ours.operands.len() - ours.globals;
+            if ours.name != theirs.name || handed != theirs.operands.len() - theirs.globals {
                 return (self.report)(Mismatch::Calls { event });
             }
             self.attributes(event, ours, theirs)?;
-            for (operand, (ours, theirs)) in ours.operands.iter().zip(&theirs.operands).enumerate() {
-                self.value(Observed::Event { event, operand, cell: 0 }, ours, theirs)?;
+            for (operand, seen) in ours.operands.iter().enumerate() {
+                let is_same_global = |other: &&Seen<D>| matches!((seen, other), (Seen::Buffer(ours), Seen::Buffer(theirs)) if ours.source == theirs.source);
+                let counterpart = match operand < handed {
+                    true => theirs.operands.get(operand),
+                    false => theirs.operands[handed..].iter().find(is_same_global),
+                };
+                if let Some(counterpart) = counterpart {
+                    self.value(Observed::Event { event, operand, cell: 0 }, seen, counterpart)?;
+                }
             }
+            self.overlaps(event, [ours, theirs])?;
         }
         let (shorter, longer) =
             if source.trace.len() < target.trace.len() { (source, target) } else { (target, source) };
@@ -109,6 +118,30 @@ impl<D: Domain, S, B> Comparison<'_, D, S, B> {
             return Continue(());
         }
         (self.report)(Mismatch::Calls { event: shorter.trace.len() })
+    }
+
+    /// A callee sees which operands share memory by writing to one. A tensor may come to lie anywhere.
+    fn overlaps(&mut self, event: usize, both @ [ours, theirs]: [&SeenEvent<D>; 2]) -> ControlFlow<B> {
+        let is_memref = |at: usize| matches!(&ours.operands[at], Seen::Buffer(buffer) if !buffer.is_tensor);
+        let differs = |overlap: &&Overlap| {
+            is_memref(overlap.earlier)
+                && is_memref(overlap.later)
+                && both.iter().any(|it| !it.overlaps.contains(overlap))
+        };
+        let Some(&Overlap { earlier, later, .. }) =
+            ours.overlaps.iter().chain(&theirs.overlaps).find(differs)
+        else {
+            return Continue(());
+        };
+        let describe = |it: &SeenEvent<D>| match it
+            .overlaps
+            .iter()
+            .find(|it| (it.earlier, it.later) == (earlier, later))
+        {
+            Some(Overlap { distance, .. }) => format!("overlaps operand {earlier} from byte {distance}"),
+            None => format!("is apart from operand {earlier}"),
+        };
+        self.unlike(Observed::Event { event, operand: later, cell: 0 }, both.map(describe))
     }
 
     fn attributes(&mut self, event: usize, ours: &SeenEvent<D>, theirs: &SeenEvent<D>) -> ControlFlow<B> {

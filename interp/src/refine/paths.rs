@@ -10,7 +10,8 @@ use crate::domain::Operation;
 use crate::domain::symbolic::{Decision, Expression, MOST_DECISIONS, Symbolic, Term, TermId, Trap};
 use crate::execution::{Observations, Seen};
 use crate::format::Format;
-use crate::{Interpreter, Observed, Openness, Reason, Run};
+use crate::openness::unlicensed;
+use crate::{Interpreter, Limit, Observed, Openness, Reason, Run};
 
 /// The steps that all paths but the first may take.
 const MOST_STEPS: u64 = 2_000_000;
@@ -88,8 +89,7 @@ impl<'a> Paths<'a> {
     pub fn explore(&mut self) -> Result<(), Proof> {
         let (mut steps, mut is_defined) = (0, false);
         for number in 0..=MOST_DECISIONS {
-            (self.terms.in_target, self.terms.path, self.terms.traps, self.terms.liberties) =
-                Default::default();
+            (self.terms.in_target, self.terms.path, self.terms.traps) = Default::default();
             let source = self.programs[0].run_in(self.run, &mut self.terms, None);
             steps += if number > 0 { source.steps } else { 0 };
             let undefined = match &source.stop {
@@ -129,7 +129,6 @@ impl<'a> Paths<'a> {
     fn follow(&mut self, source: &Observations<Symbolic>) -> Result<u64, Proof> {
         self.note_scope(source);
         let assumed = std::mem::take(&mut self.terms.traps);
-        let granted = std::mem::take(&mut self.terms.liberties);
         self.terms.in_target = true;
         let target = self.programs[1].run_in(self.run, &mut self.terms, None);
         // The runs have one address for a buffer, where a caller may have any.
@@ -137,10 +136,13 @@ impl<'a> Paths<'a> {
             return Err(Proof::Unlike(Openness::Pointer.to_string()));
         }
         let is_sources = |kind| source.open.iter().any(|open| open.0 == kind);
-        let freedom = target.open.iter().find(|open| !is_sources(open.0)).map(|open| open.0.to_string());
-        let liberty = self.terms.liberties.iter().find(|&liberty| !granted.contains(liberty));
+        let freedom = target.open.iter().find(|open| !is_sources(open.0)).copied();
         let mut goals = Vec::new();
-        let unlike = match (&target.stop, freedom.or(liberty.map(ToString::to_string))) {
+        let unlike = match (&target.stop, freedom.or(unlicensed(&source.liberties, &target.liberties))) {
+            // No input may take a path on which only the target goes on for ever.
+            (Some(stop), _) if matches!(stop.reason, Reason::Limit(Limit::Steps(_))) && self.room > 0 => {
+                Some(Proof::TargetStopped(stop.clone()))
+            }
             (Some(stop), _) if !matches!(stop.reason, Reason::Undefined(_)) => {
                 return Err(Proof::TargetStopped(stop.clone()));
             }
@@ -150,7 +152,7 @@ impl<'a> Paths<'a> {
             (Some(stop), _) if source.stop.is_none() || !stop.is_abort() => {
                 Some(Proof::TargetStopped(stop.clone()))
             }
-            (_, Some(freedom)) => Some(Proof::Unlike(format!("only in the target, {freedom}"))),
+            (_, Some((freedom, _))) => Some(Proof::Unlike(format!("only in the target, {freedom}"))),
             _ => {
                 for (trap, at) in std::mem::take(&mut self.terms.traps) {
                     if !assumed.contains_key(&trap) {

@@ -11,7 +11,7 @@ use crate::memory::Snapshot;
 
 #[derive(PartialEq)]
 pub(super) enum Place {
-    /// An allocation that nothing else refers to.
+    /// An allocation that nothing else refers to, in which no two cells lie at one address.
     Own,
     /// A constant global. Which one makes no difference.
     Constant,
@@ -53,7 +53,8 @@ impl Place {
                     _ => None,
                 });
                 let (results, offsets): (Vec<_>, Vec<_>) = sharers.unzip();
-                if results == [result] {
+                let has_own_cells = buffer.geometry.len() == 0 || buffer.geometry.inverse().is_exact();
+                if results == [result] && has_own_cells {
                     return Self::Own;
                 }
                 (Owner::Results(results), offsets[0])
@@ -86,6 +87,7 @@ impl fmt::Display for Place {
             Owner::Argument(argument) => write!(f, "lies in argument {argument}"),
             Owner::Global(Some(name)) => write!(f, "lies in the global @{name}"),
             Owner::Global(None) => f.write_str("lies in a private global"),
+            Owner::Results(results) if results.len() == 1 => f.write_str("has cells that may overlap"),
             Owner::Results(results) => write!(f, "lies in the memory that the results {results:?} share"),
         }?;
         if *offset != 0 || !strides.is_empty() {

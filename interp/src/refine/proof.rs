@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use affirun_ir::{GlobalInit, Position, Text, Type, Visibility};
+use affirun_ir::{Global, GlobalInit, Position, Text, Type, Visibility};
 use rustc_hash::FxHashMap;
 
 use super::paths::Paths;
@@ -161,6 +161,18 @@ fn same_start(source: &Executable, target: &Executable) -> Result<(), Proof> {
         return Err(Proof::Unlike(format!("the global @{} {how} in the target", ours.name)));
     }
     Ok(())
+}
+
+/// A public constant that the target lacks, or gives other contents. Another module would see that, though no run does.
+pub fn changed_constant(source: &Interpreter<'_>, target: &Interpreter<'_>) -> Option<Text> {
+    let is_public = |global: &Global| global.visibility == Visibility::Public;
+    let twins: FxHashMap<_, _> =
+        target.globals().filter(|it| is_public(it.1)).map(|(name, global, _)| (name, global)).collect();
+    let (name, ..) = source.globals().find(|(name, ours, _)| {
+        let is_kept = |theirs: &&Global| ours.ty == theirs.ty && begins_alike(&ours.init, &theirs.init);
+        is_public(ours) && ours.constant && !twins.get(name).is_some_and(is_kept)
+    })?;
+    Some(name.clone())
 }
 
 fn begins_alike(source: &GlobalInit, target: &GlobalInit) -> bool {

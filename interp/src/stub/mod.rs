@@ -124,6 +124,12 @@ impl Stubs {
         }
     }
 
+    /// Whether the name is that of one of the runner's clocks.
+    #[doc(hidden)]
+    pub fn is_clock(&self, name: &str) -> bool {
+        self.named(name).is_none() && runner::Builtin::named(name) == Some(runner::Builtin::Clock)
+    }
+
     /// As [`Stubs::kind`], for a function of this type: also `None` if it is one of C's math library.
     #[doc(hidden)]
     pub fn kind_of_function(&self, name: &str, ty: &FunctionType) -> Option<StubKind> {

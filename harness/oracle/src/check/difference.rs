@@ -2,7 +2,9 @@
 
 use std::fmt;
 
-use affirun_interp::{Buffer, Mismatch, Observed, Outcome, Reason, Stop, UndefinedBehaviour, mismatches};
+use affirun_interp::{
+    Buffer, Datum, Mismatch, Observed, Outcome, Provenance, Reason, Stop, UndefinedBehaviour, mismatches,
+};
 use affirun_ir::{FloatType, Position, Text, Type};
 
 use crate::Symptom;
@@ -75,6 +77,8 @@ pub enum Subject {
         callee: Text,
         /// The operand's number.
         operand: usize,
+        /// If it is no operand but a public global, which the callee may read too, its name.
+        global: Option<Text>,
     },
 }
 
@@ -253,7 +257,12 @@ impl Subject {
             Observed::Argument { argument, .. } => Self::Argument(argument),
             Observed::Global { name, .. } => Self::Global(name),
             Observed::Event { event, operand, .. } => {
-                Self::Operand { event, callee: run.trace[event].name.clone(), operand }
+                let call = &run.trace[event];
+                let global = match call.input(operand).and_then(Datum::as_buffer).map(Buffer::source) {
+                    Some(Provenance::Global(name)) if operand >= call.operands.len() => Some(name.clone()),
+                    _ => None,
+                };
+                Self::Operand { event, callee: call.name.clone(), operand, global }
             }
             _ => unreachable!("only values are compared"),
         }
@@ -267,9 +276,7 @@ impl Subject {
             Self::Global(name) => {
                 outcome.globals.iter().find(|(other, _)| other == name).map(|(_, buffer)| buffer)
             }
-            Self::Operand { event, operand, .. } => {
-                outcome.trace.get(*event)?.operands.get(*operand)?.as_buffer()
-            }
+            Self::Operand { event, operand, .. } => outcome.trace.get(*event)?.input(*operand)?.as_buffer(),
         }
     }
 }
@@ -285,7 +292,10 @@ impl fmt::Display for Subject {
             Self::Result(number) => write!(f, "result {number}"),
             Self::Argument(number) => write!(f, "argument {number}"),
             Self::Global(name) => write!(f, "the global @{name}"),
-            Self::Operand { event, callee: name, operand } => {
+            Self::Operand { event, callee: name, global: Some(global), .. } => {
+                write!(f, "the global @{global} at external call {event} ({})", callee(name))
+            }
+            Self::Operand { event, callee: name, operand, .. } => {
                 write!(f, "operand {operand} of external call {event} ({})", callee(name))
             }
         }

@@ -180,7 +180,14 @@ impl Freedom {
         for (kind, _) in &source.open {
             self.granted.extend((!self.granted.contains(kind)).then_some(*kind));
         }
-        if target.open.is_empty() || self.taken.len() > 8 || self.taken.iter().any(|taken| !taken.1) {
+        if self.taken.len() > 8 || self.taken.iter().any(|taken| !taken.1) {
+            return;
+        }
+        if let Some((freedom, position)) = target.unlicensed(source) {
+            return self
+                .taken
+                .push((Doubt::TargetFreedom { freedom, position, inputs: inputs.clone() }, false));
+        } else if target.open.is_empty() {
             return;
         }
         let is_noted = |kind| {
@@ -248,7 +255,7 @@ fn is_defined(source: &Execution, observed: &Observed) -> bool {
         Observed::Result { result, cell } => (source.results.get(result), cell),
         Observed::Argument { argument, cell } => (source.arguments.get(argument), cell),
         Observed::Event { event, operand, cell } => {
-            (source.trace.get(event).and_then(|it| it.operands.get(operand)), cell)
+            (source.trace.get(event).and_then(|it| it.input(operand)), cell)
         }
         Observed::Global { ref name, cell } => {
             return source.globals.iter().any(|(own, buffer)| own == name && buffer.get(cell).is_some());

@@ -18,7 +18,7 @@ mod search;
 mod simplify;
 mod trials;
 
-use affirun_interp::Program;
+use affirun_interp::{Program, changed_constant};
 use affirun_ir::{Func, Module, Type, Visibility};
 pub use difference::{Difference, Subject, WrongValue, is_close};
 pub use explain::{Cause, Explanation, Sighting, Site, store_order};
@@ -58,18 +58,22 @@ fn examine_fixed<C>(source_module: &Module, target_module: &Module, settings: &S
         return Report::failed(Failure::InvalidOutput(format!("the target has no {lost}")));
     }
     let (loops, mut reports) = (Loops::of(&source), Vec::with_capacity(functions.len()));
+    let changed = changed_constant(&source, &target);
     for (name, func) in functions {
         let (settings, doubtful) = (&*settings.for_function(&loops, func), |doubt| {
             FunctionReport::new(name, Conclusion::Inconclusive(doubt))
         });
         let pair = Pair { source: &source, target: &target, loops: &loops, settings };
         let counterpart = counterparts.get(name).filter(|counterpart| can_stand_for(counterpart, func));
-        let report =
+        let mut report =
             match counterpart.map(|&other| settings.maker(name, &[(&source, func), (&target, other)])) {
                 Some(Ok(maker)) => Trials::new(pair, name, func, maker).conclude(),
                 Some(Err(error)) => doubtful(Doubt::BadInput(error)),
                 None => doubtful(Doubt::SignatureChanged),
             };
+        if let (Some(name), Verdict::Agree) = (&changed, report.verdict()) {
+            report.conclusion = Conclusion::Inconclusive(Doubt::Constant(name.clone()));
+        }
         let is_last = report.verdict() == Verdict::Miscompile && !settings.explain;
         reports.push(report);
         if is_last {

@@ -91,9 +91,16 @@ impl Trials<'_> {
                 None => attempt_proof(source, target, &run, kept, None),
             };
             if let Some(cells) = attempt.counterexample {
+                let has_stubs = cells.iter().any(|cell| matches!(cell.0, Unknown::Stub(..)));
                 let cells =
                     cells.into_iter().map(|(unknown, position, bits)| (supplier(unknown), position, bits));
-                self.trial(self.maker.with_cells(draft, cells))?;
+                let (draft, deadline) =
+                    (self.maker.with_cells(draft, &Vec::from_iter(cells)), self.cost() + PROOF_BUDGET);
+                for turn in 0..if has_stubs { 256 } else { 1 } {
+                    if self.cost() <= deadline {
+                        self.trial(draft.redrawn(turn))?;
+                    }
+                }
                 return Ok(Conclusion::Tested(Some(attempt.proof)));
             }
             if attempt.proof != Proof::Proved {

@@ -152,7 +152,8 @@ fn why_unproved(proof: &Proof) -> String {
             Some(advice) => format!("{} ({advice})", stop.reason),
             None => stop.reason.to_string(),
         },
-        Proof::Unequal(_) | Proof::Unlike(_) | Proof::MayTrap(_) => {
+        Proof::Unlike(_) => format!("{proof}, but no input was found that shows a difference"),
+        Proof::Unequal(_) | Proof::MayTrap(_) => {
             format!(
                 "{proof}, but no input was found that shows a difference (an SMT solver might have helped)"
             )

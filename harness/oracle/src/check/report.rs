@@ -160,6 +160,8 @@ pub enum Doubt {
     Unpaired(Text),
     /// An attribute of a call or an unknown op differs, but the two may be spellings of one value.
     Attribute(Box<Difference>),
+    /// The target lacks the public constant of this name, or gives it other contents.
+    Constant(Text),
 }
 
 impl<C> Report<C> {
@@ -290,6 +292,7 @@ impl Doubt {
             Self::Permitted { .. } => "permitted-difference",
             Self::TargetFreedom { .. } => "target-freedom",
             Self::Attribute(_) => "attribute-changed",
+            Self::Constant(_) => "constant-changed",
             Self::Unpaired(_) => "unpaired-constant",
         }
     }
@@ -321,6 +324,7 @@ impl fmt::Display for Doubt {
             Self::Clamped(_) => f.write_str("`math.clampf`, as MLIR 22 lowers it, hides any difference in its operand"),
             Self::TargetFreedom { freedom, .. } => write!(f, "the target has a freedom that the source does not grant: {freedom}"),
             Self::Attribute(difference) => write!(f, "{difference}, which may mean the same"),
+            Self::Constant(name) => write!(f, "the target drops or changes the public constant @{name}, which another module may read"),
             Self::Unpaired(name) => write!(f, "the two differ, but the elided constant {name} has no counterpart in the other program"),
             Self::Permitted { freedom, difference, .. } => write!(f, "{difference}, which MLIR permits: {freedom}"),
         }

@@ -28,8 +28,9 @@ const GUIDED_SHARE: u64 = 32;
 /// The longest runs that are probed: once for the cells that they read, and in every guided trial.
 const LONGEST_PROBE: u64 = 2_000_000;
 const GUIDED_PROBE: u64 = 50_000;
-/// How many calls may come before the one that is compared.
+/// How many calls may come before the one that is compared, and how many where a constant suggests more.
 const EARLIER_CALLS: usize = 40;
+const MOST_EARLIER_CALLS: usize = 1100;
 
 /// What came of a trial that found no fault.
 enum Tried {
@@ -84,9 +85,10 @@ impl<'a> Trials<'a> {
             first.insert(0, after(vec![inputs.clone()]));
             let others: Vec<Inputs> = callers.iter().map(|(maker, draft)| maker.inputs(draft)).collect();
             further.extend(others.iter().map(|other| after(vec![other.clone()])));
-            further.extend(
-                [2, 3, 4, 7, 9, 16, 31, EARLIER_CALLS].map(|count| after(vec![inputs.clone(); count])),
-            );
+            // A counter goes wrong just past a constant, or past the end of its type.
+            let far = self.maker.constants.counts(EARLIER_CALLS..MOST_EARLIER_CALLS);
+            let counts = [2, 3, 4, 7, 9, 16, 31, EARLIER_CALLS].into_iter().chain(far);
+            further.extend(counts.map(|count| after(vec![inputs.clone(); count])));
             further.push(after(others.iter().chain(&others).take(EARLIER_CALLS).cloned().collect()));
         }
         self.try_all(first, cost, FIRST_BUDGET)?;
@@ -250,6 +252,7 @@ impl<'a> Trials<'a> {
             if solves {
                 solved += 1;
                 aimed = self.maker.solve(parent, hints, |draft| watch(&mut Probe::default(), draft));
+                aimed.extend(self.maker.substitute(parent, hints));
                 aimed.retain(|draft| known.insert(self.maker.inputs(draft).to_string()));
                 rng.shuffle(&mut aimed);
                 aimed.truncate(32);
@@ -308,7 +311,7 @@ impl<'a> Trials<'a> {
         let mut found = Vec::new();
         for (name, func) in callable.take(8) {
             let args = if name == self.name { &settings.args[..] } else { &[] };
-            let Ok(mut maker) = Maker::new(name, func, args, limits.memory) else { continue };
+            let Ok(mut maker) = Maker::new(name, func, func, args, limits.memory) else { continue };
             maker.survey(&[(source, reachable(source, name, func))], None);
             let mut draft = maker.draft(Recipe::of_trial(0, settings.seed));
             // The function's own input is known to serve, however long it takes to find that out again.

@@ -12,6 +12,8 @@ const SIZE_BUDGET: u64 = 50_000_000;
 const DATA_BUDGET: u64 = 2_000_000_000;
 /// The longest run for which each candidate is explained.
 const EXPLAINED_STEPS: u64 = 200_000;
+/// How many earlier calls are weighed one by one.
+const FEW_CALLS: usize = 40;
 
 /// The simplest failing input so far.
 struct Simplifier<'t, 'a> {
@@ -66,8 +68,9 @@ impl Simplifier<'_, '_> {
     fn drop_parts(&mut self) {
         // The least number of earlier calls, and then which of those matter.
         let calls = self.draft.earlier_calls();
-        (0..calls).any(|count| self.offer(self.draft.with_calls(|at| at < count), |_| true));
-        for dropped in (0..self.draft.earlier_calls()).rev().filter(|_| calls > 1) {
+        let fewer = (0..calls).filter(|&count| count <= FEW_CALLS || count + 4 > calls);
+        fewer.into_iter().any(|count| self.offer(self.draft.with_calls(|at| at < count), |_| true));
+        for dropped in (0..self.draft.earlier_calls().min(FEW_CALLS)).rev().filter(|_| calls > 1) {
             self.offer(self.draft.with_calls(|at| at != dropped), |_| true);
         }
         for at in 0..self.trials.maker.slot_count() {

@@ -1,5 +1,8 @@
 //! Numbers at which programs tend to go wrong: the ends of types, and the programs' own constants.
 
+use std::collections::BTreeSet;
+use std::ops::Range;
+
 use affirun_ir::{FloatType, Type};
 use fastrand::Rng;
 
@@ -38,10 +41,18 @@ pub(super) fn edge(ty: &Type, noise: u64) -> u64 {
 }
 
 impl Constants {
-    /// The constants as numbers of one type, each with its neighbours.
-    pub(super) fn around(&self, ty: &Type) -> Vec<u64> {
+    /// A few counts in a range, each just past a constant or the end of a byte.
+    pub fn counts(&self, range: Range<usize>) -> impl Iterator<Item = usize> {
+        let own = self.scalars.iter().map(|number| number.to(&Type::Index) as i64);
+        let past = own.chain([128, 256]).filter_map(|count| usize::try_from(count.checked_add(1)?).ok());
+        BTreeSet::from_iter(past.filter(|count| range.contains(count))).into_iter().take(8)
+    }
+
+    /// The constants as numbers of one type, each moved by each of some steps.
+    pub(super) fn around(&self, ty: &Type, steps: &[i64]) -> Vec<u64> {
         let own = self.scalars.iter().filter(|number| is_alike(number.ty(), ty)).map(|number| number.to(ty));
-        let mut all: Vec<u64> = own.flat_map(|bits| [0, 1, -1].map(|step| beside(ty, bits, step))).collect();
+        let mut all: Vec<u64> =
+            own.flat_map(|bits| steps.iter().map(move |&step| beside(ty, bits, step))).collect();
         all.sort_unstable();
         all.dedup();
         all

@@ -74,6 +74,11 @@ impl Draft {
         Self { recipe: Recipe { data, seed, ..self.recipe }, safe_integers: None, ..self.variant() }
     }
 
+    /// The draft with other cells from the same rules.
+    pub fn redrawn(&self, turn: u64) -> Self {
+        Self { recipe: Recipe { seed: self.recipe.seed.wrapping_add(turn), ..self.recipe }, ..self.variant() }
+    }
+
     /// The sizes, and the scalars that steer.
     pub fn values(&self) -> &[i64] {
         &self.values

@@ -58,9 +58,11 @@ pub(crate) enum Conditioning {
 type Reachable<'p> = (&'p Interpreter<'p>, Vec<(&'p str, &'p Func)>);
 
 impl<'a> Maker<'a> {
+    /// `counterpart` is the function in the target, or `func` itself.
     pub fn new(
         name: &str,
         func: &'a Func,
+        counterpart: &Func,
         specs: &[(usize, Spec)],
         max_bytes: u64,
     ) -> Result<Self, InputError> {
@@ -69,7 +71,8 @@ impl<'a> Maker<'a> {
         for (argument, ty) in func.ty.inputs.iter().enumerate() {
             let cast = uses.casts.iter().find(|(cast, _)| *cast == argument).map(|(_, shape)| &shape[..]);
             let unsupported = || InputError::Unsupported { argument, ty: ty.clone() };
-            let mut slot = Slot::new(Supplier::Argument(argument), ty, cast).ok_or_else(unsupported)?;
+            let slot = Slot::new(Supplier::Argument(argument), ty, cast).ok_or_else(unsupported)?;
+            let mut slot = slot.stored_as(&counterpart.ty.inputs[argument]);
             if let Some((_, spec)) = specs.iter().rfind(|(number, _)| *number == argument) {
                 let unfit = |why| InputError::Unfit { func: name.into(), argument, ty: ty.clone(), why };
                 slot.pin(spec, &slots, max_bytes).map_err(unfit)?;
@@ -266,6 +269,7 @@ impl<'a> Maker<'a> {
             let safe = draft.safe_integers.filter(|_| !matches!(slot.element.lane(), Type::Float(_)));
             let fill = fill.or_else(|| draft.fill(number).cloned());
             let spacing = match draft.layout {
+                None if slot.ty.as_tensor().is_some() => Spacing::Even(0),
                 None => Spacing::Even((seed % 3 + number as u64) as i64 % 3),
                 // Every other style is that of all arguments.
                 Some(style) => Spacing::Style(style.saturating_add(if style < 16 {

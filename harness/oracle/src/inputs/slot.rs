@@ -19,6 +19,8 @@ pub(super) struct Slot {
     pub shape: Vec<Extent>,
     /// Strides and offset, if the type has a strided layout.
     pub layout: Option<(Vec<Extent>, Extent)>,
+    /// Whether the type leaves any of those open.
+    has_open_layout: bool,
     pub fill: Option<Fill>,
 }
 
@@ -64,25 +66,32 @@ impl Spacing {
 impl Slot {
     /// `cast` is the shape that the program expects of an unranked memref or tensor.
     pub fn new(supplier: Supplier, ty: &Type, cast: Option<&[Extent]>) -> Option<Self> {
-        let (element, shape, layout) = match ty {
-            Type::MemRef(memref) => {
-                let shape = memref.shape.as_deref().or(cast).unwrap_or(&[None]).to_vec();
-                let layout = match &memref.layout {
-                    Layout::Strided { strides, offset } => Some((strides.clone(), *offset)),
-                    _ => None,
-                };
-                (&memref.element, shape, layout)
+        let (element, shape) = match ty {
+            Type::MemRef(_) | Type::Tensor(_) => {
+                (ty.element()?, ty.shape().or(cast).unwrap_or(&[None]).to_vec())
             }
-            Type::Tensor(tensor) => (&tensor.element, ty.shape().or(cast).unwrap_or(&[None]).to_vec(), None),
-            Type::Vector(vector) => (&vector.element, vector.shape.iter().copied().map(Some).collect(), None),
-            Type::Complex(_) => (ty.lane(), vec![Some(2)], None),
-            _ => (ty, Vec::new(), None),
+            Type::Vector(vector) => (&vector.element, vector.shape.iter().copied().map(Some).collect()),
+            Type::Complex(_) => (ty.lane(), vec![Some(2)]),
+            _ => (ty, Vec::new()),
         };
         let lanes = ty
             .as_vector()
             .map(|vector| vector.shape.iter().fold(1_i64, |all, &size| all.saturating_mul(size)));
         element.lane().bits().filter(|_| lanes.is_none_or(|lanes| lanes <= MOST_LANES))?;
-        Some(Self { supplier, ty: ty.clone(), element: element.clone(), shape, layout, fill: None })
+        let (element, layout) = (element.clone(), None);
+        Some(
+            Self { supplier, ty: ty.clone(), element, shape, layout, has_open_layout: false, fill: None }
+                .stored_as(ty),
+        )
+    }
+
+    /// The slot with the layout of a type: its own, or that of the buffer which the target takes for a tensor.
+    pub fn stored_as(self, ty: &Type) -> Self {
+        let Some(Layout::Strided { strides, offset }) = ty.as_memref().map(|memref| &memref.layout) else {
+            return self;
+        };
+        let has_open_layout = strides.contains(&None) || offset.is_none();
+        Self { layout: Some((strides.clone(), *offset)), has_open_layout, ..self }
     }
 
     pub fn is_buffer(&self) -> bool {
@@ -91,9 +100,7 @@ impl Slot {
 
     /// Whether the type leaves any of the shape or layout open.
     fn is_dynamic(&self) -> bool {
-        let open_layout = matches!(self.ty.as_memref().map(|memref| &memref.layout),
-            Some(Layout::Strided { strides, offset }) if strides.contains(&None) || offset.is_none());
-        open_layout || self.is_buffer() && self.ty.shape().is_none_or(|shape| shape.contains(&None))
+        self.has_open_layout || self.is_buffer() && self.ty.shape().is_none_or(|shape| shape.contains(&None))
     }
 
     /// Fixes what `spec` asks for, or says why it cannot be.
@@ -101,7 +108,9 @@ impl Slot {
         if let Some(shape) = &spec.shape {
             self.pin_shape(shape)?;
         }
-        if spec.strides.is_some() || spec.offset.is_some() {
+        // Strides say nothing of a tensor that no buffer stands for.
+        let is_plain_tensor = self.ty.as_tensor().is_some() && self.layout.is_none();
+        if (spec.strides.is_some() || spec.offset.is_some()) && !is_plain_tensor {
             let (strides, offset) = self.layout.as_mut().ok_or("it has no strided layout")?;
             if spec.strides.as_ref().is_some_and(|wanted| !settle(strides, wanted)) {
                 return Err("it cannot have those strides".into());

@@ -162,7 +162,7 @@ pub(crate) fn elided(functions: &[(&str, &Func)]) -> Vec<(Text, Type)> {
     found
 }
 
-/// Each built-in stub that some functions call, with each type of scalar that it gives.
+/// Each built-in stub or clock that some functions call, with each type of scalar that it gives.
 pub(crate) fn stubs(
     program: &Interpreter<'_>,
     functions: &[(&str, &Func)],
@@ -180,7 +180,9 @@ pub(crate) fn stubs(
                 OpKind::Unknown(unknown) => &unknown.name,
                 _ => return,
             };
-            let Some(kind) = stubs.kind(name) else { return };
+            let Some(kind) = stubs.kind(name).or(stubs.is_clock(name).then_some(StubKind::Read)) else {
+                return;
+            };
             let handed = op
                 .operands
                 .iter()

@@ -3,6 +3,8 @@
 use affirun_interp::OpId;
 use affirun_ir::Type;
 use fastrand::Rng;
+use itertools::Itertools;
+use rustc_hash::FxHashMap;
 
 use super::dictionary::is_alike;
 use super::{Draft, Fill, Input, Maker, Pattern, Supplier};
@@ -29,6 +31,10 @@ pub(crate) const EXACT: Fill = Fill::Pattern(Pattern::Range(0, 4));
 
 /// The most values that a list of constants has in one input.
 const LISTED: usize = 48;
+/// How many cells are drawn from the constants, and from the ends of types, where one input has fewer.
+const REDRAWN_CELLS: u64 = 1536;
+/// How many cells of an input are searched for a number that was compared.
+const SEARCHED_CELLS: u64 = 1024;
 
 impl Maker<'_> {
     /// The draft with the contents that `fill` gives, from its type, to each input that is made up as data.
@@ -39,16 +45,21 @@ impl Maker<'_> {
     }
 
     /// The draft with these bits in single cells. A scalar has the position 0. What the user gave stays.
-    pub fn with_cells(&self, draft: &Draft, cells: impl IntoIterator<Item = (Supplier, u64, u64)>) -> Draft {
+    pub fn with_cells(&self, draft: &Draft, cells: &[(Supplier, u64, u64)]) -> Draft {
         let (inputs, mut draft) = (self.inputs(draft), draft.variant());
-        for (supplier, position, bits) in cells {
+        for &(ref supplier, position, bits) in cells {
             let Some(at) =
-                self.slots.iter().position(|slot| slot.supplier == supplier && slot.fill.is_none())
+                self.slots.iter().position(|slot| slot.supplier == *supplier && slot.fill.is_none())
             else {
                 continue;
             };
             if let Some(parameter) = self.parameters.iter().position(|it| it.is_scalar(at)) {
                 draft.values[parameter] = bits as i64;
+            } else if let own = cells.iter().filter(|cell| cell.0 == *supplier)
+                && !own.clone().map(|cell| cell.1).all_unique()
+            {
+                // One cell has a value for each call of a stub, and which call gives which is left to the seed.
+                draft.set(at, Fill::OneOf(own.map(|cell| cell.2).unique().collect()));
             } else {
                 let own = inputs.arguments.get(at).and_then(Input::array).map(|array| &array.fill);
                 let fill = draft.fill(at).or(own).cloned().unwrap_or(Fill::Constant(0));
@@ -77,10 +88,13 @@ impl Maker<'_> {
     /// The programs' constants, equal cells, and single cells that differ from all others.
     pub fn further_variants(&self, base: &Draft, suspects: &[i64]) -> Vec<Draft> {
         let whole = |number, ty: &Type| Number::whole(number).to(ty);
-        let mut drafts = vec![self.with_fills(base, |ty| match &self.constants.around(ty)[..] {
-            [] => Fill::Pattern(Pattern::Range(-2, 3)),
-            all => Fill::OneOf(all[..all.len().min(LISTED)].into()),
-        })];
+        let constants = |steps: &[i64]| {
+            self.with_fills(base, |ty| match &self.constants.around(ty, steps)[..] {
+                [] => Fill::Pattern(Pattern::Range(-2, 3)),
+                all => Fill::OneOf(all[..all.len().min(LISTED)].into()),
+            })
+        };
+        let mut drafts = vec![constants(&[0, 1, -1])];
         let patterns = [Pattern::Wide, Pattern::Iota, Pattern::Range(-2, 3)];
         drafts.extend(patterns.map(|pattern| self.with_fills(base, |_| Fill::Pattern(pattern))));
         for &position in suspects.iter().take(3).chain(&[-1, 0]) {
@@ -93,6 +107,10 @@ impl Maker<'_> {
             }));
         }
         drafts.extend([0, 1, -1].map(|all| self.with_fills(base, |ty| Fill::Constant(whole(all, ty)))));
+        // Few cells show few of a rule's values, and fewer of their combinations.
+        let rules = [constants(&[0]), self.with_fills(base, |_| Fill::Pattern(Pattern::Edges))];
+        let turns = REDRAWN_CELLS / self.inputs(base).cells().clamp(REDRAWN_CELLS / 48, REDRAWN_CELLS + 1);
+        drafts.extend((1..=turns).flat_map(|turn| rules.iter().map(move |draft| draft.redrawn(turn))));
         drafts
     }
 
@@ -144,13 +162,16 @@ impl Maker<'_> {
             2..6 => 1,
             _ => rng.usize(2..5),
         };
+        // A rule gives the same cells again under the same seed.
+        if rng.u8(..if changes == 0 { 1 } else { 4 }) == 0 {
+            draft = draft.redrawn(rng.u64(1..1000));
+        }
         for _ in 0..changes {
             match (rng.u8(..16), rng.choice(0..self.parameters.len()), rng.choice(&data)) {
                 (0..5, ..) if !exact && let Some((_, pair)) = rng.choice(&hints.comparisons) => {
                     self.satisfy(&mut draft, pair, rng);
                 }
                 (5, ..) if self.has_layouts() => draft.layout = Some(rng.u64(..)),
-                (6, ..) => draft.recipe.seed = draft.recipe.seed.wrapping_add(rng.u64(1..1000)),
                 (7, Some(at), _) => {
                     draft.values[at] =
                         draft.values[rng.usize(..draft.values.len())].saturating_add(rng.i64(-1..=1));
@@ -265,6 +286,26 @@ impl Maker<'_> {
                     drafts.extend(
                         [0, distance.signum() as i64].map(|steps| self.assign(draft, variable, &root, steps)),
                     );
+                }
+            }
+        }
+        drafts
+    }
+
+    /// Drafts in which a cell that was compared with another number holds that number.
+    pub fn substitute(&self, draft: &Draft, hints: &Hints) -> Vec<Draft> {
+        let (inputs, mut drafts) = (self.inputs(draft), Vec::new());
+        for (at, array) in self.data().filter_map(|at| Some((at, inputs.arguments.get(at)?.array()?))) {
+            let (ty, cells) = (self.lane(at), 0..array.len().min(SEARCHED_CELLS) as usize);
+            let positions: FxHashMap<u64, usize> = cells.rev().map(|cell| (array.cell(cell), cell)).collect();
+            for (_, [left, right]) in
+                hints.comparisons.iter().take(16).filter(|it| is_alike(it.1[0].ty(), ty))
+            {
+                for (from, to) in [(left, right), (right, left)] {
+                    let fill = positions
+                        .get(&from.to(ty))
+                        .map(|&cell| array.fill.clone().except(cell as i64, to.to(ty)));
+                    drafts.extend(fill.map(|fill| draft.with_fill(at, fill)));
                 }
             }
         }

@@ -71,22 +71,24 @@ impl<'a> Callees<'a> {
         self.each_kept(&mut body, helpers, |helpers, body, buffer, view| {
             helpers.print_buffer(body, buffer, view)
         })?;
+        let mut globals = Vec::new();
+        for global in
+            self.trial.module.globals().filter(|it| it.visibility == Visibility::Public && !it.constant)
+        {
+            let (ty, view) = (without_space(&global.ty), view_of(&global.ty)?);
+            let buffer =
+                body.value("global", format_args!("memref.get_global {} : {ty}", symbol(&global.name)));
+            let buffer = body.cast(&buffer, ty, &view);
+            helpers.print_buffer(&mut body, &buffer, &view);
+            globals.push((&global.name, buffer, view));
+        }
         body.end_line();
         if callee.kind != StubKind::Read {
             self.each_kept(&mut body, helpers, |helpers, body, buffer, view| {
                 helpers.overwrite(body, buffer, view, stream(Stream::Retained));
             })?;
-            for global in self
-                .trial
-                .module
-                .globals()
-                .filter(|global| global.visibility == Visibility::Public && !global.constant)
-            {
-                let (ty, view) = (without_space(&global.ty), view_of(&global.ty)?);
-                let buffer =
-                    body.value("global", format_args!("memref.get_global {} : {ty}", symbol(&global.name)));
-                let buffer = body.cast(&buffer, ty, &view);
-                helpers.overwrite(&mut body, &buffer, &view, stream(Stream::Global(&global.name)));
+            for (name, buffer, view) in globals {
+                helpers.overwrite(&mut body, &buffer, &view, stream(Stream::Global(name)));
             }
             for number in (0..inputs.len()).filter(|&number| callee.ty.inputs[number].as_tensor().is_none()) {
                 self.as_view(callee, number, &mut body, |body, buffer, view| {

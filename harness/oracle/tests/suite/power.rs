@@ -6,8 +6,8 @@ use std::{env, fs};
 
 use affirun_generate::{Features, Program};
 use affirun_ir::{
-    AffineExpr, AffineMap, AffineOp, Block, Compute, Flags, FloatPredicate, Func, IntPredicate, Literal,
-    Module, OpKind, Type, Visibility,
+    AffineExpr, AffineMap, AffineOp, Compute, Flags, FloatPredicate, Func, IntPredicate, Literal, Module,
+    OpKind, Type, Visibility,
 };
 use affirun_oracle::{Effort, Settings, Source, Verdict, compare};
 use fastrand::Rng;
@@ -47,7 +47,7 @@ fn mutate(func: &mut Func, kind: &str, rng: &mut Rng) -> Option<()> {
             op.results.iter().chain(op.regions.iter().flat_map(|it| &it.blocks).flat_map(|it| &it.arguments)),
         );
     });
-    let (block, at) = find(&mut func.body.blocks, &mut rng.usize(..count))?;
+    let (block, at) = func.body.find_mut(&mut rng.usize(..count))?;
     let (is_last, op) = (at + 1 == block.ops.len(), &mut block.ops[at]);
     match (kind, &mut op.kind) {
         ("bound", OpKind::Affine(AffineOp::For(range))) => {
@@ -98,24 +98,6 @@ fn mutate(func: &mut Func, kind: &str, rng: &mut Rng) -> Option<()> {
         _ => return None,
     }
     Some(())
-}
-
-/// The block of the op that `skip` others come before, and its place there.
-fn find<'a>(blocks: &'a mut [Block], skip: &mut usize) -> Option<(&'a mut Block, usize)> {
-    for block in blocks {
-        for at in 0..block.ops.len() {
-            let mut size = 0;
-            block.ops[at].walk(&mut |_| size += 1);
-            if *skip == 0 {
-                return Some((block, at));
-            } else if *skip < size {
-                *skip -= 1;
-                return block.ops[at].regions.iter_mut().find_map(|inner| find(&mut inner.blocks, skip));
-            }
-            *skip -= size;
-        }
-    }
-    None
 }
 
 /// A valid mutant of a small program that has something to observe, and the settings that check what changed.

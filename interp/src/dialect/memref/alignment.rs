@@ -43,9 +43,12 @@ impl<D: Domain> Machine<'_, D> {
         let known = self.memory.live(cells.allocation)?.alignment.max(cells.format.width().bytes.into());
         if alignment > known {
             self.note_open(Openness::Alignment);
+            // Nothing pairs the local buffers of two programs.
+            let owner = Some(self.memory.history(cells.allocation).0)
+                .filter(|owner| matches!(owner, Provenance::Argument(_) | Provenance::Global(_)));
             // A promise includes every lesser one.
             for power in known.ilog2() + 1..=alignment.ilog2() {
-                self.domain.take_liberty(Liberty::Alignment(cells.allocation, 1 << power));
+                self.take_liberty(Liberty::Alignment(owner.clone(), 1 << power));
             }
         }
         Ok((address as u64).is_multiple_of(alignment))

@@ -9,7 +9,7 @@ use affirun_ir::{Flags, Position};
 use indexmap::{IndexMap, IndexSet};
 use rustc_hash::{FxBuildHasher, FxHashSet};
 
-use super::{Content, Domain, Liberty, Operation, Supply, Symbols};
+use super::{Content, Domain, Operation, Supply, Symbols};
 use crate::format::Format;
 use crate::stop::{Fallible, Halt};
 use crate::{Limit, Openness};
@@ -91,7 +91,6 @@ pub(crate) struct Symbolic {
     pub schedule: Vec<bool>,
     pub path: Vec<Decision>,
     pub traps: Traps,
-    pub liberties: IndexSet<Liberty, FxBuildHasher>,
     /// The term that a run could not go on without.
     pub needed: Option<TermId>,
     /// Whether it is the target that runs.
@@ -250,10 +249,6 @@ impl Domain for Symbolic {
         };
         self.traps.entry(Trap { operation: None, operands: Operands::from_iter([condition]) }).or_insert(at);
         Ok(Some(holds))
-    }
-
-    fn take_liberty(&mut self, liberty: Liberty) {
-        self.liberties.insert(liberty);
     }
 
     fn open(&mut self, scalar: Expression, why: Openness) -> Expression {

@@ -142,4 +142,23 @@ impl Region {
     pub fn walk_mut(&mut self, visit: &mut impl FnMut(&mut Op)) {
         self.blocks.iter_mut().flat_map(|block| &mut block.ops).for_each(|op| op.walk_mut(visit));
     }
+
+    /// The block of the op that a walk meets after `skip` others, and its place there.
+    #[doc(hidden)]
+    pub fn find_mut(&mut self, skip: &mut usize) -> Option<(&mut Block, usize)> {
+        for block in &mut self.blocks {
+            for at in 0..block.ops.len() {
+                let mut size = 0;
+                block.ops[at].walk(&mut |_| size += 1);
+                if *skip == 0 {
+                    return Some((block, at));
+                } else if *skip < size {
+                    *skip -= 1;
+                    return block.ops[at].regions.iter_mut().find_map(|inner| inner.find_mut(skip));
+                }
+                *skip -= size;
+            }
+        }
+        None
+    }
 }
