@@ -12,6 +12,15 @@ pub struct Number {
 }
 
 impl Number {
+    pub(crate) fn of_real(real: f64) -> Self {
+        Self::new(&Type::F64, Some(real.to_bits()))
+    }
+
+    /// The nearest `f64`.
+    pub(crate) fn real(&self) -> f64 {
+        f64::from_bits(self.to(&Type::F64))
+    }
+
     /// A scalar with these zero-extended bits, or an undefined one.
     pub fn new(ty: &Type, bits: Option<u64>) -> Self {
         Self { ty: ty.clone(), bits }

@@ -2,7 +2,7 @@
 
 use std::ops::ControlFlow::{Break, Continue};
 
-use affirun_ir::Compute;
+use affirun_ir::{Compute, Layout};
 use rustc_hash::FxHashSet;
 
 use super::{Mismatch, Proof, compare};
@@ -279,7 +279,9 @@ impl<'a> Paths<'a> {
                 site.op.results.iter().map(|&it| program.functions[site.function].func.values.ty(it));
             types.any(|ty| {
                 let shape = ty.as_memref().map(|it| &it.shape).or(ty.as_tensor().map(|it| &it.shape));
+                let layout = ty.as_memref().map(|it| &it.layout);
                 shape.is_some_and(|shape| shape.as_ref().is_none_or(|sizes| sizes.contains(&None)))
+                    || matches!(layout, Some(Layout::Strided { strides, offset }) if strides.contains(&None) || offset.is_none())
             })
         });
     }

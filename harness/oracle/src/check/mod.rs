@@ -8,7 +8,6 @@ mod explain;
 mod freedom;
 mod json;
 mod pair;
-mod probe;
 mod proof;
 mod reach;
 mod render;
@@ -31,7 +30,10 @@ use trials::Trials;
 use crate::loops::Loops;
 use crate::run::entry;
 use crate::settings::unused_arg;
-use crate::{Settings, Verdict};
+use crate::{Effort, Settings, Spec, Verdict};
+
+/// The shapes that unranked arguments are given, after the one that the program suggests.
+const OTHER_RANKS: [&[i64]; 4] = [&[], &[3, 5], &[2, 3, 4], &[2, 3, 4, 5]];
 
 /// Compares two verified modules: does each public function of the target refine that of the source?
 pub fn compare(source: &Module, target: &Module, settings: &Settings) -> Report {
@@ -60,17 +62,13 @@ fn examine_fixed<C>(source_module: &Module, target_module: &Module, settings: &S
     let (loops, mut reports) = (Loops::of(&source), Vec::with_capacity(functions.len()));
     let changed = changed_constant(&source, &target);
     for (name, func) in functions {
-        let (settings, doubtful) = (&*settings.for_function(&loops, func), |doubt| {
-            FunctionReport::new(name, Conclusion::Inconclusive(doubt))
-        });
+        let settings = &*settings.for_function(&loops, func);
         let pair = Pair { source: &source, target: &target, loops: &loops, settings };
         let counterpart = counterparts.get(name).filter(|counterpart| can_stand_for(counterpart, func));
-        let mut report =
-            match counterpart.map(|&other| settings.maker(name, &[(&source, func), (&target, other)])) {
-                Some(Ok(maker)) => Trials::new(pair, name, func, maker).conclude(),
-                Some(Err(error)) => doubtful(Doubt::BadInput(error)),
-                None => doubtful(Doubt::SignatureChanged),
-            };
+        let mut report = match counterpart {
+            Some(other) => examine_function(pair, name, [func, other]),
+            None => FunctionReport::new(name, Conclusion::Inconclusive(Doubt::SignatureChanged)),
+        };
         if let (Some(name), Verdict::Agree) = (&changed, report.verdict()) {
             report.conclusion = Conclusion::Inconclusive(Doubt::Constant(name.clone()));
         }
@@ -81,6 +79,38 @@ fn examine_fixed<C>(source_module: &Module, target_module: &Module, settings: &S
         }
     }
     Report { failure: None, functions: reports }
+}
+
+/// Compares one function, and looks for a fault at other ranks too if it has unranked arguments.
+fn examine_function(pair: Pair<'_>, name: &str, [func, counterpart]: [&Func; 2]) -> FunctionReport {
+    let conclude = |settings: &Settings| match settings
+        .maker(name, &[(pair.source, func), (pair.target, counterpart)])
+    {
+        Ok(maker) => Trials::new(Pair { settings, ..pair }, name, func, maker).conclude(),
+        Err(error) => FunctionReport::new(name, Conclusion::Inconclusive(Doubt::BadInput(error))),
+    };
+    let report = conclude(pair.settings);
+    let is_open = |&argument: &usize| {
+        let ty = &func.ty.inputs[argument];
+        matches!(ty, Type::MemRef(_) | Type::Tensor(_))
+            && ty.shape().is_none()
+            && pair.settings.args.iter().all(|it| it.0 != argument)
+    };
+    let unranked = Vec::from_iter((0..func.ty.inputs.len()).filter(is_open));
+    if unranked.is_empty() || report.verdict() != Verdict::Agree || pair.settings.effort != Effort::Adaptive {
+        return report;
+    }
+    let at_rank = |shape: &[i64]| {
+        let mut settings =
+            Settings { prove: false, effort: Effort::Quick, trials: 4, ..pair.settings.clone() };
+        settings.args.extend(unranked.iter().map(|&argument| (argument, Spec::random(shape))));
+        conclude(&settings)
+    };
+    OTHER_RANKS
+        .into_iter()
+        .map(at_rank)
+        .find(|report| report.verdict() == Verdict::Miscompile)
+        .unwrap_or(report)
 }
 
 /// Whether the target has the source's signature, but for tensors that have become buffers.

@@ -31,7 +31,7 @@ pub enum Fixed {
     Layout(usize),
     /// Which buffer arguments overlap, and how.
     Overlap,
-    /// The sizes that the types of what stubs return leave open.
+    /// The sizes and strides that the types of what stubs return leave open.
     StubSizes,
     /// What scalable vectors are multiplied by.
     VScale,
@@ -43,7 +43,7 @@ impl fmt::Display for Fixed {
             Self::Value(argument) => write!(f, "argument {argument}"),
             Self::Layout(argument) => write!(f, "the shape and layout of argument {argument}"),
             Self::Overlap => f.write_str("the overlap of buffers"),
-            Self::StubSizes => f.write_str("the sizes of what stubs return"),
+            Self::StubSizes => f.write_str("the shape and layout of what stubs return"),
             Self::VScale => f.write_str("vscale"),
         }
     }

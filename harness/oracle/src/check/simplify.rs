@@ -82,8 +82,10 @@ impl Simplifier<'_, '_> {
     fn shrink_sizes(&mut self) {
         let count = self.draft.values().len();
         for size in 1..=4 {
-            let (total, small) =
-                (self.draft.magnitude(), self.trials.maker.with_size(&self.draft, &vec![true; count], size));
+            let (total, small) = (
+                self.draft.magnitude(),
+                self.trials.maker.with_sizes(&self.draft, &[(&vec![true; count], size)]),
+            );
             if self.offer(small, |draft| draft.magnitude() < total) {
                 return;
             }

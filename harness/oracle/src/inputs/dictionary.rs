@@ -5,12 +5,15 @@ use std::ops::Range;
 
 use affirun_ir::{FloatType, Type};
 use fastrand::Rng;
+use itertools::Itertools;
 
 use super::Constants;
 use crate::number::{Number, beside, truncate};
 
 /// The widths at whose ends a value that was narrowed on its way breaks, as signed and as unsigned.
 const ENDS: [u32; 8] = [7, 8, 15, 16, 31, 32, 63, 64];
+/// The binary digits of `bf16`, `f16`, `f32` and `f64`.
+const PRECISIONS: [u32; 4] = [8, 11, 24, 53];
 
 /// A number at an end of its own type or of a narrower one, or a tie of rounding. `noise` chooses it.
 pub(super) fn edge(ty: &Type, noise: u64) -> u64 {
@@ -19,6 +22,10 @@ pub(super) fn edge(ty: &Type, noise: u64) -> u64 {
     let &Type::Float(own) = ty else {
         let width = ty.bits().unwrap_or(64);
         let ends = ENDS.iter().filter(|&&end| end < width - 1).count();
+        // A tie between two floats, which a conversion in two steps rounds the wrong way.
+        if let Some(digits) = PRECISIONS.get(choice >> 16 & 15).filter(|&digits| digits + 3 < width) {
+            return truncate((1_i64 << (width - 2)) + (1 << (width - 2 - digits)) + step, width);
+        }
         let power = ENDS[..ends].get(choice % (ends + 2)).copied();
         let power = power.unwrap_or(if choice % (ends + 2) == ends { width - 1 } else { 0 });
         let number = (1_i64 << power).wrapping_add(step);
@@ -56,6 +63,24 @@ impl Constants {
         all.sort_unstable();
         all.dedup();
         all
+    }
+
+    /// The few values of a type that break the most rewrites, and some of the constants.
+    pub(super) fn corners(&self, ty: &Type) -> Vec<u64> {
+        let (width, mut all) = (ty.bits().unwrap_or(64), self.around(ty, &[0]));
+        all.truncate(4);
+        match ty {
+            Type::Float(format) => {
+                all.extend(
+                    [0.0, -0.0, 1.0, -1.0, f64::INFINITY, f64::NEG_INFINITY, f64::NAN]
+                        .map(|it| format.encode(it)),
+                );
+            }
+            _ => all.extend(
+                [0, 1, -1, i64::MIN >> (64 - width), i64::MAX >> (64 - width)].map(|it| truncate(it, width)),
+            ),
+        }
+        all.into_iter().unique().collect()
     }
 
     /// A scalar that may well be special to the programs.

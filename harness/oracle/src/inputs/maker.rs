@@ -194,6 +194,11 @@ impl<'a> Maker<'a> {
         })
     }
 
+    /// Whether the parameter of this number may be a size, a bound or a subscript.
+    pub(super) fn is_size(&self, at: usize) -> bool {
+        self.parameters[at].dimension.is_some() || self.measures[self.parameters[at].argument]
+    }
+
     /// The type of a slot's scalars.
     pub(super) fn lane(&self, at: usize) -> &Type {
         self.slots[at].element.lane()

@@ -1,5 +1,6 @@
 //! The inputs of a run: those that a user asks for, and those that are made up.
 
+mod aim;
 mod dictionary;
 mod draft;
 mod fill;
@@ -19,6 +20,7 @@ use std::num::NonZeroU32;
 
 use affirun_interp::{Argument, Environment, Run};
 use affirun_ir::{Module, Text, Type};
+pub(crate) use aim::{Comparison, Hints, Site};
 pub(crate) use draft::Draft;
 use fill::Fill;
 pub(crate) use maker::{Conditioning, Maker};
@@ -29,7 +31,7 @@ pub(crate) use recipe::Recipe;
 pub use spec::Spec;
 use survey::Constants;
 pub(crate) use survey::{elided, globals, is_steered, reachable, returns_constants};
-pub(crate) use vary::{EXACT, Hints};
+pub(crate) use vary::EXACT;
 
 use crate::number::{Number, joined};
 

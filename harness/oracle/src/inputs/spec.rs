@@ -28,6 +28,17 @@ pub(super) enum Contents {
     Except(Box<Self>, Vec<(i64, String)>),
 }
 
+impl Spec {
+    pub(crate) fn random(shape: &[i64]) -> Self {
+        Self {
+            shape: Some(shape.into()),
+            strides: None,
+            offset: None,
+            contents: Contents::Pattern(Pattern::Random),
+        }
+    }
+}
+
 impl FromStr for Spec {
     type Err = InputError;
 

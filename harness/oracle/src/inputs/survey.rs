@@ -270,9 +270,8 @@ impl Constants {
                 let lanes = ty.as_vector().into_iter().flat_map(|vector| &vector.shape);
                 let sizes = ty.shape().into_iter().flatten().flatten();
                 // A count that passes through a narrow type breaks past the last whole number of that.
-                let ends: &[i64] = match ty.lane() {
-                    Type::Int(8) => &[128],
-                    Type::Int(16) => &[1 << 15, 1 << 16],
+                let ends: &[i64] = match *ty.lane() {
+                    Type::Int(width @ 4..=20) => &[1 << (width - 1), 1 << width],
                     Type::Float(FloatType::F16) => &[2048],
                     _ => &[],
                 };

@@ -1,30 +1,11 @@
 //! Inputs that are made from earlier ones: for one kind of fault each, at random, and simpler.
 
-use affirun_interp::OpId;
 use affirun_ir::Type;
 use fastrand::Rng;
 use itertools::Itertools;
-use rustc_hash::FxHashMap;
 
-use super::dictionary::is_alike;
-use super::{Draft, Fill, Input, Maker, Pattern, Supplier};
-use crate::number::{Number, beside};
-
-/// What watching a run suggests for the next.
-#[derive(Clone, Default)]
-pub(crate) struct Hints {
-    /// Numbers that were compared with each other, by the side, op and part of the op that did.
-    pub comparisons: Vec<((usize, OpId, usize), [Number; 2])>,
-    /// The positions of cells that the two programs do not read equally often.
-    pub cells: Vec<i64>,
-}
-
-/// A parameter or a slot, by its number.
-#[derive(Clone, Copy)]
-enum Variable {
-    Parameter(usize),
-    Slot(usize),
-}
+use super::{Array, Draft, Fill, Hints, Input, Maker, Pattern, Supplier};
+use crate::number::Number;
 
 /// Exact data: whole numbers so small that sums and products of them need no rounding.
 pub(crate) const EXACT: Fill = Fill::Pattern(Pattern::Range(0, 4));
@@ -33,8 +14,6 @@ pub(crate) const EXACT: Fill = Fill::Pattern(Pattern::Range(0, 4));
 const LISTED: usize = 48;
 /// How many cells are drawn from the constants, and from the ends of types, where one input has fewer.
 const REDRAWN_CELLS: u64 = 1536;
-/// How many cells of an input are searched for a number that was compared.
-const SEARCHED_CELLS: u64 = 1024;
 
 impl Maker<'_> {
     /// The draft with the contents that `fill` gives, from its type, to each input that is made up as data.
@@ -97,10 +76,20 @@ impl Maker<'_> {
         let mut drafts = vec![constants(&[0, 1, -1])];
         let patterns = [Pattern::Wide, Pattern::Iota, Pattern::Range(-2, 3)];
         drafts.extend(patterns.map(|pattern| self.with_fills(base, |_| Fill::Pattern(pattern))));
+        let ones = self.with_fills(base, |ty| Fill::Constant(whole(1, ty)));
         for &position in suspects.iter().take(3).chain(&[-1, 0]) {
             drafts.extend([(1, 100), (1, 0), (0, 1), (1, -100)].map(|(rest, one)| {
                 self.with_fills(base, |ty| Fill::Constant(whole(rest, ty)).except(position, whole(one, ty)))
             }));
+            // All inputs are equal or in order but for one cell, or that cell alone equals the other inputs.
+            let buffers = self.data().filter(|&at| self.slots[at].is_buffer()).take(2);
+            for (at, [rest, one]) in buffers.cartesian_product([[1, 2], [2, 1]]) {
+                let [rest, one] = [rest, one].map(|number| whole(number, self.lane(at)));
+                drafts.push(ones.with_fill(at, Fill::Constant(rest).except(position, one)));
+            }
+            drafts.push(
+                self.with_fills(base, |ty| Fill::Pattern(Pattern::Iota).except(position, whole(2, ty))),
+            );
             drafts.push(self.with_fills(base, |ty| {
                 let one = if let Type::Float(format) = ty { format.encode(f64::NAN) } else { whole(-1, ty) };
                 Fill::Pattern(Pattern::Positive).except(position, one)
@@ -109,7 +98,14 @@ impl Maker<'_> {
         drafts.extend([0, 1, -1].map(|all| self.with_fills(base, |ty| Fill::Constant(whole(all, ty)))));
         // Few cells show few of a rule's values, and fewer of their combinations.
         let rules = [constants(&[0]), self.with_fills(base, |_| Fill::Pattern(Pattern::Edges))];
-        let turns = REDRAWN_CELLS / self.inputs(base).cells().clamp(REDRAWN_CELLS / 48, REDRAWN_CELLS + 1);
+        let cells = self
+            .inputs(base)
+            .arguments
+            .iter()
+            .filter_map(Input::array)
+            .map(Array::len)
+            .fold(0, u64::saturating_add);
+        let turns = REDRAWN_CELLS / cells.clamp(REDRAWN_CELLS / 48, REDRAWN_CELLS + 1);
         drafts.extend((1..=turns).flat_map(|turn| rules.iter().map(move |draft| draft.redrawn(turn))));
         drafts
     }
@@ -136,12 +132,23 @@ impl Maker<'_> {
         sets
     }
 
-    /// The draft with one size for a set of parameters, and the others small.
-    pub fn with_size(&self, base: &Draft, large: &[bool], size: i64) -> Draft {
-        let mut draft = base.variant();
-        for (value, &is_large) in draft.values.iter_mut().zip(large) {
-            *value = if is_large { size } else { (*value).min(2 + value.rem_euclid(2)) };
-        }
+    /// The parameters in sets of equal value. Those may have to stay equal.
+    pub fn classes(&self, base: &Draft) -> Vec<Vec<bool>> {
+        let values = &base.values;
+        values
+            .iter()
+            .unique()
+            .take(8)
+            .map(|value| values.iter().map(|other| other == value).collect())
+            .collect()
+    }
+
+    /// The draft with a size for each of some sets of parameters, and the others small.
+    pub fn with_sizes(&self, base: &Draft, sizes: &[(&[bool], i64)]) -> Draft {
+        let mut draft = base.with_values(|at, value| match sizes.iter().find(|(set, _)| set[at]) {
+            Some(&(_, size)) => size,
+            None => value.min(2 + value.rem_euclid(2)),
+        });
         self.confine(&mut draft);
         draft
     }
@@ -168,8 +175,8 @@ impl Maker<'_> {
         }
         for _ in 0..changes {
             match (rng.u8(..16), rng.choice(0..self.parameters.len()), rng.choice(&data)) {
-                (0..5, ..) if !exact && let Some((_, pair)) = rng.choice(&hints.comparisons) => {
-                    self.satisfy(&mut draft, pair, rng);
+                (0..5, ..) if !exact && let Some(comparison) = rng.choice(&hints.comparisons) => {
+                    self.satisfy(&mut draft, &comparison.pair, rng);
                 }
                 (5, ..) if self.has_layouts() => draft.layout = Some(rng.u64(..)),
                 (7, Some(at), _) => {
@@ -192,11 +199,10 @@ impl Maker<'_> {
     }
 
     fn draw_parameter(&self, at: usize, is_moderate: bool, rng: &mut Rng) -> i64 {
-        let parameter = self.parameters[at];
-        match parameter.dimension.is_some() || self.measures[parameter.argument] {
+        match self.is_size(at) {
             _ if is_moderate => self.constants.draw_size(rng).clamp(-300, 300),
             true => self.constants.draw_size(rng),
-            false => self.constants.draw(self.lane(parameter.argument), rng) as i64,
+            false => self.constants.draw(self.lane(self.parameters[at].argument), rng) as i64,
         }
     }
 
@@ -219,97 +225,6 @@ impl Maker<'_> {
                 [Special, Edges, Edges, Wide, Random, Positive, Iota, Range(-2, 3)][rng.usize(..8)],
             ),
         }
-    }
-
-    /// What a draft leaves to choose, each with its value if it has only one.
-    fn variables(&self, draft: &Draft) -> Vec<(Variable, Option<Number>)> {
-        let inputs = self.inputs(draft);
-        let parameters = draft
-            .values
-            .iter()
-            .enumerate()
-            .map(|(at, &value)| (Variable::Parameter(at), Some(Number::whole(value))));
-        let slots = self.data().map(|at| match (inputs.arguments.get(at), draft.fill(at)) {
-            (Some(Input::Scalar(number)), _) => (Variable::Slot(at), Some(number.clone())),
-            (_, Some(&Fill::Constant(bits))) => {
-                (Variable::Slot(at), Some(Number::new(self.lane(at), Some(bits))))
-            }
-            _ => (Variable::Slot(at), None),
-        });
-        parameters.chain(slots).collect()
-    }
-
-    /// The draft with a variable so many steps from a number.
-    fn assign(&self, draft: &Draft, variable: Variable, number: &Number, steps: i64) -> Draft {
-        let mut draft = draft.variant();
-        match variable {
-            Variable::Parameter(at) => {
-                draft.values[at] = (number.to(&Type::Index) as i64).wrapping_add(steps)
-            }
-            Variable::Slot(at) => {
-                draft.set(at, Fill::Constant(beside(self.lane(at), number.to(self.lane(at)), steps)))
-            }
-        }
-        self.confine(&mut draft);
-        draft
-    }
-
-    /// Puts one of two numbers that were compared where the other is an input, or else anywhere.
-    fn satisfy(&self, draft: &mut Draft, pair: &[Number; 2], rng: &mut Rng) {
-        let (from, to) = if rng.u8(..4) == 0 { (&pair[1], &pair[0]) } else { (&pair[0], &pair[1]) };
-        let all = self.variables(draft);
-        let is_it =
-            |number: &Number| is_alike(number.ty(), from.ty()) && number.to(from.ty()) == from.to(from.ty());
-        let equal: Vec<_> = all.iter().filter(|(_, value)| value.as_ref().is_some_and(is_it)).collect();
-        if let Some(&(variable, _)) = rng.choice(equal).or_else(|| rng.choice(&all)) {
-            *draft = self.assign(draft, variable, to, [0, 0, 0, 0, 1, -1][rng.usize(..6)]);
-        }
-    }
-
-    /// Drafts that bring a comparison to equality or just past it, if it is linear in one variable.
-    /// `watch` gives the hints of another draft, from which each slope is measured.
-    pub fn solve(&self, draft: &Draft, hints: &Hints, mut watch: impl FnMut(&Draft) -> Hints) -> Vec<Draft> {
-        let real = |number: &Number| f64::from_bits(number.to(&Type::F64));
-        let gap = |[left, right]: &[Number; 2]| real(left) - real(right);
-        let number = |real: f64| Number::new(&Type::F64, Some(real.to_bits()));
-        let variables = self.variables(draft).into_iter().filter(|_| !hints.comparisons.is_empty());
-        let mut drafts = Vec::new();
-        for (variable, value) in variables.filter_map(|(variable, value)| Some((variable, value?))).take(12) {
-            let moved = watch(&self.assign(draft, variable, &number(real(&value) + 1.0), 0));
-            for (site, pair) in hints.comparisons.iter().take(64) {
-                let Some((_, next)) = moved.comparisons.iter().find(|other| other.0 == *site) else {
-                    continue;
-                };
-                let distance = -gap(pair) / (gap(next) - gap(pair));
-                if distance.is_finite() && distance != 0.0 {
-                    let root = number(real(&value) + distance);
-                    drafts.extend(
-                        [0, distance.signum() as i64].map(|steps| self.assign(draft, variable, &root, steps)),
-                    );
-                }
-            }
-        }
-        drafts
-    }
-
-    /// Drafts in which a cell that was compared with another number holds that number.
-    pub fn substitute(&self, draft: &Draft, hints: &Hints) -> Vec<Draft> {
-        let (inputs, mut drafts) = (self.inputs(draft), Vec::new());
-        for (at, array) in self.data().filter_map(|at| Some((at, inputs.arguments.get(at)?.array()?))) {
-            let (ty, cells) = (self.lane(at), 0..array.len().min(SEARCHED_CELLS) as usize);
-            let positions: FxHashMap<u64, usize> = cells.rev().map(|cell| (array.cell(cell), cell)).collect();
-            for (_, [left, right]) in
-                hints.comparisons.iter().take(16).filter(|it| is_alike(it.1[0].ty(), ty))
-            {
-                for (from, to) in [(left, right), (right, left)] {
-                    let fill = positions
-                        .get(&from.to(ty))
-                        .map(|&cell| array.fill.clone().except(cell as i64, to.to(ty)));
-                    drafts.extend(fill.map(|fill| draft.with_fill(at, fill)));
-                }
-            }
-        }
-        drafts
     }
 
     /// The draft with all data in whole numbers from one range. What stubs give of themselves is simple enough.

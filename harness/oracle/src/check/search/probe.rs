@@ -1,12 +1,11 @@
 //! What a run compares and reads, as hints for the next input.
 
-use affirun_interp::{Access, Observer, OpId, Place, Provenance};
+use affirun_interp::{Access, Observer, OpId, Place, Provenance, Reason};
 use affirun_ir::{AffineExpr, AffineOp, CfOp, Compute, OpKind, ScfOp, Type, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::pair::Pair;
-use crate::Inputs;
-use crate::inputs::Hints;
+use crate::check::pair::Pair;
+use crate::inputs::{Comparison, Draft, Hints, Maker, Site};
 use crate::number::Number;
 
 /// How many plain steps a watched one costs.
@@ -16,55 +15,90 @@ const SLOWDOWN: u64 = 12;
 #[derive(Default)]
 pub(super) struct Probe {
     ways: FxHashSet<(usize, OpId, u64)>,
+    /// The orders of magnitude of each loop's trips in a run.
+    lengths: FxHashSet<(usize, OpId, u32)>,
 }
+
+/// The way of a loop that has a second trip.
+const REPEATS: u64 = 4;
 
 /// The observer of one run.
 struct Watcher<'a> {
     side: usize,
     ways: &'a mut FxHashSet<(usize, OpId, u64)>,
-    /// For each comparison, the closest two numbers that were not equal, and their distance.
-    closest: &'a mut FxHashMap<(usize, OpId, usize), (f64, [Number; 2])>,
+    /// Each comparison, with its distance from equality.
+    closest: &'a mut FxHashMap<Site, (f64, Comparison)>,
     /// How often each side read each cell of an argument or global.
     reads: &'a mut FxHashMap<(Provenance, i64), [u32; 2]>,
-    trips: FxHashMap<OpId, u64>,
+    /// Each loop's trips in all, and since it was last entered.
+    trips: FxHashMap<OpId, [u64; 2]>,
 }
 
 impl Probe {
-    /// Runs both programs for about `steps`, gives their hints, adds to `cost`, and says whether some op went a new way.
-    pub fn watch(&mut self, pair: Pair<'_>, inputs: &Inputs, steps: u64, cost: &mut u64) -> (Hints, bool) {
-        let (arguments, mut limits, known) = (inputs.to_arguments(), pair.settings.limits, self.ways.len());
+    /// How many ways have been seen.
+    pub fn ways(&self) -> usize {
+        self.ways.len()
+    }
+
+    /// How many ways and lengths of loops have been seen.
+    pub fn coverage(&self) -> usize {
+        self.ways.len() + self.lengths.len()
+    }
+
+    /// Runs both programs for about `steps` on a draft, whose buffers grow as they must, and adds to `cost`.
+    /// There are no hints from a source that takes longer.
+    pub fn watch(
+        &mut self,
+        pair: Pair<'_>,
+        maker: &Maker,
+        draft: &mut Draft,
+        steps: u64,
+        cost: &mut u64,
+    ) -> Option<Hints> {
+        let mut limits = pair.settings.limits;
         limits.steps = limits.steps.min(steps.saturating_mul(2));
-        let run = pair.settings.run(inputs, &arguments).limits(limits).without_trace();
+        let (inputs, arguments) = loop {
+            let inputs = maker.inputs(draft);
+            let arguments = inputs.to_arguments();
+            let run = pair.source.run(&pair.settings.run(&inputs, &arguments).limits(limits).without_trace());
+            *cost += run.steps + 1000;
+            match run.stop.map(|stop| stop.reason) {
+                Some(Reason::Limit(_)) => return None,
+                Some(reason) if maker.make_room(draft, &reason) => {}
+                _ => break (inputs, arguments),
+            }
+        };
+        let run = pair.settings.run(&inputs, &arguments).limits(limits).without_trace();
         let (mut closest, mut reads) = (FxHashMap::default(), FxHashMap::default());
         for (side, program) in [pair.source, pair.target].into_iter().enumerate() {
             let (ways, closest, reads) = (&mut self.ways, &mut closest, &mut reads);
             let mut watcher = Watcher { side, ways, closest, reads, trips: FxHashMap::default() };
             *cost += SLOWDOWN * program.observe(&run, &mut watcher).steps + 1000;
-            let Watcher { ways, trips, .. } = watcher;
-            ways.extend(trips.into_iter().map(|(op, trips)| (side, op, trips.ilog2().min(6).into())));
+            self.lengths
+                .extend(watcher.trips.into_iter().map(|(op, [trips, _])| (side, op, trips.ilog2().min(6))));
         }
         // A cell that one side never reads is the likeliest.
         let mut cells: Vec<_> = reads.into_iter().filter(|(_, [ours, theirs])| ours != theirs).collect();
         cells.sort_by_key(|((_, position), counts)| (!counts.contains(&0), *position));
         let cells = cells.into_iter().take(16).map(|((_, position), _)| position).collect();
-        let comparisons = closest.into_iter().map(|(site, (_, pair))| (site, pair)).collect();
-        (Hints { comparisons, cells }, self.ways.len() > known)
+        Some(Hints { comparisons: closest.into_values().map(|(_, comparison)| comparison).collect(), cells })
     }
 }
 
 impl Watcher<'_> {
-    /// Notes the `part`th comparison of an op, and gives how it came out.
-    fn compare(&mut self, op: OpId, part: usize, pair: [Number; 2]) -> u64 {
-        let [left, right] = pair.each_ref().map(|number| f64::from_bits(number.to(&Type::F64)));
+    /// Notes a comparison, and gives how it came out.
+    fn compare(&mut self, comparison: Comparison) -> u64 {
+        let pair = &comparison.pair;
+        let [left, right] = pair.each_ref().map(Number::real);
         let distance = if pair[0] == pair[1] { f64::MAX } else { (left - right).abs().min(f64::MAX) };
-        let closest = self.closest.entry((self.side, op, part)).or_insert_with(|| (distance, pair.clone()));
+        let closest = self.closest.entry(comparison.site).or_insert_with(|| (distance, comparison.clone()));
         let way = if pair[0] == pair[1] {
             0
         } else {
             left.partial_cmp(&right).map_or(1, |order| 2 + u64::from(order.is_lt()))
         };
         if distance < closest.0 {
-            *closest = (distance, pair);
+            *closest = (distance, comparison);
         }
         way
     }
@@ -74,6 +108,9 @@ impl Observer for Watcher<'_> {
     fn op(&mut self, place: &Place<'_>) {
         use Compute::*;
         let (id, op) = (place.id(), place.op());
+        if !op.regions.is_empty() {
+            self.trips.entry(id).and_modify(|trips| trips[1] = 0);
+        }
         let number = |value: Value| {
             let ty = place.func().values.ty(value).lane();
             ty.bits().and(place.bits(value)).map(|bits| Number::new(ty, Some(bits)))
@@ -122,15 +159,20 @@ impl Observer for Watcher<'_> {
             OpKind::Cf(CfOp::Switch(switch)) => cases(&mut switch.cases.iter().map(|case| case.0 as i64)),
             _ => return,
         };
-        let way = pairs
-            .into_iter()
-            .enumerate()
-            .fold(0_u64, |ways, (part, pair)| ways.rotate_left(2) ^ self.compare(id, part, pair));
+        let (side, is_bound) =
+            (self.side, matches!(op.kind, OpKind::Affine(AffineOp::For(_)) | OpKind::Scf(ScfOp::For { .. })));
+        let way = pairs.into_iter().enumerate().fold(0_u64, |ways, (part, pair)| {
+            ways.rotate_left(2) ^ self.compare(Comparison { site: (side, id, part), pair, is_bound })
+        });
         self.ways.insert((self.side, id, way.wrapping_add(8)));
     }
 
     fn iteration(&mut self, place: &Place<'_>) {
-        *self.trips.entry(place.id()).or_default() += 1;
+        let trips = self.trips.entry(place.id()).or_default();
+        *trips = trips.map(|count| count + 1);
+        if trips[1] == 2 {
+            self.ways.insert((self.side, place.id(), REPEATS));
+        }
     }
 
     fn access(&mut self, access: &Access<'_>, _: &Place<'_>) {
