@@ -108,8 +108,8 @@ pub struct Event {
 impl Event {
     /// What [`Observed::Event`](crate::Observed::Event) numbers: the operands, and then the public globals.
     #[doc(hidden)]
-    pub fn input(&self, number: usize) -> Option<&Datum> {
-        self.operands.get(number).or_else(|| self.globals.get(number - self.operands.len()))
+    pub fn inputs(&self) -> impl Iterator<Item = &Datum> {
+        self.operands.iter().chain(&self.globals)
     }
 }
 
@@ -210,7 +210,7 @@ impl Execution {
         };
         let event = |event: &Event| SeenEvent {
             name: event.name.clone(),
-            operands: event.operands.iter().chain(&event.globals).map(see).collect(),
+            operands: event.inputs().map(see).collect(),
             globals: event.globals.len(),
             overlaps: event.overlaps.clone(),
             attributes: event.attributes.clone(),

@@ -145,7 +145,7 @@ impl<'a> Grid<'a> {
 fn datum(subject: &Subject, outcome: &Outcome) -> Option<Datum> {
     match *subject {
         Subject::Result(number) => outcome.results.get(number).cloned(),
-        Subject::Operand { event, operand, .. } => outcome.trace.get(event)?.input(operand).cloned(),
+        Subject::Operand { event, operand, .. } => outcome.trace.get(event)?.inputs().nth(operand).cloned(),
         _ => subject.buffer(outcome).cloned().map(Datum::Buffer),
     }
 }

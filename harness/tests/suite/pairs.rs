@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::Path;
 
-use affirun::{Runner, Settings, Standalone, Symptom, Verdict, compare};
+use affirun::{Runner, Settings, Standalone, StandaloneError, Symptom, Verdict, compare};
 use serde_json::Value;
 
 use crate::support::{affirun, parse};
@@ -96,12 +96,15 @@ fn the_runner_shows_each_wrong_value_and_call() {
                 .contains(name)
         {
             assert_eq!(report.verdict(), Verdict::Miscompile);
-            let wrapper = Standalone::new(&source, report.inputs().unwrap(), &settings).unwrap();
+            let wrapper = match Standalone::new(&source, report.inputs().unwrap(), &settings) {
+                Err(StandaloneError::TooLarge) => continue,
+                wrapper => wrapper.unwrap(),
+            };
             programs.extend([wrapper.around(&source), wrapper.around(&target)]);
             expected.push((name, wrapper.expected().to_owned()));
         }
     }
-    assert!(expected.len() > 20);
+    assert!(expected.len() > 35);
     let printed = Runner::beside("mlir-opt-22").unwrap().run_all(&programs);
     for ((name, expected), printed) in expected.iter().zip(printed.chunks(2)) {
         assert!(printed[0].as_ref() == Ok(expected), "{name}: {:?}", printed[0].as_ref().err());

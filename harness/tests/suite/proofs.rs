@@ -52,7 +52,10 @@ fn a_proof_names_what_stayed_fixed() {
 
     let stubbed =
         "func.func @f() -> memref<?xi8> { %m = \"x.get\"() : () -> memref<?xi8>\nreturn %m : memref<?xi8> }";
-    assert_eq!(itself(stubbed, &[])["functions"][0]["fixed"], json!(["the sizes of what stubs return"]));
+    assert_eq!(
+        itself(stubbed, &[])["functions"][0]["fixed"],
+        json!(["the shape and layout of what stubs return"])
+    );
 }
 
 #[test]

@@ -258,7 +258,7 @@ impl Subject {
             Observed::Global { name, .. } => Self::Global(name),
             Observed::Event { event, operand, .. } => {
                 let call = &run.trace[event];
-                let global = match call.input(operand).and_then(Datum::as_buffer).map(Buffer::source) {
+                let global = match call.inputs().nth(operand).and_then(Datum::as_buffer).map(Buffer::source) {
                     Some(Provenance::Global(name)) if operand >= call.operands.len() => Some(name.clone()),
                     _ => None,
                 };
@@ -276,7 +276,9 @@ impl Subject {
             Self::Global(name) => {
                 outcome.globals.iter().find(|(other, _)| other == name).map(|(_, buffer)| buffer)
             }
-            Self::Operand { event, operand, .. } => outcome.trace.get(*event)?.input(*operand)?.as_buffer(),
+            Self::Operand { event, operand, .. } => {
+                outcome.trace.get(*event)?.inputs().nth(*operand)?.as_buffer()
+            }
         }
     }
 }

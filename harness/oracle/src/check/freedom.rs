@@ -255,7 +255,7 @@ fn is_defined(source: &Execution, observed: &Observed) -> bool {
         Observed::Result { result, cell } => (source.results.get(result), cell),
         Observed::Argument { argument, cell } => (source.arguments.get(argument), cell),
         Observed::Event { event, operand, cell } => {
-            (source.trace.get(event).and_then(|it| it.input(operand)), cell)
+            (source.trace.get(event).and_then(|it| it.inputs().nth(operand)), cell)
         }
         Observed::Global { ref name, cell } => {
             return source.globals.iter().any(|(own, buffer)| own == name && buffer.get(cell).is_some());

@@ -186,6 +186,7 @@ impl Maker<'_> {
     }
 
     /// Drafts in which a cell that was compared with another number holds that number: each alone, and all so far.
+    /// The cell that the two programs read least alike gets it too.
     pub fn substitute(&self, draft: &Draft, hints: &Hints) -> Vec<Draft> {
         let (inputs, mut together, mut drafts) = (self.inputs(draft), draft.clone(), Vec::new());
         for (at, array) in self.data().filter_map(|at| Some((at, inputs.arguments.get(at)?.array()?))) {
@@ -196,15 +197,13 @@ impl Maker<'_> {
             for (from, to) in
                 pairs.flat_map(|Comparison { pair: [left, right], .. }| [(left, right), (right, left)])
             {
-                let Some(&cell) = positions.get(&from.to(ty)) else { continue };
-                let with = |draft: &Draft| {
-                    draft.with_fill(
-                        at,
-                        draft.fill(at).unwrap_or(&array.fill).clone().except(cell as i64, to.to(ty)),
-                    )
+                let with = |draft: &Draft, cell: i64| {
+                    draft.with_fill(at, draft.fill(at).unwrap_or(&array.fill).clone().except(cell, to.to(ty)))
                 };
-                together = with(&together);
-                drafts.extend([with(draft), together.clone()]);
+                let Some(&cell) = positions.get(&from.to(ty)) else { continue };
+                together = with(&together, cell as i64);
+                drafts.extend([with(draft, cell as i64), together.clone()]);
+                drafts.extend(hints.cells.first().map(|&suspect| with(draft, suspect)));
             }
         }
         drafts

@@ -53,7 +53,8 @@ impl Transcript {
     pub fn new(trial: &Trial) -> Result<Self> {
         let mut transcript = Self { text: String::new(), defined: Vec::new() };
         for call in trial.calls() {
-            transcript.line(&format!("call {}", label(&call.name)), &call.operands)?;
+            transcript
+                .line(&format!("call {}", label(&call.name)), &Vec::from_iter(call.inputs().cloned()))?;
         }
         if trial.outcome.stop.is_some() {
             return Ok(transcript);

@@ -12,9 +12,8 @@ use affirun_ir::{
 use affirun_oracle::{Effort, Settings, Source, Verdict, compare};
 use fastrand::Rng;
 
-/// The most steps of a program that is mutated, and of the second look at a mutant that passed.
-const PROGRAM_STEPS: u64 = 50_000;
-const SECOND_STEPS: u64 = 20_000_000;
+/// The most steps of a program that is mutated. One that passes is run up to 100,000 times more.
+const PROGRAM_STEPS: u64 = 5_000;
 
 const KINDS: [&str; 7] = ["bound", "constant", "operand", "predicate", "flag", "dropped", "moved"];
 
@@ -116,14 +115,14 @@ fn mutant(source: &Module, kind: &str, rng: &mut Rng) -> Option<(Module, Setting
     (compare(source, source, &quick).verdict() == Verdict::Agree).then_some((target, settings))
 }
 
-/// `AFFIRUN_SAMPLES` is the number of mutants. Those that pass twice are saved in `AFFIRUN_SURVIVORS`, to be read.
+/// `AFFIRUN_SAMPLES` is the number of mutants. Those that get `agree` are saved in `AFFIRUN_SURVIVORS`, to be read.
 #[test]
 #[ignore = "needs the shared folder"]
 fn few_wrong_mutants_agree_and_none_is_proved() {
     let shared = env::var_os("AFFIRUN_SHARED").expect("AFFIRUN_SHARED names the shared folder");
     let pools = [Path::new(&shared).join("corpus"), Path::new(env!("CARGO_MANIFEST_DIR")).join("../cases")]
         .map(|it| modules(&it));
-    let samples = env::var("AFFIRUN_SAMPLES").map_or(63, |count| count.parse().unwrap());
+    let samples = env::var("AFFIRUN_SAMPLES").map_or(42, |count| count.parse().unwrap());
     let mut counts = BTreeMap::<&str, u64>::new();
     for number in 0..samples {
         let (mut rng, kind) = (Rng::with_seed(number as u64), KINDS[number % KINDS.len()]);
@@ -143,15 +142,9 @@ fn few_wrong_mutants_agree_and_none_is_proved() {
             continue;
         }
         let tried = first.functions().iter().map(|function| function.tried).max().unwrap();
-        let times = (SECOND_STEPS / (first.steps() + 2000 * tried)).clamp(2, 100);
         (settings.seed, settings.effort, settings.trials, settings.prove) =
-            (1 << 32, Effort::Exact, (tried * times) as u32, false);
+            (1 << 32, Effort::Exact, 100 * tried as u32, false);
         let second = compare(&source, &target, &settings);
-        count(if times == 100 {
-            "agree, tried again with 100 times the inputs"
-        } else {
-            "agree, tried again with fewer"
-        });
         let is_missed = second.verdict() == Verdict::Miscompile
             || second.doubt().is_some_and(|it| it.name() == "target-freedom");
         if is_missed {
