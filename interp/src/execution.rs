@@ -33,6 +33,9 @@ pub struct Execution {
     /// About how long the run took, in units of one step of the fast path. It does not depend on the machine.
     #[doc(hidden)]
     pub work: u64,
+    /// The first thing that it did and that a strict reading of MLIR's documentation makes undefined.
+    #[doc(hidden)]
+    pub tolerated: Option<EarlyStop>,
     /// Each kind of result that MLIR leaves open and that the run met, with the first op that met it.
     pub open: Vec<(Openness, Position)>,
     /// The blocks that were entered, each by the id of its first op.
@@ -153,6 +156,7 @@ pub(crate) struct Observations<D: Domain> {
     pub printed: Vec<u8>,
     pub steps: u64,
     pub work: u64,
+    pub tolerated: Option<EarlyStop>,
     pub open: Vec<(Openness, Position)>,
     pub blocks: FixedBitSet,
     pub liberties: Liberties,
@@ -192,6 +196,7 @@ impl Observations<Concrete> {
             raw,
             steps: self.steps,
             work: self.work,
+            tolerated: self.tolerated,
             open: self.open,
             blocks: self.blocks,
             liberties: self.liberties,

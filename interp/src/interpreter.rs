@@ -125,7 +125,7 @@ impl<'m> Interpreter<'m> {
         let mut fast_path = fast::FastPath::new(&self.quickened);
         while !machine.finished {
             fast_path.advance(machine);
-            machine.seen.work += INSTRUCTION_WORK;
+            machine.exert(INSTRUCTION_WORK)?;
             step(machine)?;
         }
         Ok(())

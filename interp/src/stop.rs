@@ -150,11 +150,20 @@ pub struct Limits {
     pub call_depth: usize,
     /// Distinct terms in the two runs of a proof.
     pub terms: usize,
+    /// As [`Execution::work`](crate::Execution::work) counts it.
+    #[doc(hidden)]
+    pub work: u64,
 }
 
 impl Default for Limits {
     fn default() -> Self {
-        Self { steps: 1_000_000_000, memory: 768 << 20, call_depth: 100_000, terms: 4_000_000 }
+        Self {
+            steps: 1_000_000_000,
+            memory: 768 << 20,
+            call_depth: 100_000,
+            terms: 4_000_000,
+            work: u64::MAX,
+        }
     }
 }
 
@@ -171,6 +180,9 @@ pub enum Limit {
     CallDepth(usize),
     #[error("the limit of {0} terms was reached")]
     Terms(usize),
+    #[doc(hidden)]
+    #[error("the run would cost more than {0} steps")]
+    Work(u64),
 }
 
 /// A moment in a run: the op being executed, and the calls and loops around it.

@@ -29,9 +29,9 @@ Examples:
 
 With no TARGET and no --against, the transform is the built-in fusion pass.")]
 // A suite holds programs at real sizes, which must not hold up the thousands of others.
-#[command(mut_arg("max_steps", |arg| arg.default_value_if("run_lines", "true", "30M")))]
 #[command(mut_arg("budget", |arg| arg.default_value_if("run_lines", "true", "10M")))]
 #[command(mut_arg("max_solver_work", |arg| arg.default_value_if("run_lines", "true", "200K")))]
+#[command(mut_arg("timeout", |arg| arg.default_value_if("run_lines", "true", "20s")))]
 pub struct Args {
     /// The program, or a folder of .mlir files; - is standard input
     source: PathBuf,

@@ -4,7 +4,7 @@ use std::fs;
 
 use serde_json::json;
 
-use crate::support::affirun;
+use crate::support::{affirun, shared};
 
 const FOLDED: &str = "func.func @folded(%x: i32) -> i32 {
   %zero = arith.constant 0 : i32
@@ -86,9 +86,45 @@ fn a_crash_reproducer_is_run_by_its_pipeline() {
 fn folding_a_pure_op_of_the_test_dialect_is_no_finding() {
     let program = r#"// RUN: mlir-opt %s -canonicalize
 func.func @f(%x: i32) -> i32 {
-  %unused = "test.increment"(%x) : (i32) -> i32
+  %unused = "test.constant"() {value = 1 : i32} : () -> i32
   return %x : i32
 }"#;
     let json = affirun(&["check", "-", "--run-lines", "--mlir-opt", "mlir-opt-22", "--json"], program).json();
-    assert_eq!((&json["verdict"], &json["ops"]), (&json!("inconclusive"), &json!({ "test.increment": 1 })));
+    assert_eq!((&json["verdict"], &json["ops"]), (&json!("inconclusive"), &json!({ "test.constant": 1 })));
+}
+
+#[test]
+#[ignore = "needs mlir-opt-22 and AFFIRUN_SHARED"]
+fn a_sample_of_mlirs_tests_keeps_its_share_of_verdicts_and_its_findings() {
+    let sample = tempfile::tempdir().unwrap();
+    // On none of these does the compiler damage its heap, which would give other findings in each run.
+    let files = [
+        "Arith/canonicalize.mlir",
+        "Linalg/drop-unit-extent-dims.mlir",
+        "Linalg/hoisting.mlir",
+        "MemRef/fold-memref-alias-ops.mlir",
+        "SCF/for-loop-peeling-front.mlir",
+        "Vector/vector-sink.mlir",
+    ];
+    for file in files {
+        let copy = sample.path().join(file);
+        fs::create_dir_all(copy.parent().unwrap()).unwrap();
+        fs::copy(shared().join("suites/llvm").join(file), copy).unwrap();
+    }
+    let list = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/mlir-22-findings.txt");
+    let sample = sample.path().to_str().unwrap();
+    let ran = affirun(
+        &["check", sample, "--run-lines", "--mlir-opt", "mlir-opt-22", "--expected", list, "--json"],
+        "",
+    );
+    let json = ran.json();
+    let new = json["programs"].as_array().unwrap().iter().filter(|program| program["expected"] == false);
+    assert_eq!(Vec::from_iter(new.map(|program| [&program["name"], &program["message"]])), [[&json; 2]; 0]);
+    assert_eq!(ran.status, 0);
+    let gone = json["expected_but_gone"].as_array().unwrap().iter().filter_map(|line| line.as_str());
+    let gone = gone.filter(|line| files.iter().any(|file| line.starts_with(file)));
+    assert_eq!(Vec::from_iter(gone), [""; 0]);
+    let [changed, observable, judged] =
+        ["changed", "changed_and_observable", "changed_and_judged"].map(|key| json[key].as_f64().unwrap());
+    assert!(changed > 150.0 && judged > 0.8 * changed && judged > 0.9 * observable, "{judged} of {changed}");
 }

@@ -132,3 +132,59 @@ fn the_runner_prints_what_the_interpreter_does_on_tensors() {
     }
     assert_eq!(Runner::beside("mlir-opt-22").unwrap().run_all(&programs), expected);
 }
+
+#[test]
+fn an_input_that_the_source_only_gets_away_with_raises_no_alarm() {
+    let function = |body: &str| {
+        format!("func.func @f(%m: memref<4xi32>, %i: index) -> i32 {{ {body} return %x : i32 }}")
+    };
+    let lane = |lane| {
+        function(&format!(
+            "%v = vector.load %m[%i] : memref<4xi32>, vector<2xi32>
+             %x = vector.extract %v[{lane}] : i32 from vector<2xi32>"
+        ))
+    };
+    let scalar = function("%x = memref.load %m[%i] : memref<4xi32>");
+    assert_eq!([0, 1].map(|at| verdict(&lane(at), &scalar)), [Verdict::Agree, Verdict::Miscompile]);
+}
+
+#[test]
+fn a_low_budget_shrinks_a_trial_or_else_names_itself() {
+    let mut settings = Settings::default();
+    settings.budget = 10_000;
+    let check = |size| {
+        let module = parse(&MATMUL.replace('?', size));
+        compare(&module, &module, &settings)
+    };
+    assert_eq!(check("?").verdict(), Verdict::Agree);
+    assert!(check("900").to_string().contains("would cost more than 320000 steps"), "{}", check("900"));
+}
+
+#[test]
+#[ignore = "needs mlir-opt-22"]
+fn winograd_transforms_are_what_mlir_decomposes_them_to() {
+    let mut text = String::new();
+    for (name, output, filter) in [("F_2_3", 2, 3), ("F_4_3", 4, 3), ("F_2_5", 2, 5)] {
+        let tile = output + filter - 1;
+        // The second has one column, and so is not transformed along its width.
+        for [out, wide, taps] in [[output, tile, filter], [1; 3]] {
+            let tiles = format!("{tile}x{wide}x2x1x1x2");
+            for (op, from, to) in [
+                ("filter", format!("2x{filter}x{taps}x3"), format!("{tile}x{wide}x3x2")),
+                ("input", format!("1x{}x{wide}x2", tile + output), tiles.clone()),
+                ("output", tiles.clone(), format!("1x{}x{out}x2", 2 * output)),
+            ] {
+                let (from, to) = (format!("tensor<{from}xf32>"), format!("tensor<{to}xf32>"));
+                text += &format!(
+                    "func.func @{op}_{name}_{wide}(%a: {from}, %b: {to}) -> {to} {{
+                       %c = linalg.winograd_{op}_transform fmr({name}) ins(%a : {from}) outs(%b : {to}) -> {to}
+                       return %c : {to}
+                     }}\n"
+                );
+            }
+        }
+    }
+    let against = "mlir-opt-22 --test-linalg-transform-patterns=test-decompose-winograd-ops";
+    let ran = affirun(&["check", "-", "--against", against, "--trials", "4", "--no-prove"], text);
+    assert_eq!(ran.status, 0, "{ran:?}");
+}

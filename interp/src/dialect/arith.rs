@@ -13,6 +13,42 @@ impl<D: Domain> Machine<'_, D> {
             _ => Err(Halt::unsupported("a constant whose value cannot be read")),
         }
     }
+
+    /// The casts that scale. The scale is cut to a power of two, and applied in the wider of the two types.
+    pub(super) fn scale(&mut self, op: &Op, compute: Compute, flags: Flags) -> Fallible {
+        const POWER: Format = Format::Float(FloatType::F8E8M0FNU);
+        let format = |value| {
+            let ty = self.stack.ty(value);
+            Format::of(ty.element().unwrap_or(ty)).ok_or_else(|| unsupported(op))
+        };
+        let (result, from, scale) = (op.results[0], format(op.operands[0])?, format(op.operands[1])?);
+        let scaled = |this: &mut Self, to: Format, scalars: &[D::Scalar]| {
+            let mut apply =
+                |op, from, to, operands: &[_]| this.apply(Operation::new(op, flags, from, to), operands);
+            let mut power = scalars[1];
+            if scale != POWER {
+                power = apply(Compute::TruncF(None), scale, POWER, &[power])?;
+            }
+            if let Compute::ScalingTruncF(rounding) = compute {
+                let divisor = apply(Compute::ExtF, POWER, from, &[power])?;
+                let quotient = apply(Compute::DivF, from, from, &[scalars[0], divisor])?;
+                return apply(Compute::TruncF(rounding), from, to, &[quotient]);
+            }
+            let factors =
+                [apply(Compute::ExtF, from, to, &scalars[..1])?, apply(Compute::ExtF, POWER, to, &[power])?];
+            apply(Compute::MulF, to, to, &factors)
+        };
+        if self.stack.is_tensor(result) {
+            let shape = self.view(op.operands[0])?.shape();
+            return self.map_tensors(&op.operands, &shape, result, scaled);
+        }
+        let (to, lanes) = (self.format(result)?, self.stack.lanes(result).len());
+        self.charge(lanes as u64)?;
+        (0..lanes).try_for_each(|lane| {
+            let scalars = [0, 1].map(|operand| self.stack.lanes(op.operands[operand])[lane]);
+            scaled(self, to, &scalars).map(|value| self.stack.lanes_mut(result)[lane] = value)
+        })
+    }
 }
 
 /// Each op is worked out exactly in 128 bits, then cut to the result's width.

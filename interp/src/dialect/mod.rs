@@ -18,9 +18,10 @@ mod math;
 mod memref;
 mod scf;
 mod tensor;
+mod test;
 mod vector;
 
-use affirun_ir::{AffineOp, MemRefOp, Op, OpKind, UnknownOp};
+use affirun_ir::{AffineOp, Compute, MemRefOp, Op, OpKind, UnknownOp};
 pub use arith::from_integer;
 pub(crate) use elementwise::Computed;
 use prelude::*;
@@ -70,6 +71,9 @@ impl<'p, D: Domain> Machine<'p, D> {
             }
             OpKind::Constant(_, literal) => self.constant(op, literal),
             OpKind::Poison | OpKind::Undef => self.set_poison(op.results[0]),
+            OpKind::Compute(compute @ (Compute::ScalingExtF | Compute::ScalingTruncF(_)), flags) => {
+                self.scale(op, *compute, *flags)
+            }
             OpKind::Compute(compute, flags) if self.stack.is_tensor(op.results[0]) => {
                 self.compute_tensors(op, *compute, *flags)
             }
@@ -120,7 +124,7 @@ impl<'p, D: Domain> Machine<'p, D> {
         if has_stub && op.regions.is_empty() && unknown.successors.is_empty() {
             self.call_stub(op, &unknown.name, &op.operands)
         } else {
-            Err(unsupported(op))
+            self.test_op(op, unknown)
         }
     }
 }

@@ -1,6 +1,6 @@
 //! The `tensor` dialect, and constants and elementwise ops on tensors.
 
-use affirun_ir::{AffineMap, Compute, Flags, Literal, Op, Padding, Slice, TensorOp, Value};
+use affirun_ir::{AffineMap, Compute, Flags, Literal, Op, Padding, TensorOp, Value};
 use smallvec::SmallVec;
 
 use crate::dialect::prelude::*;
@@ -202,32 +202,40 @@ impl<'p, D: Domain> Machine<'p, D> {
             return Ok(());
         }
         let last = self.view(*op.operands.last().ok_or_else(|| unsupported(op))?)?;
-        let mut operands = SmallVec::<[Option<Cells>; 3]>::new();
-        for (number, &operand) in op.operands.iter().enumerate() {
+        op.results.iter().enumerate().try_for_each(|(number, &result)| {
+            self.map_tensors(&op.operands, &last.shape(), result, |this, format, scalars| {
+                let operation = Operation::new(compute, flags, last.format, format);
+                this.apply(Operation { second: number == 1, ..operation }, scalars)
+            })
+        })
+    }
+
+    /// Makes each cell of `result` what `function` gives for the result's format and the operands' cells there.
+    pub(super) fn map_tensors(
+        &mut self,
+        operands: &[Value],
+        shape: &[i64],
+        result: Value,
+        function: impl Fn(&mut Self, Format, &[D::Scalar]) -> Fallible<D::Scalar>,
+    ) -> Fallible {
+        let mut tensors = SmallVec::<[Option<Cells>; 3]>::new();
+        for (number, &operand) in operands.iter().enumerate() {
             let view = self.stack.is_tensor(operand).then(|| self.view(operand)).transpose()?;
-            view.iter()
-                .try_for_each(|it| check_shape(&format!("operand {number}"), &it.shape(), &last.shape()))?;
-            operands.push(view.as_ref().map(View::cells));
+            view.iter().try_for_each(|it| check_shape(&format!("operand {number}"), &it.shape(), shape))?;
+            tensors.push(view.as_ref().map(View::cells));
         }
-        for (number, &result) in op.results.iter().enumerate() {
-            let cells = self.new_tensor(result, &last.shape())?.cells();
-            let operation = Operation {
-                second: number == 1,
-                ..Operation::new(compute, flags, last.format, cells.format)
-            };
-            self.for_each_point(&cells.geometry.shape().collect::<Indices>(), |this, _, indices| {
-                let mut scalars = SmallVec::<[D::Scalar; 3]>::new();
-                for (cells, &operand) in operands.iter().zip(&op.operands) {
-                    scalars.push(match cells {
-                        Some(cells) => this.read(cells, indices)?,
-                        None => this.stack.get(operand),
-                    });
-                }
-                let value = this.apply(operation, &scalars)?;
-                this.write(&cells, indices, value)
-            })?;
-        }
-        Ok(())
+        let cells = self.new_tensor(result, shape)?.cells();
+        self.for_each_point(&cells.geometry.shape().collect::<Indices>(), |this, _, indices| {
+            let mut scalars = SmallVec::<[D::Scalar; 3]>::new();
+            for (cells, &operand) in tensors.iter().zip(operands) {
+                scalars.push(match cells {
+                    Some(cells) => this.read(cells, indices)?,
+                    None => this.stack.get(operand),
+                });
+            }
+            let value = function(this, cells.format, &scalars)?;
+            this.write(&cells, indices, value)
+        })
     }
 
     /// A new tensor of the result's type, with the first of `dynamic` for each `?`.
@@ -247,41 +255,6 @@ impl<'p, D: Domain> Machine<'p, D> {
     /// Checks indices against the tensor itself, so that a report names that and not a copy of it.
     fn check_inside(&mut self, view: &View, indices: &[i64]) -> Fallible {
         self.locate(&view.cells(), indices, Touch::Read).map(drop)
-    }
-
-    /// A slice of `whole`, less the dimensions of size 1 that the type of `like` leaves out.
-    pub(super) fn part(
-        &mut self,
-        whole: View<'p>,
-        slice: &Slice,
-        dynamic: &[Value],
-        like: Value,
-    ) -> Fallible<View<'p>> {
-        let [offsets, sizes, steps] = self.slice(slice, dynamic)?;
-        check_sizes(&sizes)?;
-        for (number, dim) in whole.dims.iter().enumerate() {
-            let (first, size) = (offsets[number], sizes[number]);
-            let last = first.saturating_add(steps[number].saturating_mul((size - 1).max(0)));
-            if first.min(last) < 0 {
-                return Err(Halt::broken(format!(
-                    "a slice reaches index {} of dimension {number}",
-                    first.min(last)
-                )));
-            }
-            let needed = first.max(last).saturating_add(size.min(1));
-            check_size(|| format!("dimension {number} of the sliced tensor"), dim.size, needed..=i64::MAX)?;
-        }
-        let stated = self.memref_type(like)?.shape.as_deref().unwrap_or_default();
-        let mut part = View { dims: Dims::new(), ..whole.window(&offsets, &sizes) };
-        for (number, dim) in whole.dims.iter().enumerate() {
-            let is_spare = whole.dims.len() - number > stated.len() - part.dims.len();
-            let is_left_out =
-                is_spare && slice.sizes[number] == Some(1) && stated.get(part.dims.len()) != Some(&Some(1));
-            if !is_left_out && part.dims.len() < stated.len() {
-                part.dims.push(Dim { size: sizes[number], stride: dim.stride.wrapping_mul(steps[number]) });
-            }
-        }
-        Ok(part)
     }
 
     fn concat(&mut self, op: &Op, dim: usize) -> Fallible {

@@ -188,10 +188,10 @@ impl<'p, D: Domain> Machine<'p, D> {
     ) -> Fallible {
         let count = shape.iter().fold(1u64, |count, &size| count.saturating_mul(size as u64));
         self.afford(count)?;
+        self.exert(count.saturating_mul(CELL_WORK))?;
         let mut indices = Indices::from_elem(0, shape.len());
         for position in 0..count {
             self.charge(1)?;
-            self.seen.work += CELL_WORK;
             visit(self, position, &indices)?;
             advance(&mut indices, |dim| shape[dim]);
         }
@@ -200,7 +200,11 @@ impl<'p, D: Domain> Machine<'p, D> {
 
     /// Stops at once if one op needs more steps than are left.
     pub fn afford(&mut self, steps: u64) -> Fallible {
-        if steps > self.steps_left() { self.charge(steps) } else { Ok(()) }
+        if steps > self.steps_left() {
+            self.steps_not_taken = self.steps_left();
+            return self.charge(steps);
+        }
+        if steps > self.run.limits.work { self.exert(steps) } else { Ok(()) }
     }
 
     /// Whether all the cells lie in a live allocation, and no race or observer calls for a look at each access.
@@ -246,9 +250,10 @@ impl<'p, D: Domain> Machine<'p, D> {
 
     /// Counts a step for each cell of an op that makes no checks.
     fn charge_cells(&mut self, cells: &Cells) -> Fallible {
-        self.charge(cells.geometry.len())?;
-        self.seen.work += CELL_WORK / 4 * cells.geometry.len();
-        Ok(())
+        let count = cells.geometry.len();
+        self.afford(count)?;
+        self.exert(count.saturating_mul(CELL_WORK / 4))?;
+        self.charge(count)
     }
 
     /// A new buffer of undefined cells. `symbols` are those of the type's layout.

@@ -28,6 +28,7 @@ use crate::domain::{Concrete, Content, Domain, Supply};
 use crate::execution::{Observations, Seen, SeenEvent};
 use crate::format::{Format, lane_shape};
 use crate::memory::*;
+use crate::observe::Whereabouts;
 use crate::stop::*;
 use crate::{AllocationId, Cause, Observer, OpId, Openness, Run};
 
@@ -64,6 +65,8 @@ pub(crate) struct Machine<'p, D: Domain> {
     pub fuel: i64,
     /// Whether a loop has begun that has more trips than there are steps left.
     cannot_finish: bool,
+    /// Those that count as used only because one op would have needed them.
+    steps_not_taken: u64,
     pub finished: bool,
     pub tracer: Option<Tracer>,
     pub seen: Observations<D>,
@@ -77,6 +80,22 @@ impl<'p, D: Domain> Machine<'p, D> {
         if self.fuel < 0 { self.refuel() } else { Ok(()) }
     }
 
+    /// Counts what an op costs beyond its steps, before it is done.
+    #[inline]
+    pub fn exert(&mut self, work: u64) -> Fallible {
+        if self.work().saturating_add(work) > self.run.limits.work {
+            return Err(Limit::Work(self.run.limits.work).into());
+        }
+        self.seen.work = self.seen.work.saturating_add(work);
+        Ok(())
+    }
+
+    #[inline]
+    fn work(&self) -> u64 {
+        let made = BYTE_WORK * self.memory.budget.ever_spent;
+        self.seen.work.saturating_add(self.steps() - self.steps_not_taken).saturating_add(made)
+    }
+
     #[cold]
     fn refuel(&mut self) -> Fallible {
         let (steps, limit) = (self.steps(), self.run.limits.steps);
@@ -84,12 +103,20 @@ impl<'p, D: Domain> Machine<'p, D> {
             (self.granted, self.fuel) = (steps.min(limit), 0);
             return Err(Limit::Steps(limit).into());
         }
+        self.exert(0)?;
         if let Some(report) = self.run.progress {
             report(steps);
         }
         let more = PROGRESS_INTERVAL.min(limit - steps);
         (self.granted, self.fuel) = (steps + more, more as i64);
         Ok(())
+    }
+
+    /// Notes undefined behaviour that touches no cell, or that MLIR's own passes bring about, and goes on.
+    pub fn tolerate(&mut self, fault: impl FnOnce(&mut Self) -> Fallible) {
+        if self.seen.tolerated.is_none() {
+            self.seen.tolerated = fault(self).err().map(|halt| halt.at(self.stack.here().location()));
+        }
     }
 
     pub fn steps_left(&self) -> u64 {

@@ -4,7 +4,6 @@
 //! carry that number along. One run finds the number of the value in question, and another that moment.
 
 use super::*;
-use crate::observe::Whereabouts;
 use crate::openness::Liberty;
 use crate::{Observed, OpenValues, Origin};
 

@@ -9,7 +9,6 @@ use smallvec::SmallVec;
 use super::call::frame_bytes;
 use super::*;
 use crate::input::{elided_name, mix_name};
-use crate::observe::Whereabouts;
 use crate::{Argument, Distribution, Fill, Input};
 
 /// A value at the end of a run, before the contents of buffers are taken.
@@ -48,6 +47,7 @@ impl<'p, D: Domain> Machine<'p, D> {
             granted,
             fuel: granted as i64,
             cannot_finish: false,
+            steps_not_taken: 0,
             finished: false,
             tracer: None,
             seen: Observations {
@@ -73,8 +73,7 @@ impl<'p, D: Domain> Machine<'p, D> {
             }
             Err(halt) => self.seen.stop = Some(halt.at(Location::default())),
         }
-        self.seen.steps = self.steps();
-        self.seen.work += self.seen.steps + BYTE_WORK * self.memory.budget.ever_spent;
+        (self.seen.steps, self.seen.work) = (self.steps(), self.work());
         std::mem::take(&mut self.seen)
     }
 

@@ -132,6 +132,7 @@ impl<'p, D: Domain> Machine<'p, D> {
     fn hand_over(&mut self, cells: Cells) -> Fallible<Option<Seen<D>>> {
         self.memory.live(cells.allocation)?;
         if self.needs_no_checks(&cells, Touch::Read) {
+            self.afford(cells.geometry.len())?;
             self.charge(cells.geometry.len())?;
         } else {
             self.for_each_point(&cells.geometry.shape().collect::<Indices>(), |this, _, indices| {

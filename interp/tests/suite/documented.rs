@@ -214,3 +214,49 @@ fn a_shape_is_a_tensor_of_sizes() {
         &[],
     );
 }
+
+#[test]
+fn what_passes_bring_about_is_tolerated_where_it_touches_no_cell() {
+    let tolerated = |ops: &str| {
+        let ops = format!("%m = memref.get_global @grid : M\n{ops}").replace('M', "memref<2x3xi32>");
+        let ran = run(&format!("{GRID}\n{}", body(&ops)), &[]);
+        ran.stop.map_or(Ok(ran.tolerated.is_some()), Err)
+    };
+    let slice = |at, rows| {
+        format!(
+            "memref.subview %m[{at}, 0][{rows}, 3][1, 1] : M to memref<?x3xi32, strided<[3, 1], offset: ?>>"
+        )
+    };
+    assert_eq!(tolerated(&slice("%c2", "%c0")), Ok(false));
+    assert_eq!(tolerated(&slice("%c4", "%c0")), Ok(true));
+    assert!(tolerated(&slice("%c2", "%c1")).is_err());
+    assert_eq!(tolerated("vector.load %m[%c1, %c1] : M, vector<2xi32>"), Ok(false));
+    assert_eq!(tolerated("vector.load %m[%c1, %c2] : M, vector<2xi32>"), Ok(true));
+}
+
+#[test]
+fn ops_of_the_test_dialect_keep_their_bounds() {
+    let text = body(
+        r#"%x = "test.with_bounds"() <{smin = -2 : i8, smax = 2 : i8, umin = 1 : i8, umax = -2 : i8}> : () -> i8
+           %y = "test.increment"(%x) : (i8) -> i8
+           %z = "test.reflect_bounds"(%y) : (i8) -> i8
+           vector.print %z : i8"#,
+    );
+    let printed = (0..64).map(|seed| run_with(&text, &Stubs::new(), &Run::new("f", &[]).seed(seed)).printed);
+    let printed: std::collections::BTreeSet<_> = printed.collect();
+    assert_eq!(Vec::from_iter(printed), ["-1\n", "2\n", "3\n"]);
+}
+
+#[test]
+fn a_scale_counts_as_its_power_of_two() {
+    assert_gives(
+        "%x = arith.constant dense<[1.5, -6.0]> : vector<2xbf16>
+         %s = arith.constant dense<[5.0, 0.25]> : vector<2xf32>
+         %wide = arith.scaling_extf %x, %s : vector<2xbf16>, vector<2xf32> to vector<2xf32>
+         %back = arith.scaling_truncf %wide, %s : vector<2xf32>, vector<2xf32> to vector<2xf16>
+         vector.print %wide : vector<2xf32>
+         vector.print %back : vector<2xf16>",
+        "( 6, -1.5 )\n( 1.5, -6 )\n",
+        &[],
+    );
+}

@@ -240,7 +240,9 @@ fn canonical(ty: &Type, bits: u64) -> u64 {
 fn all_cases() -> Vec<(Case, Vec<Row>)> {
     let integer = IntPredicate::ALL.iter().flat_map(|&it| [Compute::CmpI(it), Compute::IndexCmp(it)]);
     let float = FloatPredicate::ALL.iter().map(|&it| Compute::CmpF(it));
-    let ops = Compute::PLAIN.iter().copied().chain([Compute::TruncF(None)]).chain(integer).chain(float);
+    // The runner cannot compile a scale.
+    let plain = Compute::PLAIN.iter().copied().filter(|&op| op != Compute::ScalingExtF);
+    let ops = plain.chain([Compute::TruncF(None)]).chain(integer).chain(float);
     ops.flat_map(cases).map(|case| (case.interpret(), case)).map(|(rows, case)| (case, rows)).collect()
 }
 

@@ -60,7 +60,7 @@ memref.dma_start %m[%c0], %m[%c2], %c2, %tag[] : memref<4xindex>, memref<4xindex
         ("%n = arith.subi %c0, %c1 : index\nmemref.alloc(%n) : memref<?xf32>", "has a negative size"),
         ("%z = arith.subi %c1, %c1 : index\nscf.for %i = %c0 to %c1 step %z {}", "step 0 is not positive"),
         ("scf.execute_region { ub.unreachable }", "`ub.unreachable` is reached"),
-        ("memref.subview %m[%c3][2][1] : memref<4xindex> to memref<2xindex, strided<[1], offset: ?>>", "a slice at [3] with sizes [2]"),
+        ("memref.subview %m[%c3][2][1] : memref<4xindex> to memref<2xindex, strided<[1], offset: ?>>", "is 4, where 5 or more is needed"),
         ("memref.subview %m[1][%c3][-1] : memref<4xindex> to memref<?xindex, strided<[-1], offset: 1>>", "outside the shape [4]"),
         ("%b = memref.alloc() : memref<6xi8>\nmemref.view %b[%c4][] : memref<6xi8> to memref<f32>", "outside the shape [6]"),
         (&format!("{tail}\nmemref.dealloc %t : {TAIL}"), "a view at byte 8 of the buffer allocated at 2:1 is freed"),

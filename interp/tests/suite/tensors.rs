@@ -86,7 +86,7 @@ fn what_does_not_fit_is_undefined_behaviour() {
         ("tensor.insert %x into %a[%c4] : V", "index [4] is outside the shape [3] of the tensor made at 2:1"),
         ("tensor.dim %a, %c1 : V", "has no dimension 1"),
         ("tensor.cast %a : V to tensor<4xi8>", "dimension 0 of the result is 3, where 4 is needed"),
-        ("tensor.extract_slice %a[%c1] [2] [2] : V to tensor<2xi8>", "of the sliced tensor is 3, where 4 or more is needed"),
+        ("tensor.extract_slice %a[%c1] [2] [2] : V to tensor<2xi8>", "of what is sliced is 3, where 4 or more is needed"),
         ("tensor.insert_slice %a into %b[0] [%c2] [1] : V into V", "of the inserted tensor is 3, where 2 is needed"),
         ("tensor.expand_shape %a [[0, 1]] output_shape [%c2, 2] : V into tensor<?x2xi8>", "is 3, where 4 is needed"),
         ("arith.addi %a, %b : V", "dimension 0 of operand 0 is 3, where 4 is needed"),

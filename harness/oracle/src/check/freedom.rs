@@ -253,7 +253,11 @@ fn is_defined(source: &Execution, observed: &Observed) -> bool {
     use affirun_interp::Datum;
     let (datum, cell) = match *observed {
         Observed::Result { result, cell } => (source.results.get(result), cell),
-        Observed::Argument { argument, cell } => (source.arguments.get(argument), cell),
+        // The buffer that takes a tensor's place may be overwritten.
+        Observed::Argument { argument, cell } => (
+            source.arguments.get(argument).filter(|it| !it.as_buffer().is_some_and(|it| it.is_tensor())),
+            cell,
+        ),
         Observed::Event { event, operand, cell } => {
             (source.trace.get(event).and_then(|it| it.inputs().nth(operand)), cell)
         }

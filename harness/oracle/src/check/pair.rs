@@ -6,6 +6,7 @@ use std::thread;
 use affirun_interp::{Argument, EarlyStop, Execution, Interpreter, Limit, Limits, Reason, elided_name};
 use affirun_ir::{GlobalInit, Text};
 
+use super::Side;
 use crate::inputs::{elided, globals, reachable};
 use crate::loops::Loops;
 use crate::{Inputs, Settings};
@@ -27,35 +28,37 @@ pub(super) struct Pair<'a> {
 
 impl Pair<'_> {
     /// The source's run of at most `steps`, and the target's if there is something to compare it with.
-    /// `expected` is about how long the source takes, or 0.
+    /// `expected` is about how long the source takes, or 0. `work` is what each side may cost.
     pub fn run(
         self,
         inputs: &Inputs,
         arguments: &[Argument],
         steps: u64,
         expected: u64,
+        work: [u64; 2],
     ) -> (Execution, Option<Execution>) {
         let is_observed = |source: &Execution| source.stop.as_ref().is_none_or(EarlyStop::is_abort);
-        let within = |steps: u64| {
+        let within = |side: Side, steps: u64| {
             let mut limits = self.settings.limits;
-            limits.steps = limits.steps.min(steps);
+            (limits.steps, limits.work) = (limits.steps.min(steps), work[side as usize]);
             limits
         };
         if expected < LONG / 2 || steps < LONG {
             let first = if steps > 8 * LONG { LONG } else { steps };
             let run = self.settings.run(inputs, arguments);
-            let source = self.source.run(&run.limits(within(first)));
+            let source = self.source.run(&run.limits(within(Side::Source, first)));
             let is_cut =
                 matches!(&source.stop, Some(stop) if matches!(stop.reason, Reason::Limit(Limit::Steps(_))));
             if !is_cut || first == steps {
                 // A target that never ends is not waited for as long as a large kernel is.
                 let limits =
                     if self.settings.is_extended() { Limits::default() } else { self.settings.limits };
-                let target = is_observed(&source).then(|| self.target.run(&run.limits(within(limits.steps))));
+                let target = is_observed(&source)
+                    .then(|| self.target.run(&run.limits(within(Side::Target, limits.steps))));
                 return (source, target);
             }
         }
-        let limits = [within(steps), within(steps.saturating_mul(16))];
+        let limits = [within(Side::Source, steps), within(Side::Target, steps.saturating_mul(16))];
         let [source, target] =
             self.both(inputs, arguments, |side, program, run| program.run(&run.limits(limits[side])));
         let target = is_observed(&source).then_some(target);

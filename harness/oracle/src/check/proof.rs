@@ -66,8 +66,9 @@ impl Trials<'_> {
         order[1..].sort_by_key(|passed| passed.steps);
         let is_given = |number: &usize| settings.args.iter().any(|given| given.0 == *number);
         let mut kept: Vec<usize> = order[0].inputs.scalars().filter(is_given).collect();
-        // Under a tolerance, a solver would only find the differences that it allows.
-        let solver = settings.solver.as_ref().filter(|_| settings.tolerance == 0.0);
+        // A solver would only find the differences that a tolerance, or a freedom in use, allows.
+        let solver =
+            settings.solver.as_ref().filter(|_| settings.tolerance == 0.0 && self.freedom.used.is_none());
         let (mut proved, mut fixed, mut spent) = (Vec::<&Inputs>::new(), BTreeSet::new(), 0);
         let mut answers = FxHashMap::default();
         for Passed { draft, inputs, steps, .. } in order {

@@ -1,12 +1,14 @@
 //! How much of the two programs a function's trials have reached.
 
 use affirun_interp::Execution;
-use affirun_ir::{AffineOp, Func, MemRefOp, Op, OpKind, Position, VectorOp};
+use affirun_ir::{AffineOp, Func, Literal, MemRefOp, Op, OpKind, Position, ScfOp, Value, VectorOp};
 use fixedbitset::FixedBitSet;
+use rustc_hash::FxHashMap;
 
 use super::Side;
 use super::pair::Pair;
 use crate::loops::{Trips, trips};
+use crate::number::integer;
 
 pub(super) struct Reach<'a> {
     pair: Pair<'a>,
@@ -89,15 +91,29 @@ impl<'a> Reach<'a> {
 
 /// Whether a function has a loop that some input could give an iteration, as far as its text shows.
 pub(super) fn has_live_loop(func: &Func) -> bool {
-    fn search(op: &Op) -> bool {
-        match trips(op) {
-            Some(trips) => trips != Trips::Known(0),
-            None => {
-                op.regions.iter().flat_map(|region| &region.blocks).flat_map(|block| &block.ops).any(search)
+    fn search(op: &Op, constants: &mut FxHashMap<Value, u64>, func: &Func) -> bool {
+        if let OpKind::Constant(_, Literal::Scalar(bits)) = op.kind {
+            constants.insert(op.results[0], bits);
+        }
+        match (&op.kind, trips(op)) {
+            (&OpKind::Scf(ScfOp::For { unsigned }), _) => {
+                let bound = |at: usize| {
+                    let (bits, ty) = (*constants.get(&op.operands[at])?, func.values.ty(op.operands[at]));
+                    Some(if unsigned { i128::from(bits) } else { integer(ty, bits).into() })
+                };
+                op.operands[0] != op.operands[1]
+                    && bound(0).zip(bound(1)).is_none_or(|(lower, upper)| lower < upper)
+            }
+            (_, Some(trips)) => trips != Trips::Known(0),
+            (_, None) => {
+                let mut inner =
+                    op.regions.iter().flat_map(|region| &region.blocks).flat_map(|block| &block.ops);
+                inner.any(|op| search(op, constants, func))
             }
         }
     }
-    func.body.blocks.iter().flat_map(|block| &block.ops).any(search)
+    let mut constants = FxHashMap::default();
+    func.body.blocks.iter().flat_map(|block| &block.ops).any(|op| search(op, &mut constants, func))
 }
 
 /// Whether an op writes to a buffer that it is given.

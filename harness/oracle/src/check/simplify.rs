@@ -26,10 +26,10 @@ struct Simplifier<'t, 'a> {
 impl Trials<'_> {
     /// A simpler input that shows the same symptom, explained.
     pub fn simplify(&mut self, best: Box<Miscompile>, draft: Draft) -> Box<Miscompile> {
-        let mut simplifier = Simplifier { deadline: self.cost() + SIZE_BUDGET, trials: self, draft, best };
+        let mut simplifier = Simplifier { deadline: self.deadline(SIZE_BUDGET), trials: self, draft, best };
         simplifier.drop_parts();
         simplifier.shrink_sizes();
-        simplifier.deadline = simplifier.trials.cost() + DATA_BUDGET;
+        simplifier.deadline = simplifier.trials.deadline(DATA_BUDGET);
         simplifier.simplify_data();
         let mut best = simplifier.best;
         best.explanation = best.explanation.take().or_else(|| explain(self.pair, &best));

@@ -22,6 +22,8 @@ pub(super) const LEAST_STEP_LIMIT: u64 = 4_000_000;
 const TRIAL_COST: u64 = 10_000;
 /// What comparing a cell of a result or of a call's operand costs.
 const COMPARISON_COST: u64 = 10;
+/// How many times [`Settings::budget`](crate::Settings::budget) a run may cost if no cheaper one can be had.
+const PATIENCE: u64 = 32;
 /// How many more trials are made for want of evidence.
 const SPARE_TRIALS: u32 = 6;
 /// How many plain trials can tell anything new when only the data varies, and when sizes do.
@@ -72,6 +74,8 @@ pub(super) struct Trials<'a> {
     /// How many trials no repair made the source defined on.
     useless: u32,
     steps: u64,
+    /// What a run of the source may cost.
+    allowance: u64,
     /// What was spent on runs, their comparisons, probes and proofs.
     pub spent: u64,
 }
@@ -93,6 +97,7 @@ impl<'a> Trials<'a> {
             obstacle,
             useless,
             steps,
+            allowance: pair.settings.budget,
             spent,
         }
     }
@@ -239,11 +244,20 @@ impl<'a> Trials<'a> {
             if let (true, Reason::Limit(Limit::Steps(limit))) = (is_too_long, &mut stop.reason) {
                 *limit = settings.limits.steps;
             }
+            let may_end = self.pair.loops.are_counted && least_steps(self.func) / PATIENCE < settings.budget;
+            let most = settings.budget.saturating_mul(if may_end { PATIENCE } else { 2 });
+            if matches!(stop.reason, Reason::Limit(Limit::Work(_))) && !is_optional && self.allowance < most {
+                if !self.maker.repair(&mut draft, &stop.reason) {
+                    self.allowance = most;
+                }
+                continue;
+            }
             let is_undefined = matches!(stop.reason, Reason::Undefined(_));
             let is_limit = matches!(stop.reason, Reason::Limit(_));
             // A run into the user's own limit is slow, so it gets one more try and no third.
-            let may_retry =
-                is_undefined || is_limit && (is_optional || !std::mem::replace(&mut met_limit, true));
+            let may_retry = is_undefined
+                || is_limit
+                    && (is_optional || run.work < PLAIN_BUDGET || !std::mem::replace(&mut met_limit, true));
             let is_repaired = may_retry && self.maker.repair(&mut draft, &stop.reason);
             if !(is_repaired || is_undefined || is_limit && is_optional) {
                 return Err(inconclusive(Side::Source, stop, inputs));
@@ -277,23 +291,43 @@ impl<'a> Trials<'a> {
         let inputs = self.maker.inputs(draft);
         let arguments = inputs.to_arguments();
         let expected = self.base().filter(|base| base.draft.has_sizes_of(draft)).map_or(0, |base| base.steps);
-        let (mut source, target) = pair.run(&inputs, &arguments, limit, expected);
+        let allowance = self.allowance.saturating_mul(1 + draft.earlier_calls() as u64);
+        let work =
+            [allowance, allowance.max(pair.settings.budget.saturating_mul(PATIENCE)).saturating_mul(2)];
+        let (mut source, target) = pair.run(&inputs, &arguments, limit, expected, work);
         self.steps += source.steps + target.as_ref().map_or(0, |target| target.steps);
         self.spent += TRIAL_COST + source.work + target.as_ref().map_or(0, |target| target.work);
         let Some(target) = target else {
             let stop = source.stop.take().expect("only a stop leaves nothing to compare");
             return Attempt::Stopped(stop, inputs, source.into());
         };
+        if self.base().is_none() && source.stop.is_none() {
+            self.allowance = pair.settings.budget.max(source.work.saturating_mul(2));
+        }
         let shown = source.results.iter().chain(source.trace.iter().flat_map(|event| &event.operands));
         let cells = shown.filter_map(Datum::as_buffer).map(|buffer| buffer.len().min(1 << 32));
         self.spent += COMPARISON_COST * cells.sum::<u64>();
+        // A target may copy an argument that was made huge, and of which the source reads a few cells.
+        let is_inflated =
+            self.base().is_some_and(|base| inputs.cells() / 16 > base.inputs.cells().max(source.steps));
         let found = match &target.stop {
             Some(stop) if !stop.is_abort() => match stop.reason {
                 Reason::Undefined(_) => vec![vec![Difference::Undefined(stop.clone())]],
+                Reason::Limit(_) if is_inflated => {
+                    return Attempt::Stopped(stop.clone(), inputs, source.into());
+                }
                 _ => return Attempt::Unfinished(stop.clone(), inputs),
             },
             _ => differences(&source, &target, pair.settings.tolerance),
         };
+        // A pass may take the source's doubtful behaviour for undefined, and make it so.
+        let is_undefined = |difference: &Difference| match difference {
+            Difference::Value(wrong) => wrong.target.bits().is_none(),
+            other => matches!(other, Difference::Undefined(_)),
+        };
+        if let Some(stop) = source.tolerated.take_if(|_| found.iter().flatten().any(is_undefined)) {
+            return Attempt::Stopped(stop, inputs, source.into());
+        }
         let (run, conditioning) = (pair.settings.run(&inputs, &arguments), self.maker.conditioning(draft));
         let runs = Runs { inputs: &inputs, run: &run, source: &source, target: &target, conditioning };
         let mut is_wrong = |difference: &Difference| !self.freedom.excuses(pair.source, runs, difference);

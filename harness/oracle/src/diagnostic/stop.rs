@@ -85,6 +85,7 @@ fn at(loops: impl Iterator<Item = impl std::fmt::Display>) -> String {
 pub(crate) fn advice(stop: &Stop) -> Option<&'static str> {
     match stop.reason {
         Reason::Limit(Limit::Steps(_)) => Some("--max-steps raises the limit"),
+        Reason::Limit(Limit::Work(_)) => Some("--budget raises the limit"),
         Reason::Limit(Limit::Memory(_)) => Some("--max-memory raises the limit"),
         Reason::Limit(Limit::CallDepth(_)) => Some("--max-call-depth raises the limit"),
         Reason::Limit(Limit::Terms(_)) => Some("--max-terms raises the limit"),

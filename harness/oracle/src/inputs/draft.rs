@@ -14,6 +14,8 @@ pub(crate) struct Draft {
     pub(super) raised: Vec<u32>,
     /// How often a trouble was met that no larger buffer repairs.
     pub(super) setbacks: u32,
+    /// How often it was too large for lowering sizes to help.
+    pub(super) restarts: u8,
     /// What integer data is held to, once it is suspected of being a divisor or a subscript.
     pub(super) safe_integers: Option<Pattern>,
     /// The slots whose contents are not the recipe's.
@@ -31,6 +33,7 @@ impl Draft {
             raised: vec![0; values.len()],
             values,
             setbacks,
+            restarts: 0,
             safe_integers,
             fills,
             layout,

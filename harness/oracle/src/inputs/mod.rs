@@ -186,6 +186,11 @@ impl Inputs {
         at_vscale(module, self.vscale)
     }
 
+    /// How many cells the arguments have.
+    pub(crate) fn cells(&self) -> u64 {
+        self.arguments.iter().filter_map(Input::array).map(Array::len).fold(0, u64::saturating_add)
+    }
+
     /// The numbers of the arguments that are scalars or vectors.
     pub(crate) fn scalars(&self) -> impl Iterator<Item = usize> {
         (0..self.arguments.len()).filter(|&number| !matches!(self.arguments[number], Input::Buffer(_)))

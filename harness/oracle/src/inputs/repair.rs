@@ -39,7 +39,9 @@ impl From<&Reason> for Trouble {
             &Reason::Undefined(UndefinedBehaviour::SizeMismatch { size, needed, or_more: true, .. }) => {
                 Self::OutOfBounds { argument: None, dimension: 0, index: needed - 1, size }
             }
-            Reason::Limit(Limit::Steps(_) | Limit::Memory(_) | Limit::CallDepth(_)) => Self::TooLarge,
+            Reason::Limit(Limit::Steps(_) | Limit::Work(_) | Limit::Memory(_) | Limit::CallDepth(_)) => {
+                Self::TooLarge
+            }
             _ => Self::Other,
         }
     }
@@ -73,7 +75,7 @@ impl Maker<'_> {
     pub fn repair(&self, draft: &mut Draft, reason: &Reason) -> bool {
         let (before, trouble) = ((draft.values.clone(), draft.safe_integers), Trouble::from(reason));
         if let Trouble::TooLarge = trouble {
-            return draft.shrink();
+            return draft.shrink() || self.start_small(draft);
         }
         self.make_room(draft, reason);
         while (&draft.values, draft.safe_integers) == (&before.0, before.1) {
@@ -82,6 +84,20 @@ impl Maker<'_> {
             }
             self.confine(draft);
         }
+        true
+    }
+
+    /// Forgets what has grown, and begins again from sizes and integers of about 2, and the next time of 1.
+    fn start_small(&self, draft: &mut Draft) -> bool {
+        if draft.restarts == 2 || !self.has_sizes() && !self.has_integer_data() {
+            return false;
+        }
+        let size = 2 - i64::from(draft.restarts);
+        draft.values.fill(size);
+        draft.raised.fill(0);
+        draft.safe_integers = self.has_integer_data().then_some(Pattern::Range(1, size + 1));
+        draft.restarts += 1;
+        self.confine(draft);
         true
     }
 

@@ -242,7 +242,12 @@ pub(crate) fn returns_constants(func: &Func) -> bool {
 
 /// Whether an op has a bound or an affine expression.
 pub(crate) fn measures(op: &Op) -> bool {
-    matches!(op.kind, OpKind::Affine(_) | OpKind::Scf(ScfOp::For { .. } | ScfOp::Parallel | ScfOp::Forall(_)))
+    matches!(
+        op.kind,
+        OpKind::Affine(_)
+            | OpKind::Vector(VectorOp::CreateMask)
+            | OpKind::Scf(ScfOp::For { .. } | ScfOp::Parallel | ScfOp::Forall(_))
+    )
 }
 
 impl Constants {

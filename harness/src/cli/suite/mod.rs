@@ -1,5 +1,6 @@
 //! Checks of many programs: a folder, a split file, or lit tests by their RUN lines.
 
+mod changed;
 mod expected;
 mod run_lines;
 mod summary;

@@ -11,6 +11,7 @@ use affirun_driver::Command;
 use serde::Serialize;
 use serde_json::{Value, json};
 
+use super::changed::Changed;
 use super::{Checked, Entry, Expected, op_on};
 use crate::cli::reader::lowering_note;
 use crate::cli::{Status, fail, output};
@@ -37,9 +38,8 @@ struct Totals {
     ops: BTreeMap<String, u64>,
     unchanged: u64,
     skipped: BTreeMap<&'static str, u64>,
-    /// The parts of lit tests that their passes changed, and those of them with a verdict other than inconclusive.
-    changed: u64,
-    changed_and_judged: u64,
+    #[serde(flatten)]
+    changed: Changed,
     expected: u64,
     errors: u64,
 }
@@ -62,7 +62,9 @@ impl<'a> Summary<'a> {
         let title = origin.as_ref().map_or(name.clone(), |origin| format!("{name} {}", origin.flags));
         let is_changed = origin.as_ref().is_some_and(|origin| origin.is_changed);
         let totals = &mut self.totals;
-        totals.changed += u64::from(is_changed);
+        if is_changed {
+            totals.changed.note(&name, &result);
+        }
         let headed = |verdict: Verdict, text: &str| format!("{0}{verdict}{0:#}: {text}", verdict.style());
         let (mut object, line) = match &result {
             Checked::Unchanged => {
@@ -92,7 +94,6 @@ impl<'a> Summary<'a> {
                 let (verdict, ops, target) = (report.verdict(), stopping_ops(judged), target.as_ref());
                 totals.count(verdict, report.doubt().map(Doubt::name), ops.iter().cloned());
                 totals.proved_count += u64::from(report.proved());
-                totals.changed_and_judged += u64::from(is_changed && verdict != Verdict::Inconclusive);
                 let list = self.expected.as_mut().zip(origin.as_ref()).filter(|_| verdict.is_finding());
                 let is_expected = list.map(|(list, origin)| list.note(origin, report));
                 totals.expected += u64::from(is_expected == Some(true));
@@ -202,24 +203,17 @@ impl Totals {
     }
 
     fn notes(&self) -> Vec<String> {
-        let Self { changed, changed_and_judged: judged, expected, .. } = *self;
-        let share = 100.0 * judged as f64 / changed.max(1) as f64;
+        let expected = self.expected;
         let notes = [
             (!self.ops.is_empty(), format!("Inconclusive, by op: {}.", commonest(&self.ops, LISTED_OPS))),
-            (
-                changed > 0,
-                format!(
-                    "Of {} that the passes changed, {judged} ({share:.0}%) have a verdict.",
-                    counted(changed, "part")
-                ),
-            ),
+            (!self.changed.is_empty(), self.changed.to_string()),
             (expected > 0, format!("Expected: {}.", counted(expected, "finding"))),
         ];
         notes.into_iter().filter_map(|(is_due, note)| is_due.then_some(note)).collect()
     }
 }
 
-fn counted(count: u64, noun: &str) -> String {
+pub(super) fn counted(count: u64, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 

@@ -1,6 +1,7 @@
 //! The `linalg` dialect. A structured op, named or not, is its indexing maps and its body.
 
 mod pack;
+mod winograd;
 
 use affirun_ir::{AffineExpr, Compute, IteratorKind, LinalgOp, Op, OpKind, Structured, Value};
 
@@ -79,6 +80,9 @@ impl<D: Domain> Machine<'_, D> {
             LinalgOp::Pack(packing) => self.pack(op, packing),
             LinalgOp::Unpack(packing) => self.unpack(op, packing),
             LinalgOp::Softmax(dim) => self.softmax(op, *dim as usize),
+            LinalgOp::WinogradFilter(sizes) => self.winograd_filter(op, *sizes),
+            LinalgOp::WinogradInput(sizes) => self.winograd_input(op, *sizes),
+            LinalgOp::WinogradOutput(sizes) => self.winograd_output(op, *sizes),
             _ => Err(unsupported(op)),
         }
     }
@@ -99,14 +103,21 @@ impl<D: Domain> Machine<'_, D> {
         }
         let sizes: Indices = sizes.into_iter().collect::<Option<_>>().ok_or_else(|| unsupported(op))?;
         let has_points = !sizes.contains(&0);
-        for (number, (map, shape)) in structured.maps.iter().zip(&shapes).enumerate().filter(|_| has_points) {
-            let (first, last) = (
-                map_point(map, &|dim| sizes.get(dim).and(Some(0)))?,
-                map_point(map, &|dim| Some(sizes.get(dim)? - 1))?,
-            );
-            for (dim, &size) in shape.iter().enumerate() {
-                check_size(name(number, dim), size, first[dim].max(last[dim]).saturating_add(1)..=i64::MAX)?;
-            }
+        let check_reach = || {
+            structured.maps.iter().zip(&shapes).enumerate().try_for_each(|(number, (map, shape))| {
+                let first = map_point(map, &|dim| sizes.get(dim).and(Some(0)))?;
+                let last = map_point(map, &|dim| Some(sizes.get(dim)? - 1))?;
+                shape.iter().enumerate().try_for_each(|(dim, &size)| {
+                    let reach = if has_points { first[dim].max(last[dim]) } else { last[dim] };
+                    check_size(name(number, dim), size, reach.saturating_add(1)..=i64::MAX)
+                })
+            })
+        };
+        // Tiling slices the operands by that reach, even where there is no point.
+        if has_points {
+            check_reach()?
+        } else {
+            self.tolerate(|_| check_reach())
         }
         let accessed = accessed(op, structured, |value| self.stack.is_tensor(value));
         for (number, (&result, &output)) in

@@ -62,7 +62,9 @@ impl<'p, D: Domain> Machine<'p, D> {
                 )));
             }
             MemRefOp::Cast | MemRefOp::MemorySpaceCast => source,
-            MemRefOp::SubView(slice) => subview(source, slice, self.slice(slice, dynamic)?, ty)?,
+            MemRefOp::SubView(slice) => {
+                View { is_slice: true, ..self.part(source, slice, dynamic, op.results[0])? }
+            }
             MemRefOp::ReinterpretCast(slice) => {
                 let [offsets, sizes, strides] = self.slice(slice, dynamic)?;
                 let dims =
@@ -106,6 +108,35 @@ impl<'p, D: Domain> Machine<'p, D> {
         })
     }
 
+    /// A slice of a memref or tensor, less the dimensions of size 1 that the type of `like` leaves out.
+    pub(in crate::dialect) fn part(
+        &mut self,
+        whole: View<'p>,
+        slice: &Slice,
+        dynamic: &[Value],
+        like: Value,
+    ) -> Fallible<View<'p>> {
+        let [offsets, sizes, steps] = self.slice(slice, dynamic)?;
+        check_sizes(&sizes)?;
+        let check = || check_slice(&whole.dims, [&offsets, &sizes, &steps]);
+        // Tiling for more threads than there are tiles puts empty slices past the end.
+        if sizes.contains(&0) {
+            self.tolerate(|_| check())
+        } else {
+            check()?
+        }
+        let stated = self.memref_type(like)?.shape.as_deref().unwrap_or_default();
+        let mut part = View { dims: Dims::new(), ..whole.window(&offsets, &sizes) };
+        for (number, dim) in whole.dims.iter().enumerate() {
+            let is_spare = whole.dims.len() - number > stated.len() - part.dims.len();
+            let is_unit = slice.sizes[number] == Some(1) && stated.get(part.dims.len()) != Some(&Some(1));
+            if !(is_spare && is_unit) && part.dims.len() < stated.len() {
+                part.dims.push(Dim { size: sizes[number], stride: dim.stride.wrapping_mul(steps[number]) });
+            }
+        }
+        Ok(part)
+    }
+
     fn reshape(&mut self, source: &View, shape: Value, ty: &MemRefType) -> Fallible<Dims> {
         let (shape, mut sizes) = (self.cells(shape)?, Indices::new());
         if shape.geometry.len()
@@ -117,11 +148,12 @@ impl<'p, D: Domain> Machine<'p, D> {
             let size = self.read(&shape, &[dim])?;
             sizes.push(shape.format.signed(self.require(size, Use::Size)?));
         }
-        let as_stated =
-            ty.shape.iter().flatten().zip(&sizes).all(|(stated, size)| stated.is_none_or(|n| n == *size));
-        if product(&sizes) != product(&source.shape()) || !as_stated {
+        check_sizes(&sizes)?;
+        if !ty.shape.iter().flatten().zip(&sizes).all(|(stated, size)| stated.is_none_or(|n| n == *size)) {
             return Err(Halt::broken(format!("the shape {:?} is reshaped to {sizes:?}", source.shape())));
         }
+        let needed = product(&sizes);
+        check_size(|| "the number of reshaped elements".into(), product(&source.shape()), needed..=needed)?;
         Ok(row_major(&sizes, 1))
     }
 }
@@ -130,43 +162,17 @@ fn product(sizes: &[i64]) -> i64 {
     sizes.iter().fold(1, |product, &size| product.saturating_mul(size))
 }
 
-fn subview<'t>(
-    source: View<'t>,
-    slice: &Slice,
-    [offsets, sizes, steps]: [Indices; 3],
-    ty: &MemRefType,
-) -> Fallible<View<'t>> {
-    check_slice(&source.dims, [&offsets, &sizes, &steps])?;
-    let shape = ty.shape.as_deref().unwrap_or_default();
-    let mut view = View { dims: Dims::new(), is_slice: true, ..source };
-    for (number, dim) in source.dims.iter().enumerate() {
-        view.offset = view.offset.wrapping_add(offsets[number].wrapping_mul(dim.stride));
-        // A result of lower rank leaves out dimensions of size 1. Which of several makes no difference.
-        let is_spare = source.dims.len() - number > shape.len() - view.dims.len();
-        let is_unit = slice.sizes[number] == Some(1) && shape.get(view.dims.len()) != Some(&Some(1));
-        if !(is_spare && is_unit) && view.dims.len() < shape.len() {
-            view.dims.push(Dim { size: sizes[number], stride: dim.stride.wrapping_mul(steps[number]) });
-        }
-    }
-    Ok(view)
-}
-
 /// A slice lies inside each dimension. One without cells there may start at its end.
 fn check_slice(dims: &[Dim], [offsets, sizes, steps]: [&[i64]; 3]) -> Fallible {
-    check_sizes(sizes)?;
-    let fits = |(number, dim): (usize, &Dim)| {
-        let (first, size) = (i128::from(offsets[number]), i128::from(sizes[number]));
-        let last = first + (size - 1).max(0) * i128::from(steps[number]);
-        let allowed = 0..i128::from(dim.size) + i128::from(size == 0);
-        allowed.contains(&first) && allowed.contains(&last)
-    };
-    if dims.iter().enumerate().all(fits) {
-        return Ok(());
-    }
-    let shape: Indices = dims.iter().map(|dim| dim.size).collect();
-    Err(Halt::broken(format!(
-        "a slice at {offsets:?} with sizes {sizes:?} and strides {steps:?} is outside the shape {shape:?}"
-    )))
+    dims.iter().enumerate().try_for_each(|(number, dim)| {
+        let (first, size) = (offsets[number], sizes[number]);
+        let last = first.saturating_add(steps[number].saturating_mul((size - 1).max(0)));
+        if let least @ ..0 = first.min(last) {
+            return Err(Halt::broken(format!("a slice reaches index {least} of dimension {number}")));
+        }
+        let needed = first.max(last).saturating_add(size.min(1));
+        check_size(|| format!("dimension {number} of what is sliced"), dim.size, needed..=i64::MAX)
+    })
 }
 
 fn expand(source: &[Dim], reshape: &Reshape, sizes: &[i64]) -> Fallible<Dims> {

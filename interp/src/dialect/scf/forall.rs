@@ -61,6 +61,7 @@ impl<D: Domain> Machine<'_, D> {
         self.for_each_point(&part.geometry.shape().collect::<Indices>(), |this, _, indices| {
             let mut value = this.read(&source, indices)?;
             if this.is_inserted(&part, indices) {
+                this.tolerate(|_| Err(Halt::broken("two iterations insert into one cell")));
                 let earlier = this.read(&part, indices)?;
                 match [earlier, value].map(D::content) {
                     [Content::Unknown, _] | [_, Content::Unknown] => {

@@ -114,7 +114,12 @@ impl<D: Domain> Machine<'_, D> {
     /// Lanes past the end of a dimension are undefined.
     pub(super) fn vector_load(&mut self, op: &Op) -> Fallible {
         let (cells, placement) = self.contiguous(op, &op.operands, op.results[0])?;
-        self.read_lanes(op.results[0], &cells, &placement, |this, _, _| this.poison())
+        self.read_lanes(op.results[0], &cells, &placement, |this, _, lane| {
+            if let Lane::PastEnd(indices) = lane {
+                this.tolerate(|this| this.locate(&cells, indices, Touch::Read).map(drop));
+            }
+            this.poison()
+        })
     }
 
     /// A lane past the end of a dimension leaves undefined whichever cell of the allocation it falls on.
@@ -125,6 +130,7 @@ impl<D: Domain> Machine<'_, D> {
             Lane::Cell(indices) => this.write(&cells, indices, this.lane(value, lane)),
             Lane::PastEnd(indices) => {
                 this.note_open(Openness::StorePastEnd);
+                this.tolerate(|this| this.locate(&cells, indices, Touch::Write).map(drop));
                 let geometry = Geometry { offset: cells.geometry.address(indices), dims: Dims::new() };
                 if !this.memory.live(cells.allocation)?.contents.holds(geometry.offset, cells.format.width())
                 {
@@ -293,6 +299,7 @@ impl<D: Domain> Machine<'_, D> {
             let onward = further(cells, &start, offset)?;
             if cells.geometry.contains(&start) && cells.geometry.contains(&onward) && onward != indices {
                 self.note_open(Openness::OffsetPastRow);
+                self.tolerate(|this| this.locate(cells, &indices, Touch::Read).map(drop));
                 indices = onward;
             }
         }

@@ -62,6 +62,8 @@ compute! {
         IndexCmp(predicate: IntPredicate) = "index.cmp" COMPARE_INDICES,
         /// `arith.truncf`, with its rounding mode if it names one.
         TruncF(rounding: Option<Rounding>) = "arith.truncf" TRUNCATE_FLOAT,
+        /// `arith.scaling_truncf`, likewise.
+        ScalingTruncF(rounding: Option<Rounding>) = "arith.scaling_truncf" SCALE_DOWN,
     }
     AddI = "arith.addi" OVERFLOWING, SubI = "arith.subi" OVERFLOWING, MulI = "arith.muli" OVERFLOWING,
     DivSI = "arith.divsi" EXACT, DivUI = "arith.divui" EXACT, RemSI = "arith.remsi" INT_BINARY,
@@ -80,6 +82,7 @@ compute! {
     SIToFP = "arith.sitofp" TO_FLOAT, UIToFP = "arith.uitofp" TO_FLOAT, FPToSI = "arith.fptosi" TO_INT,
     FPToUI = "arith.fptoui" TO_INT, IndexCast = "arith.index_cast" INDEX_CAST,
     IndexCastUI = "arith.index_castui" INDEX_CAST, Bitcast = "arith.bitcast" BITCAST,
+    ScalingExtF = "arith.scaling_extf" SCALE_UP,
 
     AbsF = "math.absf" UNARY, AbsI = "math.absi" INT_UNARY, CopySign = "math.copysign" BINARY,
     ClampF = "math.clampf" CLAMP, Ceil = "math.ceil" UNARY, Floor = "math.floor" UNARY,

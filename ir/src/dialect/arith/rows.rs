@@ -55,6 +55,12 @@ rows! {
     TRUNCATE_FLOAT: "%a: float, roundingmode?: i32, flags: flags -> %result: float",
         " %a{ $roundingmode}$flags attr-dict : type(a) to type(result)",
         flags: Flags::FAST, check: |op| resizes(op, Ordering::Greater);
+    SCALE_UP: "%a: float, %scale: float, flags: flags -> %result: float",
+        " %a, %scale$flags attr-dict : type(a, scale) to type(result)",
+        flags: Flags::FAST, check: |op| same_shape(op, op.operands[1]).and_then(|()| resizes(op, Ordering::Less));
+    SCALE_DOWN: "%a: float, %scale: float, roundingmode?: i32, flags: flags -> %result: float",
+        " %a, %scale{ $roundingmode}$flags attr-dict : type(a, scale) to type(result)",
+        flags: Flags::FAST, check: |op| same_shape(op, op.operands[1]).and_then(|()| resizes(op, Ordering::Greater));
     TO_FLOAT: "%a: int, flags: flags -> %result: float", CAST, check: |op| same_shape(op, op.results[0]);
     TO_INT: "%a: float, flags: flags -> %result: int", CAST, check: |op| same_shape(op, op.results[0]);
     BITCAST: "%a, flags: flags -> %result", CAST, check: check_bitcast;

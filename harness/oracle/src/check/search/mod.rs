@@ -59,8 +59,8 @@ impl<'a> Trials<'a> {
         let varies_data = self.pair.settings.tolerance == 0.0 && self.maker.has_data();
         let Some(base) = self.origin().filter(|_| varies_data) else { return Ok(()) };
         let special = self.maker.first_variants(&base.draft).into_iter().take(1).collect();
-        // It goes by steps alone, so that it is made whenever the plain trial could be.
-        self.try_all(special, base.steps.min(self.pair.settings.budget), SPECIAL_BUDGET)
+        // This one trial may overdraw its budget, since no other tells as much.
+        self.try_all(special, base.cost / 8, SPECIAL_BUDGET)
     }
 
     pub fn search(&mut self, is_proved: bool) -> Step {
