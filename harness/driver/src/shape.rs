@@ -64,6 +64,10 @@ impl<'a> Shape<'a> {
     }
 
     fn op(&mut self, op: &Op) {
+        // A schedule is printed anew, or erased once it has run, and neither changes the program.
+        if op.name().starts_with("transform.") {
+            return;
+        }
         self.add(op.name());
         match &op.kind {
             OpKind::Module(module) => self.add(of(module)),

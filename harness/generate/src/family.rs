@@ -19,16 +19,18 @@ pub enum Family {
     Vector,
     /// Tensors and `linalg`.
     Tensor,
+    /// A program of another family, with a schedule for `--transform-interpreter`.
+    Schedule,
 }
 
 impl Family {
     /// Every family.
     pub const ALL: &[Self] =
-        &[Self::Affine, Self::Scalar, Self::Control, Self::Views, Self::Vector, Self::Tensor];
+        &[Self::Affine, Self::Scalar, Self::Control, Self::Views, Self::Vector, Self::Tensor, Self::Schedule];
 
     /// Its name on the command line.
     pub fn name(self) -> &'static str {
-        ["affine", "scalar", "control", "views", "vector", "tensor"][self as usize]
+        ["affine", "scalar", "control", "views", "vector", "tensor", "schedule"][self as usize]
     }
 }
 

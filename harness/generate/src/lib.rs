@@ -5,6 +5,7 @@ mod choices;
 mod family;
 mod features;
 mod general;
+mod schedule;
 
 use std::fmt;
 
@@ -54,6 +55,7 @@ impl Program {
     pub fn of_bytes(family: Family, bytes: &[u8], allowed: Features, favoured: Features) -> Self {
         match family {
             Family::Affine => affine::program(Choices::new(bytes, affine::features(), allowed, favoured)),
+            Family::Schedule => schedule::program(bytes, allowed, favoured),
             _ => general::program(family, Choices::new(bytes, Feature::ALL, allowed, favoured)),
         }
     }

@@ -33,6 +33,12 @@ pub(crate) fn by_tier(module: &Module) -> [Vec<Edit>; 6] {
     let mut tiers = Tiers::default();
     tiers.nests.push(Edit::RemoveAttributes);
     tiers.nests.extend(module.ops.iter().map(|op| Edit::RemoveItem(OpId::of(op))));
+    let text = module.to_string();
+    let steps =
+        text.lines().map(str::trim).filter(|line| line.contains("transform.") && !line.ends_with(['{', ':']));
+    tiers
+        .nests
+        .extend(steps.filter(|&line| line != "transform.yield").map(|line| Edit::DropStep(line.into())));
     tiers.indices.extend([2, 3, 4].map(Edit::ClampBounds));
     tiers.indices.extend([End::First, End::Last].map(Edit::KeepOneLane));
     // These reach cells by number, so no verifier would notice one that outgrows its buffer.

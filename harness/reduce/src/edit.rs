@@ -62,6 +62,8 @@ pub(crate) enum Edit {
         dimension: usize,
         only: Option<Type>,
     },
+    /// Removes a line of a transform schedule, which is carried as text.
+    DropStep(String),
     /// Removes every attribute, location and arithmetic flag.
     RemoveAttributes,
 }
@@ -125,6 +127,9 @@ impl Edit {
             Self::Retype(old, new) => buffers::retype(module, &|ty| (ty == old).then(|| new.clone())),
             Self::DropDimension { rank, dimension, only } => {
                 buffers::drop_dimension(module, *rank, *dimension, only.as_ref());
+            }
+            Self::DropStep(step) => {
+                *module = numbers::respelt(module, &module.to_string().replacen(step, "", 1))?
             }
             Self::RemoveAttributes => remove_attributes(module),
         }

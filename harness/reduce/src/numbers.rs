@@ -46,7 +46,12 @@ pub(crate) fn change(module: &Module, change: impl Fn(i64) -> i64) -> Option<Mod
         text.extend([&old[end..range.start], &change(number).to_string()]);
         end = range.end;
     }
-    let mut changed = affirun_ir::parse(&(text + &old[end..])).ok()?;
+    respelt(module, &(text + &old[end..]))
+}
+
+/// The module that `text` spells, with the ids of the ops of `module`.
+pub(crate) fn respelt(module: &Module, text: &str) -> Option<Module> {
+    let mut changed = affirun_ir::parse(text).ok()?;
     let mut ids = Vec::new();
     tree::each_op(module, &mut |op| ids.push(op.position));
     let mut ids = ids.into_iter();

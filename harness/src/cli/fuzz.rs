@@ -96,6 +96,7 @@ pub fn run(args: Args) -> anyhow::Result<Status> {
         return Ok(Status::Fine);
     }
     args.html.check(args.out.as_deref())?;
+    args.out.as_deref().map(output::check_folder).transpose()?;
     let (stop, interrupted) = stop_on_signals()?;
     let time = args.time.or(args.runs.is_none().then_some(DEFAULT_TIME));
     let stop = time.map_or(stop.clone(), |time| stop.within(time));

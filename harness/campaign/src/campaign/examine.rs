@@ -57,6 +57,7 @@ impl Run<'_> {
             let is_new = is_new | small.as_ref().is_some_and(|small| self.file(small, &origin));
             let (filed, mut state) = (small.as_ref().unwrap_or(&finding), self.lock());
             state.lanes[at].fruitless = if is_new { 0 } else { state.lanes[at].fruitless + 1 };
+            state.lanes[at].causes += u32::from(is_new);
             if filed.is_reduced() || *filed.failure() != suspect.key.failure || shared != suspect.key.shared {
                 state.part(at).triage.redirect(&suspect.key, filed.failure());
             }

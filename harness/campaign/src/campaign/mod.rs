@@ -75,6 +75,8 @@ pub struct Campaign {
 struct Subject {
     transform: Transform,
     baseline: Option<Transform>,
+    /// Mixed into the seed. Most passes fold programs alike on their way, so each is given others.
+    salt: u64,
 }
 
 /// A family of passes in this process, such as one pass under all its options.
@@ -172,10 +174,11 @@ impl Campaign {
         .and(transform)
     }
 
-    /// Tests a further transform too. Each gets an equal share of the time and the programs.
+    /// Tests a further transform too. Each gets an equal share of the programs, and of the time until it finds more.
     #[must_use]
     pub fn and(mut self, transform: impl Into<Transform>) -> Self {
-        self.subjects.push(Subject { transform: watched(transform.into()), baseline: None });
+        let salt = (self.subjects.len() as u64) << 32;
+        self.subjects.push(Subject { transform: watched(transform.into()), baseline: None, salt });
         self
     }
 
@@ -233,7 +236,7 @@ impl Campaign {
         run::Run::new(self, folder, &lanes, known, stop.clone()).run(&mut on_event)
     }
 
-    fn identity(&self, Subject { transform, baseline }: &Subject) -> Identity {
+    fn identity(&self, Subject { transform, baseline, .. }: &Subject) -> Identity {
         Identity {
             affirun: env!("CARGO_PKG_VERSION").into(),
             command: self.variants.map_or_else(|| transform.to_string(), |variants| variants.name.into()),

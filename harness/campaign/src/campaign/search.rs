@@ -74,10 +74,10 @@ impl Campaign {
 
     pub(super) fn search(&self, subject: &Subject, batch: &Batch, stop: &Stop) -> Block {
         let numbers = batch.numbers.clone().filter(|&number| batch.is_survey || self.shard.has(number));
-        let (mut drawn, mut modules) = (Vec::new(), Vec::new());
+        let (seed, mut drawn, mut modules) = (self.seed ^ subject.salt, Vec::new(), Vec::new());
         for number in numbers {
-            let (family, favoured) = batch.mix.draw(self.seed, number);
-            let program = Program::of_family(family, self.seed, number, self.features, favoured);
+            let (family, favoured) = batch.mix.draw(seed, number);
+            let program = Program::of_family(family, seed, number, self.features, favoured);
             drawn.push((number, family, program.features, self.stub.unwrap_or(stub_named(program.stub))));
             modules.push(program.module);
         }

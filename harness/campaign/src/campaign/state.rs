@@ -55,6 +55,8 @@ pub(super) struct Lane<'a> {
     pub time_reducing: Duration,
     /// How many reductions have ended since one gave a new cause.
     pub fruitless: u32,
+    /// How many causes it was the first to show.
+    pub causes: u32,
 }
 
 pub(super) enum Task {
@@ -79,7 +81,13 @@ impl<'a> Lane<'a> {
             time_searching,
             time_reducing,
             fruitless,
+            causes: 0,
         }
+    }
+
+    /// The time that it has had, which counts for less the more it has found.
+    fn time_charged(&self) -> Duration {
+        (self.time_searching + self.time_reducing) / (1 + self.causes)
     }
 }
 
@@ -97,7 +105,7 @@ impl State<'_> {
         self.replaying > 0 || self.lanes.iter().any(|lane| lane.searching > 0)
     }
 
-    /// Takes a task for the transform that has had the least time. When closing, reduction goes first.
+    /// Takes a task for the transform that has been charged the least time. When closing, reduction goes first.
     pub fn take_task(&mut self, campaign: &Campaign, is_closing: bool) -> Option<Task> {
         if let Some(known) = self.to_replay.pop() {
             self.replaying += 1;
@@ -106,7 +114,7 @@ impl State<'_> {
         let mut order: Vec<usize> = (0..self.lanes.len()).filter(|_| self.replaying == 0).collect();
         order.sort_by_key(|&at| {
             let lane = &self.lanes[at];
-            (lane.searching + lane.reducing.len(), lane.time_searching + lane.time_reducing)
+            (lane.searching + lane.reducing.len(), lane.time_charged())
         });
         let owed = order.iter().filter(|_| is_closing).find_map(|&at| self.take_suspect(at, f64::INFINITY));
         owed.or_else(|| order.into_iter().find_map(|at| self.take_from(at, campaign)))

@@ -36,6 +36,9 @@ pub(super) struct Scores(BTreeMap<String, FamilyScore>);
 struct FamilyScore {
     all: Sum,
     refused: u64,
+    /// The ops of its programs, which stand for what they cost.
+    #[serde(default)]
+    ops: u64,
     features: BTreeMap<String, Sum>,
 }
 
@@ -59,6 +62,7 @@ impl Scores {
         };
         let family = self.0.entry(family.name().into()).or_default();
         family.all.add(Sum(1, score));
+        input.funcs().for_each(|func| func.body.walk(&mut |_| family.ops += 1));
         family.refused += u64::from(matches!(outcome, Outcome::Refused(_)));
         features
             .iter()
@@ -86,6 +90,7 @@ impl Steering {
             let family = self.seen.0.entry(name).or_default();
             family.all.add(score.all);
             family.refused += score.refused;
+            family.ops += score.ops;
             score
                 .features
                 .into_iter()
@@ -100,11 +105,19 @@ impl Steering {
     pub fn mix(&self, families: &[Family]) -> Mix {
         let unseen = FamilyScore::default();
         let score = |family: &Family| self.settled.0.get(family.name()).unwrap_or(&unseen);
-        let weights =
-            families.iter().map(score).map(|&FamilyScore { all: Sum(count, sum), refused, .. }| {
-                let accepted = (count - refused + 1) as f64 / (count + 1) as f64;
-                (sum as f64 + PRIOR) / (count + 1) as f64 * accepted * accepted
-            });
+        let accepted = |family: &Family| {
+            let FamilyScore { all: Sum(count, _), refused, .. } = score(family);
+            (count - refused + 1) as f64 / (count + 1) as f64
+        };
+        let others = families.iter().filter(|&&family| family != Family::Schedule);
+        let needs_schedule = others.map(accepted).all(|share| share < 0.5);
+        let weights = families.iter().map(|family| match score(family) {
+            // A schedule is dead weight to a command that runs without one, and nothing else will do for one that does not.
+            _ if needs_schedule != (*family == Family::Schedule) => 0.0,
+            FamilyScore { all: Sum(_, sum), ops, .. } => {
+                (*sum as f64 + PRIOR) / (ops + 1) as f64 * accepted(family).powi(2)
+            }
+        });
         let lifts = |FamilyScore { all, features, .. }: &FamilyScore| {
             let mean = all.1 as f64 / all.0.max(1) as f64;
             let lift =

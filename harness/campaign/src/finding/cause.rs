@@ -74,7 +74,12 @@ impl Cause {
         // Work that is lost or repeated, or a buffer that is freed, is no fault of a new buffer's.
         let blames_temporary = evidence.changes_buffers && !matches!(fault, "lost" | "repeated" | "lifetime");
         let mut passes = passes_of(command);
+        let steps = schedule_steps(input);
         let (stem, setting) = match evidence.hazards.iter().next() {
+            _ if !steps.is_empty() => {
+                passes = steps.iter().map(|step| step.replace(['.', '_'], "-")).collect();
+                ("scheduled".into(), format!("after {}", steps.join(" and ")))
+            }
             hazard if !rewritten.is_empty() && (hazard.is_none() || !is_about_order) => {
                 passes.retain(|_| !evidence.added.is_empty());
                 (
@@ -155,6 +160,13 @@ pub fn passes_of(command: &str) -> Vec<String> {
     }
     passes.retain(|name| name.chars().all(|letter| letter.is_ascii_alphanumeric() || letter == '-'));
     passes
+}
+
+/// What the module's transform schedule does, if it has one: its ops, less those that only find or hold others.
+fn schedule_steps(module: &Module) -> Vec<String> {
+    let text = module.to_string();
+    let names = text.split_whitespace().filter_map(|word| word.strip_prefix("transform."));
+    names.filter(|name| name.contains('.') && *name != "structured.match").map(Into::into).collect()
 }
 
 /// What became of the work, as a word and as a phrase. There are few words, so that one bug makes few groups.

@@ -2,8 +2,10 @@
 
 use std::collections::HashMap;
 
+use itertools::Itertools;
+
 use super::function::{Value, declared, typed};
-use super::types::{Element, Kind, Ty, select};
+use super::types::{Element, Kind, Ty, dims_to, select};
 use super::vector::iteration_space;
 use super::{Builder, Memory, Statement};
 use crate::Feature;
@@ -50,6 +52,26 @@ const CONVOLUTIONS: &[Named] = &[
     ("pooling_nchw_sum", ["bcHW", "yx", "bchw"]),
 ];
 
+/// The maps and iterators of a named op, and the number of its loops.
+fn spelt_out(letters: [&str; 3], stride: i64, dilation: i64) -> (String, usize) {
+    let loops: Vec<char> = [letters[2], letters[1], letters[0]]
+        .concat()
+        .chars()
+        .filter(char::is_ascii_lowercase)
+        .unique()
+        .collect();
+    let dim = |letter| loops.iter().position(|&other| other == letter).expect("each letter has a loop");
+    let subscript = |letter| match letter {
+        'W' => format!("d{} * {stride} + d{} * {dilation}", dim('w'), dim('x')),
+        'H' => format!("d{} * {stride} + d{} * {dilation}", dim('h'), dim('y')),
+        _ => format!("d{}", dim(letter)),
+    };
+    let maps = letters.map(|it| format!("affine_map<{}>", dims_to(loops.len(), it.chars().map(subscript))));
+    let iterators: Vec<_> =
+        loops.iter().map(|&it| if letters[2].contains(it) { "parallel" } else { "reduction" }).collect();
+    (format!("indexing_maps = [{}], iterator_types = {iterators:?}", maps.join(", ")), loops.len())
+}
+
 impl Builder<'_> {
     /// An output whose cells are not read: an empty tensor, or one that is still in use.
     fn destination(&mut self, ty: &Ty) -> Value {
@@ -83,7 +105,8 @@ impl Builder<'_> {
             return value;
         }
         let element = value.ty.element;
-        let varied = self.operate_on(value);
+        // Patterns that match a body are apt to look through an op that has one operand.
+        let varied = if self.choices.chance(40) { self.unary(value) } else { self.operate_on(value) };
         self.convert(varied, element)
     }
 
@@ -153,8 +176,13 @@ impl Builder<'_> {
             _ if updates => self.accumulator(&out),
             _ => self.destination(&out),
         };
-        let inputs = typed(&operands);
-        operands.push(output.clone());
+        self.generic_over(&iteration_space(&maps, dims, &reduced), dims, &operands, &output, updates);
+    }
+
+    /// A `linalg.generic` with these maps and iterators, and a body of its own, which `updates` the output or overwrites it.
+    fn generic_over(&mut self, space: &str, dims: usize, operands: &[Value], output: &Value, updates: bool) {
+        let (inputs, out) = (typed(operands), &output.ty);
+        let operands = [operands, std::slice::from_ref(output)].concat();
         let (arguments, body) = self.payload(&operands, |this, elements| {
             let (old, inputs) = elements.split_last().expect("there is an output");
             let mut terms: Vec<_> = inputs.iter().map(|input| this.vary(input.clone(), 30)).collect();
@@ -164,7 +192,8 @@ impl Builder<'_> {
                     .op(Element::Index, format!("linalg.index {} : index", this.choices.below(dims)));
                 terms.push(this.convert(counter, old.ty.element));
             }
-            let names: [&[&str]; 2] = [&["muli", "muli", "addi", "subi"], &["mulf", "mulf", "addf", "subf"]];
+            let names: [&[&str]; 2] =
+                [&["muli", "muli", "muli", "addi", "subi"], &["mulf", "mulf", "mulf", "addf", "subf"]];
             let value = terms
                 .into_iter()
                 .reduce(|left, right| this.combine(names, &left, &right))
@@ -172,11 +201,10 @@ impl Builder<'_> {
             let value = this.vary(value, 25);
             if updates { this.accumulate(old, &value) } else { value }
         });
-        let space = iteration_space(&maps, dims, &reduced);
         let op = format!(
             "linalg.generic {{{space}}} ins({inputs}) outs({output} : {out}) {{\n^bb0({arguments}):\n{body}}}"
         );
-        if kind == Kind::Buffer {
+        if out.kind == Kind::Buffer {
             return self.function.line(op);
         }
         let result = self.function.op(out.clone(), format!("{op} -> {out}"));
@@ -224,6 +252,11 @@ impl Builder<'_> {
             Ty::new(Kind::Tensor, letters.chars().map(|letter| sizes[&letter]).collect::<Vec<_>>(), element)
         });
         let inputs = [earlier.unwrap_or_else(|| self.value(&left)), self.value(&right)];
+        if self.choices.chance(45) && self.choices.allows(Feature::Generics) {
+            self.choices.note(Feature::Generics);
+            let (output, (space, dims)) = (self.accumulator(&out), spelt_out(letters, stride, dilation));
+            return self.generic_over(&space, dims, &inputs, &output, true);
+        }
         let each =
             |number| format!("dense<{number}> : tensor<{}xi64>", 1 + usize::from(letters[0].contains('H')));
         let attributes = if takes_strides {

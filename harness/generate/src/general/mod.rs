@@ -43,7 +43,7 @@ impl Family {
     fn statements(self) -> [&'static [&'static [Statement]]; 2] {
         use {control::*, loops::*};
         match self {
-            Self::Affine | Self::Scalar => [&[], &[]],
+            Self::Affine | Self::Scalar | Self::Schedule => [&[], &[]],
             Self::Control => [&[LOOPS, PARALLEL_LOOPS, CONDITIONS, JUMPS], &[memory::ACCESSES]],
             Self::Views => [&[views::VIEWS, memory::ACCESSES], &[LOOPS, PARALLEL_LOOPS, CONDITIONS]],
             Self::Vector => [&[vector::STATEMENTS], &[LOOPS, PARALLEL_LOOPS, CONDITIONS, views::VIEWS]],

@@ -102,6 +102,17 @@ impl Builder<'_> {
         }
     }
 
+    pub(super) fn unary(&mut self, value: Value) -> Value {
+        match value.ty.element.is_float() {
+            _ if self.choices.allows(Feature::Math) && self.choices.chance(70) => {
+                self.choices.note(Feature::Math);
+                self.math(value)
+            }
+            true => self.function.apply("arith.negf", &[&value]),
+            false => self.arithmetic(value),
+        }
+    }
+
     fn integer(&mut self, value: Value) -> Value {
         if value.ty.element.is_float() { self.convert(value, Element::Int(32)) } else { value }
     }
