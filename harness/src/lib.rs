@@ -55,11 +55,10 @@ mod transform;
 
 #[doc(inline)]
 pub use affirun_campaign::{
-    Campaign, CampaignError, Event, Finding, Listed, Refusal, Replayed, Report, Shard, ShardError, Summary,
-    compare, judge,
+    Campaign, CampaignError, Event, Finding, Listed, Report, Shard, ShardError, Summary, compare, judge,
 };
 #[doc(hidden)]
-pub use affirun_campaign::{Runner, RunnerError, mlir_files};
+pub use affirun_campaign::{Refusal, Runner, RunnerError, mlir_files};
 #[doc(inline)]
 pub use affirun_driver::{CommandError, Crash, InvalidOutput, Outcome, Output, Stop};
 #[doc(hidden)]

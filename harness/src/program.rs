@@ -2,12 +2,10 @@
 
 use std::fmt;
 
-use affirun_generate::{Family, Features};
+use affirun_generate::{Family, Features, Generated};
 use affirun_interp::StubKind;
 use affirun_ir::Module;
 use arbitrary::{Arbitrary, Unstructured};
-
-type Generated = affirun_generate::Program;
 
 /// A generated module with one public function, `@kernel`. `Debug` prints it as MLIR.
 ///

@@ -9,10 +9,10 @@ mod judge;
 mod runner;
 
 pub use campaign::{
-    Campaign, CampaignError, Event, Listed, MLIR_PASSES, Refusal, Replayed, Shard, ShardError, Summary,
-    Variants, pipelines_in, stub_named, with_pipeline,
+    Campaign, CampaignError, Event, Listed, MLIR_PASSES, Refusal, Shard, ShardError, Summary, Variants,
+    pipelines_in, stub_named, with_pipeline,
 };
 pub use files::mlir_files;
-pub use finding::{Cause, Citation, Finding, explanation_in};
+pub use finding::{Citation, Finding, GroupKey, explanation_in};
 pub use judge::{Judged, Report, compare, judge};
 pub use runner::{Runner, RunnerError};

@@ -2,7 +2,7 @@
 
 use std::cell::{Cell, RefCell};
 use std::panic::{self, AssertUnwindSafe, PanicHookInfo};
-use std::sync::mpsc::{self, RecvTimeoutError};
+use std::sync::mpsc::{self, RecvTimeoutError, Sender};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::thread;
 use std::time::Duration;
@@ -15,6 +15,17 @@ use crate::{Crash, Outcome, Output};
 thread_local! {
     static CATCHING: Cell<bool> = const { Cell::new(false) };
     static CAUGHT: RefCell<Option<Crash>> = const { RefCell::new(None) };
+    /// The thread that runs passes for this one. It is kept, since a new thread starts with a cold heap.
+    static WORKER: Cell<Option<Sender<Work>>> = const { Cell::new(None) };
+}
+
+type Work = Box<dyn FnOnce() + Send>;
+
+fn new_worker() -> Sender<Work> {
+    let (worker, queue) = mpsc::channel::<Work>();
+    // Without a thread the queue is dropped, and so is all work.
+    _ = thread::Builder::new().stack_size(STACK_SIZE).spawn(|| queue.into_iter().for_each(|work| work()));
+    worker
 }
 
 /// A pass, which returns whether it changed the module.
@@ -42,12 +53,12 @@ pub(crate) fn apply(jobs: &[(&Pass, &Module)], timeout: Option<Duration>) -> Vec
     let ((sender, results), (alive, ended)) = (mpsc::channel(), mpsc::channel::<()>());
     let work = move || {
         let _alive = alive;
-        owned.into_iter().try_for_each(|(pass, module)| sender.send(run(&pass, module)).ok())
+        _ = owned.into_iter().try_for_each(|(pass, module)| sender.send(run(&pass, module)).ok());
     };
-    let mut done = Vec::new();
+    let (worker, mut done) = (WORKER.take().unwrap_or_else(new_worker), Vec::new());
     let has_hung = with_hook(|| {
-        let (_thread, mut waited) =
-            (thread::Builder::new().stack_size(STACK_SIZE).spawn(work), Duration::ZERO);
+        _ = worker.send(Box::new(work));
+        let mut waited = Duration::ZERO;
         loop {
             let (is_running, before) =
                 (ended.recv_timeout(TICK) == Err(RecvTimeoutError::Timeout), done.len());
@@ -58,6 +69,7 @@ pub(crate) fn apply(jobs: &[(&Pass, &Module)], timeout: Option<Duration>) -> Vec
             }
         }
     });
+    WORKER.set(Some(worker).filter(|_| !has_hung));
     let mut outcomes: Vec<_> = jobs.iter().zip(done).map(|(job, result)| outcome(job.1, result)).collect();
     outcomes.extend(has_hung.then_some(Outcome::Timeout(timeout)));
     outcomes.resize(jobs.len(), Outcome::Refused("there was no thread to run the pass on".into()));

@@ -17,7 +17,7 @@ use choices::Choices;
 
 /// A generated module with one public function, `@kernel`. `Debug` prints it as MLIR.
 #[derive(Clone)]
-pub struct Program {
+pub struct Generated {
     /// The module.
     pub module: Module,
     /// The features that it has.
@@ -27,7 +27,7 @@ pub struct Program {
     pub stub: Option<&'static str>,
 }
 
-impl Program {
+impl Generated {
     /// How many of the first bytes bear on the program as a whole.
     pub const HEAD: usize = Choices::SWARM + affine::HEADER;
     /// The most bytes that a program is made from.
@@ -38,7 +38,7 @@ impl Program {
         Self::of_family(Family::Affine, seed, index, allowed, Features::NONE)
     }
 
-    /// As [`Program::seeded`], for any family. The `favoured` features are enabled whatever else is drawn.
+    /// As [`Generated::seeded`], for any family. The `favoured` features are enabled whatever else is drawn.
     pub fn of_family(family: Family, seed: u64, index: u64, allowed: Features, favoured: Features) -> Self {
         let mut bytes = [0; Self::BYTES];
         let start = fastrand::Rng::with_seed(seed).u64(..) ^ index ^ (family as u64).rotate_right(8);
@@ -51,7 +51,7 @@ impl Program {
         Self::of_bytes(Family::Affine, bytes, allowed, Features::NONE)
     }
 
-    /// As [`Program::from_bytes`], for any family.
+    /// As [`Generated::from_bytes`], for any family.
     pub fn of_bytes(family: Family, bytes: &[u8], allowed: Features, favoured: Features) -> Self {
         match family {
             Family::Affine => affine::program(Choices::new(bytes, affine::features(), allowed, favoured)),
@@ -61,7 +61,7 @@ impl Program {
     }
 }
 
-impl fmt::Debug for Program {
+impl fmt::Debug for Generated {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         writeln!(f, "// features: {}", self.features)?;
         if let Some(stub) = self.stub {

@@ -5,7 +5,7 @@ use affirun_ir::{Attribute, IteratorKind, Op, OpKind};
 use itertools::Itertools;
 
 use crate::choices::Choices;
-use crate::{Family, Feature, Features, Program, general};
+use crate::{Family, Feature, Features, Generated, general};
 
 /// How many of the first bytes choose the schedule.
 const BYTES: usize = Choices::SWARM + 48;
@@ -92,7 +92,7 @@ const PATTERNS: &[(&str, &str)] = &[
     ("vector.transfer", "vector.transfer_to_scf max_transfer_rank = 1 full_unroll = $(false,true)"),
 ];
 
-pub(crate) fn program(bytes: &[u8], allowed: Features, favoured: Features) -> Program {
+pub(crate) fn program(bytes: &[u8], allowed: Features, favoured: Features) -> Generated {
     use Family::{Control, Tensor, Vector, Views};
     let (own, rest) = bytes.split_at(BYTES.min(bytes.len()));
     let mut choices = Choices::new(own, &[], allowed, favoured);

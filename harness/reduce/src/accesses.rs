@@ -1,9 +1,13 @@
 //! Edits that put a plain affine load or store in the place of another way to touch memory. What resists them
 //! is needed for the fault, which is what findings are grouped by.
 
-use affirun_ir::{AffineExpr, AffineMap, AffineOp, Func, FuncOp, MemRefOp, Module, Op, OpKind, Type};
+use affirun_ir::{
+    AffineExpr, AffineMap, AffineOp, Func, FuncOp, Layout, MemRefOp, Module, Op, OpKind, Type,
+    row_major_strides,
+};
 
 use crate::tree::{self, OpId};
+use crate::{maps, ops};
 
 /// Which cell stands for the several that an op touches.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -82,5 +86,77 @@ pub(crate) fn keep_one_lane(module: &mut Module, end: End) -> Option<()> {
             }
         });
     }
-    found.then(|| crate::buffers::retype(module, &|ty| Some(ty.as_vector()?.element.clone())))
+    found.then(|| crate::buffers::retype(module, &|ty| Some(ty.as_vector()?.element.clone())))?;
+    for func in module.funcs_mut() {
+        let mut on_lanes = Vec::new();
+        func.body.walk(&mut |op| on_lanes.extend(matches!(op.kind, OpKind::Vector(_)).then(|| OpId::of(op))));
+        on_lanes.into_iter().try_for_each(|id| ops::remove(func, id, ops::StandIn::Operand(0)))?;
+    }
+    Some(())
+}
+
+/// Spells a copy as a nest of loads and stores.
+pub(crate) fn expand_copy(func: &mut Func, id: OpId) -> Option<()> {
+    let [from, to] = tree::find(&func.body, id)?.operands[..] else { return None };
+    let memref = func.values.ty(to).as_memref()?.clone();
+    let shape: Vec<i64> = memref.shape?.into_iter().collect::<Option<_>>()?;
+    let counters: Vec<_> = shape.iter().map(|_| func.values.add_named(Type::Index, "i")).collect();
+    let (value, map) = (func.values.add_named(memref.element, "v"), AffineMap::identity(shape.len() as u32));
+    let body = vec![
+        Op::new(AffineOp::Load(map.clone()), &[&[from], &counters[..]].concat(), &[value]),
+        Op::new(AffineOp::Store(map), &[&[value, to], &counters[..]].concat(), &[]),
+    ];
+    let ranges = shape.iter().map(|&size| (AffineMap::constant(0), AffineMap::constant(size), 1));
+    tree::splice(&mut func.body, id, ops::nest(&counters, ranges.collect(), &[], body)).map(drop)
+}
+
+/// Has the affine accesses through a view go to the buffer that it is of. Each subscript goes to one dimension, so
+/// an access that walks across rows leaves its bounds, and the program is no longer defined.
+pub(crate) fn fold_view(func: &mut Func, id: OpId) -> Option<()> {
+    let op = tree::find(&func.body, id)?;
+    let (view, base) = (*op.results.first()?, *op.operands.first()?);
+    let ((strides, offset), (base_strides, base_offset)) =
+        (layout(func.values.ty(view))?, layout(func.values.ty(base))?);
+    // The dimension with the longest stride that goes into a distance, and how often it does.
+    let along = |distance: i64| {
+        let fitting = base_strides.iter().enumerate().filter(|(_, stride)| (1..=distance).contains(stride));
+        fitting
+            .max_by_key(|(_, stride)| **stride)
+            .map(|(dim, stride)| (dim, distance / stride, distance % stride))
+    };
+    let (mut origin, mut rest) = (vec![AffineExpr::from(0); base_strides.len()], offset - base_offset);
+    while rest != 0 {
+        let (dim, count, left) = along(rest)?;
+        (origin[dim], rest) = (count.into(), left);
+    }
+    let steps: Vec<_> =
+        strides.iter().map(|&it| along(it).filter(|step| step.2 == 0)).collect::<Option<_>>()?;
+    func.body.walk_mut(&mut |op| {
+        let Some(at) = op.operands.iter().position(|&used| used == view) else { return };
+        let rebased = maps::edit(op, |maps| {
+            let mut subscripts = origin.clone();
+            for (old, &(dim, count, _)) in maps.first().filter(|_| at < 2)?.exprs.iter().zip(&steps) {
+                subscripts[dim] = old.clone() * count + subscripts[dim].clone();
+            }
+            maps[0].exprs = subscripts;
+            Some(())
+        });
+        op.operands[at] = rebased.map_or(view, |()| base);
+    });
+    Some(())
+}
+
+/// A buffer's strides and offset, if all are static.
+fn layout(ty: &Type) -> Option<(Vec<i64>, i64)> {
+    let memref = ty.as_memref()?;
+    match &memref.layout {
+        Layout::Identity => {
+            let shape: Vec<i64> = memref.shape.as_ref()?.iter().copied().collect::<Option<_>>()?;
+            Some((row_major_strides(&shape).collect(), 0))
+        }
+        Layout::Strided { strides, offset } => {
+            Some((strides.iter().copied().collect::<Option<_>>()?, (*offset)?))
+        }
+        _ => None,
+    }
 }

@@ -126,6 +126,7 @@ impl Tiers {
         self.structure.extend((0..ops::inits(op).len()).rev().map(|index| Edit::DropCarried(id, index)));
         match &op.kind {
             OpKind::Call(FuncOp::Call(_)) => self.structure.push(Edit::InlineCall(id)),
+            OpKind::MemRef(MemRefOp::Copy) => self.sizes.push(Edit::ExpandCopy(id)),
             OpKind::Affine(AffineOp::Parallel(_)) => {
                 self.structure.extend([Edit::Serialise(id), Edit::SetStep(id, 1)])
             }
@@ -147,6 +148,7 @@ impl Tiers {
                 self.values.push(remove(StandIn::Operand(index)));
             }
         }
+        self.values.extend((is_buffer && !op.operands.is_empty()).then(|| Edit::FoldView(OpId::of(op))));
         if is_buffer || ty.as_tensor().is_some() {
             // A buffer that the caller sees needs no nest to fill it, and none to read it out.
             self.nests.push(remove(StandIn::Parameter));

@@ -24,11 +24,14 @@ pub(crate) enum Edit {
     InlineCall(OpId),
     /// Removes one of a loop's `iter_args`.
     DropCarried(OpId, usize),
-    /// Makes a parallel loop of one dimension an `affine.for`.
+    /// Makes a parallel loop a nest of `affine.for`.
     Serialise(OpId),
     /// Puts an affine load or store in the place of another op that touches memory.
     MakePlain(OpId, End),
     KeepOneLane(End),
+    ExpandCopy(OpId),
+    /// Has the accesses through a view go to the buffer that it is of.
+    FoldView(OpId),
     DropParameter(Text, usize),
     DropResult(Text, usize),
     /// Has a function end after an op, and return that op's results.
@@ -91,7 +94,9 @@ impl Edit {
             Self::Unwrap(id, region) => ops::unwrap(tree::owner(module, *id)?, *id, *region)?,
             Self::InlineCall(id) => ops::inline_call(module, *id)?,
             Self::DropCarried(id, index) => ops::drop_carried(tree::owner(module, *id)?, *id, *index)?,
-            Self::Serialise(id) => ops::serialise(op_mut(module, *id)?)?,
+            Self::Serialise(id) => ops::serialise(tree::owner(module, *id)?, *id)?,
+            Self::ExpandCopy(id) => accesses::expand_copy(tree::owner(module, *id)?, *id)?,
+            Self::FoldView(id) => accesses::fold_view(tree::owner(module, *id)?, *id)?,
             Self::MakePlain(id, end) => accesses::make_plain(tree::owner(module, *id)?, *id, *end)?,
             Self::KeepOneLane(end) => accesses::keep_one_lane(module, *end)?,
             Self::DropParameter(name, index) => signatures::drop_parameter(module, name, *index)?,

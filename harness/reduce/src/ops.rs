@@ -1,8 +1,8 @@
 //! Edits that take an op out of a function, or take a loop, branch or call apart.
 
 use affirun_ir::{
-    AffineFor, AffineOp, Block, Func, FuncOp, Module, Op, OpKind, Position, Region, ScfOp, Type, Value,
-    Values,
+    AffineFor, AffineMap, AffineOp, Block, Func, FuncOp, Module, Op, OpKind, Position, Region, ScfOp, Type,
+    Value, Values,
 };
 use rustc_hash::FxHashMap;
 
@@ -123,12 +123,39 @@ pub(crate) fn drop_carried(func: &mut Func, id: OpId, index: usize) -> Option<()
     Some(())
 }
 
-pub(crate) fn serialise(op: &mut Op) -> Option<()> {
+pub(crate) fn serialise(func: &mut Func, id: OpId) -> Option<()> {
+    let op = tree::find(&func.body, id)?;
     let OpKind::Affine(AffineOp::Parallel(ranges)) = &op.kind else { return None };
-    let (&[step], []) = (&ranges.steps[..], &ranges.reductions[..]) else { return None };
-    op.kind =
-        AffineOp::For(AffineFor { lower: ranges.lower.clone(), upper: ranges.upper.clone(), step }).into();
-    Some(())
+    let (counters, (_, body)) = (&op.body().arguments, op.body().ops.split_last()?);
+    let bound = |map: &AffineMap, dim: usize| match counters.len() {
+        1 => Some(map.clone()),
+        count => (map.results.len() == count)
+            .then(|| AffineMap::new(map.dims, map.symbols, [map.results[dim].clone()])),
+    };
+    let range = |(dim, &step)| Some((bound(&ranges.lower, dim)?, bound(&ranges.upper, dim)?, step));
+    let ranges = ranges
+        .steps
+        .iter()
+        .enumerate()
+        .map(range)
+        .collect::<Option<_>>()
+        .filter(|_| op.results.is_empty())?;
+    let loops = nest(counters, ranges, &op.operands, body.to_vec());
+    tree::splice(&mut func.body, id, loops).map(drop)
+}
+
+/// `body` in a loop for each counter, with these bounds and steps. Every loop has the same operands.
+pub(crate) fn nest(
+    counters: &[Value],
+    ranges: Vec<(AffineMap, AffineMap, i64)>,
+    operands: &[Value],
+    body: Vec<Op>,
+) -> Vec<Op> {
+    counters.iter().zip(ranges).rfold(body, |mut ops, (&counter, (lower, upper, step))| {
+        ops.push(Op::new(AffineOp::Yield, &[], &[]));
+        let block = Block { arguments: [counter].into_iter().collect(), ops };
+        vec![Op::new(AffineOp::For(AffineFor { lower, upper, step }), operands, &[]).with_region(block)]
+    })
 }
 
 pub(crate) fn inline_call(module: &mut Module, id: OpId) -> Option<()> {

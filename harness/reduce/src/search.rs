@@ -57,9 +57,10 @@ impl Weight {
             }
         }
         weight.1 += 2 * text.matches('?').count();
-        // A plain load or store is simpler than these, however long its text.
-        let others = ["memref.load", "memref.store", "memref.copy", "vector_store", "call @"];
-        weight.1 += 64 * others.iter().map(|name| text.matches(name).count()).sum::<usize>();
+        // Plain loops, loads and stores are simpler than these, however long their text.
+        let count = |names: &[&str]| names.iter().map(|name| text.matches(name).count()).sum::<usize>();
+        weight.0 += 8 * count(&["memref.copy", "affine.parallel"]);
+        weight.1 += 64 * count(&["memref.load", "memref.store", "vector_store", "call @"]);
         weight
     }
 }

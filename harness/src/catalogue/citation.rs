@@ -3,13 +3,13 @@
 use std::collections::BTreeSet;
 use std::sync::{LazyLock, OnceLock};
 
-use affirun_campaign::{Cause, Citation, Finding, judge};
+use affirun_campaign::{Citation, Finding, GroupKey, judge};
 use affirun_ir::Module;
 
 use super::Case;
 use crate::{Settings, quoted};
 
-type Sketch = (Cause, BTreeSet<String>);
+type Sketch = (GroupKey, BTreeSet<String>);
 
 /// The case whose recorded output has the finding's cause. Of several, it is the one with the likest ops.
 pub fn cite(finding: &Finding) -> Option<Citation> {
@@ -34,7 +34,10 @@ fn sketch(case: &Case) -> Option<Sketch> {
     let mut settings = Settings::default();
     (settings.prove, settings.effort) = (false, affirun_oracle::Effort::Quick);
     let command = format!("mlir-opt --pass-pipeline={}", quoted(case.pipeline()));
-    Some((Cause::of(&command, &module, &outcome, &judge(&module, &outcome, &settings))?, op_names(&module)))
+    Some((
+        GroupKey::of(&command, &module, &outcome, &judge(&module, &outcome, &settings))?,
+        op_names(&module),
+    ))
 }
 
 fn op_names(module: &Module) -> BTreeSet<String> {

@@ -270,9 +270,7 @@ pub fn print(summary: &Summary, json: &JsonFlag) -> anyhow::Result<Status> {
         lines.push(format!("\n{:>6}  {:>5}  {age}in {}", "count", "lines", folder.display()));
         lines.extend(findings.iter().map(row));
     }
-    for (label, paths) in
-        [("fixed", &summary.replayed.fixed), ("known, and not judged", &summary.replayed.unjudged)]
-    {
+    for (label, paths) in [("fixed", &summary.fixed), ("known, and not judged", &summary.unjudged)] {
         lines.extend((!paths.is_empty()).then(|| format!("\n{label}:\n  {}", paths.join("\n  "))));
     }
     output::say(lines.join("\n"))?;

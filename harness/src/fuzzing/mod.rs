@@ -6,7 +6,7 @@ use std::fmt;
 
 use affirun_campaign::Variants;
 use affirun_fusion::{Mode, Options};
-use affirun_generate::Program as Generated;
+use affirun_generate::Generated;
 use affirun_interp::{StubKind, Stubs};
 use affirun_ir::Module;
 use arbitrary::{Arbitrary, Unstructured};

@@ -22,7 +22,7 @@ pub fn campaign_page(summary: &Summary) -> String {
         h2 { "Findings" }
         @if summary.findings.is_empty() { p.quiet { "None." } }
         @for (number, listed) in summary.findings.iter().enumerate() { (finding(listed, number == 0)) }
-        @for (title, paths) in [("Fixed", &summary.replayed.fixed), ("Known, and not judged", &summary.replayed.unjudged)] {
+        @for (title, paths) in [("Fixed", &summary.fixed), ("Known, and not judged", &summary.unjudged)] {
             @if !paths.is_empty() { h2 { (title) } ul { @for path in paths { li { code { (path) } } } } }
         }
         h2 { "Features covered" }

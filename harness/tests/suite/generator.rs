@@ -1,7 +1,7 @@
 //! Generated programs are valid, defined and varied, and they catch a wrong pass.
 
 use affirun::{Family, Feature, Features, Program, Settings, Transform, Verdict, check, compare};
-use affirun_generate::Program as Generated;
+use affirun_generate::Generated;
 use affirun_interp::{Argument, Datum, Distribution, Fill, Input, Run, StubKind, Stubs};
 use affirun_ir::{AffineOp, Module, Op, OpKind};
 
@@ -348,7 +348,7 @@ fn the_command_refuses_an_unknown_feature() {
 fn mlir_takes_every_program() {
     let file = tempfile::NamedTempFile::new().unwrap();
     for (tool, families) in
-        [("mlir-opt-22", "affine,scalar,control,views,vector,tensor"), ("mlir-opt-19", "affine")]
+        [("mlir-opt-22", "affine,scalar,control,views,vector,tensor,schedule"), ("mlir-opt-19", "affine")]
     {
         let programs = affirun(&["gen", "--family", families, "--count", &samples(1000).to_string()], "");
         std::fs::write(&file, programs.stdout).unwrap();

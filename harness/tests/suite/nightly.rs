@@ -71,11 +71,11 @@ fn known_causes_are_not_new_under_another_seed_and_those_that_pass_are_fixed() {
     let first = night("first", OLD, 1, "");
     let second = night("second", OLD, 2, "first");
     assert!(second.failed > 0 && second.verdict() == Verdict::Agree, "{second:#?}");
-    assert!(second.replayed.fixed.is_empty());
+    assert!(second.fixed.is_empty());
 
     let third = night("third", ADDED, 3, "second");
     assert!(titles(&third, true).contains("arith.muli") && titles(&third, false).is_empty(), "{third:#?}");
-    assert_eq!(third.replayed.fixed, [second.findings[0].dir.display().to_string()]);
+    assert_eq!(third.fixed, [second.findings[0].dir.display().to_string()]);
 
     fs::create_dir(root.path().join("programs")).unwrap();
     fs::copy(first.findings[0].dir.join("input.mlir"), root.path().join("programs/bug.mlir")).unwrap();
@@ -85,7 +85,7 @@ fn known_causes_are_not_new_under_another_seed_and_those_that_pass_are_fixed() {
         titles(&fourth, false).contains("mulf") && !titles(&fourth, true).contains("mulf"),
         "{fourth:#?}"
     );
-    assert!(fourth.replayed.unjudged[0].ends_with("junk.mlir"));
+    assert!(fourth.unjudged[0].ends_with("junk.mlir"));
 }
 
 fn stored() -> PathBuf {
@@ -112,7 +112,7 @@ fn a_released_folder_resumes_and_is_known_with_every_finding_whole() {
 
     (campaign.runs, campaign.known) = (Some(5), vec![stored()]);
     let later = campaign.run(&root.path().join("later"), &Stop::default(), |_| {}).unwrap();
-    assert_eq!((later.replayed.fixed.len(), later.verdict()), (5, Verdict::Agree), "{later:#?}");
+    assert_eq!((later.fixed.len(), later.verdict()), (5, Verdict::Agree), "{later:#?}");
 }
 
 #[test]
@@ -372,4 +372,22 @@ fn a_lit_test_fails_on_the_compiler_with_the_bug_and_passes_on_right_ones() {
         }
     }
     assert_eq!(kinds.len(), 3);
+}
+
+#[test]
+fn a_bad_folder_is_refused_before_the_command_is_tried() {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    let out = file.path().join("found").display().to_string();
+    let ran = affirun(&["fuzz", "--against", "no-such-compiler", "--out", &out], "");
+    assert!(ran.status == 2 && ran.stderr.contains("cannot write"), "{ran:?}");
+}
+
+#[test]
+#[ignore = "needs mlir-opt-22"]
+fn the_transform_interpreter_gets_schedules() {
+    let folder = tempfile::tempdir().unwrap();
+    let mut campaign = Campaign::new(Transform::command("mlir-opt-22 --transform-interpreter").unwrap());
+    (campaign.runs, campaign.reduce_for) = (Some(200), None);
+    let summary = campaign.run(folder.path(), &Stop::default(), |_| {}).unwrap();
+    assert!(summary.families["schedule"] > 150 && summary.changed > 80, "{summary:#?}");
 }

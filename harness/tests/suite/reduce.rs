@@ -117,3 +117,52 @@ fn a_tensor_program_loses_its_other_ops_and_its_size() {
     assert!(small.contains("arith.negf") && small.contains("tensor<1x1xf32>"), "{small}");
     assert!(!small.contains("linalg.add") && !small.contains("transpose"), "{small}");
 }
+
+/// Reduces for as long as the program's stores and copies have an effect.
+fn reduced_while_it_moves(text: &str) -> String {
+    let moves = |module: &affirun_ir::Module| {
+        let mut settings = affirun::Settings::campaign();
+        settings.prove = false;
+        let idle = module.to_string().replace("affine.store", "// ").replace("memref.copy", "// ");
+        affirun::compare(module, &affirun_ir::parse(&idle).unwrap(), &settings).verdict().is_finding()
+    };
+    affirun::reduce_with(&affirun_ir::parse(text).unwrap(), |batch| batch.iter().map(moves).collect())
+        .to_string()
+}
+
+#[test]
+fn copies_and_views_give_way_to_plain_accesses() {
+    let small = reduced_while_it_moves(
+        "func.func @f(%a: memref<2x3xi32>, %b: memref<2x3xi32>) {
+          memref.copy %a, %b : memref<2x3xi32> to memref<2x3xi32>
+          return
+        }",
+    );
+    assert!(!small.contains("memref.copy") && small.contains("affine.store"), "{small}");
+
+    let view = affirun_ir::parse(
+        "func.func @f(%a: memref<4x7xi32>, %x: i32) {
+          %v = memref.subview %a[1, 2] [2, 2] [2, 1] : memref<4x7xi32> to memref<2x2xi32, strided<[14, 1], offset: 9>>
+          affine.store %x, %v[1, 1] : memref<2x2xi32, strided<[14, 1], offset: 9>>
+          return
+        }",
+    )
+    .unwrap();
+    let is_the_same = |module: &affirun_ir::Module| {
+        affirun::compare(&view, module, &affirun::Settings::campaign()).verdict() == affirun::Verdict::Agree
+    };
+    let small = affirun::reduce_with(&view, |batch| batch.iter().map(is_the_same).collect()).to_string();
+    assert!(small.contains("affine.store %x, %a[3, 3]") && !small.contains("subview"), "{small}");
+}
+
+#[test]
+fn a_schedule_loses_the_steps_that_do_not_matter() {
+    let program = (0..)
+        .map(|index| affirun::Program::of_family(affirun::Family::Schedule, 0, index, Default::default()));
+    let has = |module: &affirun_ir::Module, step| module.to_string().contains(step);
+    let mut program =
+        program.filter(|it| has(&it.module, "tile_using_for") && has(&it.module, "apply_patterns"));
+    let tiles = |batch: &[affirun_ir::Module]| batch.iter().map(|it| has(it, "tile_using_for")).collect();
+    let small = affirun::reduce_with(&program.next().unwrap().module, tiles);
+    assert!(has(&small, "tile_using_for") && !has(&small, "apply_patterns"), "{small}");
+}

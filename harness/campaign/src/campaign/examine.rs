@@ -4,7 +4,7 @@ use std::time::Duration;
 use std::{fs, io};
 
 use affirun_driver::{Outcome, Stop, Transform, read_valid};
-use affirun_generate::Program;
+use affirun_generate::Generated;
 use affirun_ir::Module;
 use affirun_oracle::Verdict;
 
@@ -16,7 +16,7 @@ use super::plan::stub_named;
 use super::run::Run;
 use super::triage::Suspect;
 use super::{Listed, Subject};
-use crate::finding::{Cause, Finding, passes_of};
+use crate::finding::{Finding, GroupKey, passes_of};
 
 /// The trials for each candidate of a reduction: an edit changes which inputs are made up.
 const REDUCTION_TRIALS: u32 = 6;
@@ -83,7 +83,7 @@ impl Run<'_> {
         };
         // Release 0.1.0 kept only the number. That is worth a try, but proves nothing if the program is another now.
         let Waiting { program, stub, crash } = stored.unwrap_or_else(|| {
-            let program = Program::seeded(self.campaign.seed, suspect.program, allowed);
+            let program = Generated::seeded(self.campaign.seed, suspect.program, allowed);
             let stub = self.campaign.stub.unwrap_or(stub_named(program.stub)).to_string();
             Waiting { program: program.module.to_string(), stub, crash: None }
         });
@@ -119,10 +119,7 @@ impl Run<'_> {
         if finding.is_flaky() {
             return finding.clone();
         }
-        let mut small = finding.reduce(&self.stop.within(time));
-        if small.is_brittle() && !self.stop.is_reached() {
-            small = small.reduce_to_any_crash(&self.stop.within(time));
-        }
+        let small = finding.reduce(&self.stop.within(time)).reduce_loosely(&self.stop.within(time));
         let Some(baseline) = subject.baseline.clone().filter(|_| !shared) else { return small };
         if !is_shared(&small, &baseline, &self.stop) {
             return small;
@@ -245,12 +242,12 @@ impl Run<'_> {
             _ if known.group.as_ref().is_some_and(|group| group.flaky) => finding.clone().flaky(),
             _ if is_short => finding.clone().taken_as_reduced(),
             Some(time) if finding.verdict() == Verdict::Miscompile && !self.replay_stop.is_reached() => {
-                finding.reduce(&self.replay_stop.within(time))
+                finding.reduce(&self.replay_stop.within(time)).reduce_loosely(&self.replay_stop.within(time))
             }
             _ => finding.clone(),
         };
-        let causes = [small.cause(), Cause::unreduced(&transform.to_string(), finding.failure())];
-        self.lock().known.extend(causes.iter().map(Cause::name));
+        let causes = [small.cause(), GroupKey::unreduced(&transform.to_string(), finding.failure())];
+        self.lock().known.extend(causes.iter().map(GroupKey::name));
         self.file(&small, &Origin { seed, program, text: finding.input(), shared: false });
         finding.verdict()
     }

@@ -16,7 +16,7 @@ use super::plan::{Identity, Shard};
 use super::steering::Steering;
 use super::summary::{Refusal, Replayed};
 use super::triage::{Suspect, Triage};
-use crate::finding::{Cause, Failure};
+use crate::finding::{Failure, GroupKey};
 
 /// The version of the folder's layout and of its JSON files. A key that has a default may be added within it.
 const FORMAT: u32 = 1;
@@ -291,7 +291,7 @@ impl Folder {
 
     /// Removes the unreduced finding of a failure that has been filed as something else.
     pub fn withdraw(&mut self, command: &str, failure: &Failure, shared: bool) -> Result<(), CampaignError> {
-        let name = Cause::unreduced(command, failure).name();
+        let name = GroupKey::unreduced(command, failure).name();
         let is_spent =
             |it: &Group| it.name == name && !it.reduced && it.is_current() && (it.shared || !shared);
         match self.contents.groups.iter().position(is_spent) {

@@ -8,7 +8,7 @@ use affirun_ir::Module;
 use affirun_oracle::{Effort, Settings, Source, StubKind, Stubs, Verdict};
 use serde::{Deserialize, Serialize};
 
-use crate::finding::{Cause, Citation, Failure, Finding, Traits};
+use crate::finding::{Citation, Failure, Finding, GroupKey, Traits};
 use crate::{Report, judge};
 
 pub(super) const GROUP: &str = "finding.json";
@@ -35,7 +35,7 @@ pub(super) struct Group {
     pub program: u64,
     #[serde(default)]
     rules: u32,
-    /// As [`Cause::passes`].
+    /// As [`GroupKey::passes`].
     #[serde(default)]
     pub passes: Vec<String>,
     #[serde(default = "yes")]
@@ -83,7 +83,7 @@ impl Group {
             let [input, output] = ["input.mlir", "output.mlir"].map(|name| read_program(&folder.join(name)));
             let (input, (source, output)) = (input?.1, output?);
             let outcome = Outcome::of_valid(&input, output, source.text().into());
-            Cause::of(
+            GroupKey::of(
                 &self.command,
                 &input,
                 &outcome,
@@ -91,16 +91,16 @@ impl Group {
             )
         };
         let cause = match self.failure.verdict {
-            _ if self.flaky => Some(Cause::flaky(&self.command, &self.failure)),
+            _ if self.flaky => Some(GroupKey::flaky(&self.command, &self.failure)),
             Verdict::Miscompile
                 if self.reduced && self.is_current() && self.name.starts_with("miscompile-") =>
             {
                 None
             }
             Verdict::Miscompile if self.reduced => from_files(),
-            _ => Some(Cause::unreduced(&self.command, &self.failure)),
+            _ => Some(GroupKey::unreduced(&self.command, &self.failure)),
         };
-        self.cause = cause.as_ref().map_or_else(|| self.name.clone(), Cause::name);
+        self.cause = cause.as_ref().map_or_else(|| self.name.clone(), GroupKey::name);
         if let Some(cause) = cause {
             (self.passes, self.traits) = (cause.passes, cause.traits);
         }

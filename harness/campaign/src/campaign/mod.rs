@@ -26,7 +26,7 @@ use affirun_oracle::StubKind;
 use folder::{Contents, Folder, Part};
 use plan::Identity;
 pub use plan::{Shard, ShardError, stub_named};
-pub use summary::{Listed, Refusal, Replayed, Summary};
+pub use summary::{Listed, Refusal, Summary};
 pub use sweep::{MLIR_PASSES, pipelines_in, with_pipeline};
 
 use crate::finding::{Citation, Finding};

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use affirun_driver::{Outcome, Stop, Transform};
-use affirun_generate::{Family, Feature, Program};
+use affirun_generate::{Family, Feature, Generated};
 use affirun_ir::Module;
 use affirun_oracle::{Settings, StubKind, Stubs, Verdict};
 
@@ -49,7 +49,8 @@ pub(super) fn batch_size(transform: &Transform, start: u64) -> u64 {
     match transform.as_command() {
         Some(command) if command.takes_flags() => start.clamp(48, 128),
         Some(_) => 4,
-        None => 64,
+        // More would push each other out of the cache.
+        None => 16,
     }
 }
 
@@ -77,7 +78,7 @@ impl Campaign {
         let (seed, mut drawn, mut modules) = (self.seed ^ subject.salt, Vec::new(), Vec::new());
         for number in numbers {
             let (family, favoured) = batch.mix.draw(seed, number);
-            let program = Program::of_family(family, seed, number, self.features, favoured);
+            let program = Generated::of_family(family, seed, number, self.features, favoured);
             drawn.push((number, family, program.features, self.stub.unwrap_or(stub_named(program.stub))));
             modules.push(program.module);
         }

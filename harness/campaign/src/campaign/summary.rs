@@ -43,10 +43,12 @@ pub struct Summary {
     pub families: BTreeMap<String, u64>,
     /// One for each cause: the new ones first, and then the worst and commonest.
     pub findings: Vec<Listed>,
-    /// What became of the known findings that no longer fail.
-    #[serde(flatten)]
-    pub replayed: Replayed,
+    /// The folders or files of known findings that the transform now gets right.
+    pub fixed: Vec<String>,
+    /// Those of which nothing can be said: they cannot be read, are refused, or came and went before.
+    pub unjudged: Vec<String>,
     /// One for each command that refused most of its programs.
+    #[doc(hidden)]
     pub refusals: Vec<Refusal>,
     /// Whether a failure that may be new has no finding to stand for it.
     #[serde(skip)]
@@ -55,11 +57,8 @@ pub struct Summary {
 
 /// The known findings that no longer fail, each by its folder or file.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct Replayed {
-    /// Those that the transform now gets right.
+pub(super) struct Replayed {
     pub fixed: Vec<String>,
-    /// Those of which nothing can be said: they cannot be read, are refused, or came and went before.
     pub unjudged: Vec<String>,
 }
 
@@ -167,7 +166,8 @@ impl Summary {
             features: tally.features,
             families: tally.families,
             findings,
-            replayed,
+            fixed: replayed.fixed,
+            unjudged: replayed.unjudged,
             refusals: parts.iter().filter(is_refusing).filter_map(|part| part.refusal.clone()).collect(),
             has_loose_ends,
         }

@@ -4,10 +4,10 @@ use std::hash::Hasher;
 
 use affirun_driver::{Outcome, Pass, without_numbers};
 use affirun_ir::Module;
-use affirun_oracle::Cause::{NeverRan, NeverStored, OtherWriter, Poison, RanAgain};
-use affirun_oracle::{Symptom, Verdict};
+use affirun_oracle::Verdict;
 use serde::{Deserialize, Serialize};
 
+use super::damage::Damage;
 use super::evidence::{Evidence, Traits};
 use crate::Report;
 
@@ -49,9 +49,9 @@ fn complaint(message: &str) -> String {
         .join(" ")
 }
 
-/// What the findings of one group share.
+/// What the findings of one cause share.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Cause {
+pub struct GroupKey {
     stem: String,
     /// The passes to which it is tied; none if it is the same under any, as a crash site or a wrong fold is.
     pub(crate) passes: Vec<String>,
@@ -60,27 +60,20 @@ pub struct Cause {
     pub(crate) traits: Traits,
 }
 
-impl Cause {
+impl GroupKey {
     /// The cause of a failure of the command line `command`, if `input` has nothing that the failure does not need.
     pub fn of(command: &str, input: &Module, outcome: &Outcome, report: &Report) -> Option<Self> {
         let failure = Failure::of(outcome, report)?;
         let Outcome::Output(output) = outcome else { return Some(Self::unreduced(command, &failure)) };
-        let evidence = Evidence::of(input, &output.module);
-        let (fault, phrase) = fault(report);
-        let cause = report.explanation().map(|explanation| explanation.cause);
-        let is_about_order =
-            matches!(cause, Some(NeverRan { .. } | OtherWriter | RanAgain { .. })) || fault == "lifetime";
+        let (evidence, steps) = (Evidence::of(input, &output.module), schedule_steps(input));
+        let (damage, mut passes) = (Damage::of(input, report), passes_of(command));
         let rewritten = evidence.rewritten.iter().take(3).cloned().collect::<Vec<_>>();
-        // Work that is lost or repeated, or a buffer that is freed, is no fault of a new buffer's.
-        let blames_temporary = evidence.changes_buffers && !matches!(fault, "lost" | "repeated" | "lifetime");
-        let mut passes = passes_of(command);
-        let steps = schedule_steps(input);
-        let (stem, setting) = match evidence.hazards.iter().next() {
+        let (stem, setting) = match evidence.hazards.iter().next().filter(|_| damage.bears_on_memory()) {
             _ if !steps.is_empty() => {
                 passes = steps.iter().map(|step| step.replace(['.', '_'], "-")).collect();
                 ("scheduled".into(), format!("after {}", steps.join(" and ")))
             }
-            hazard if !rewritten.is_empty() && (hazard.is_none() || !is_about_order) => {
+            hazard if !rewritten.is_empty() && (hazard.is_none() || !damage.is_about_order()) => {
                 passes.retain(|_| !evidence.added.is_empty());
                 (
                     rewritten.join("-").replace(['.', '_'], "-"),
@@ -88,19 +81,13 @@ impl Cause {
                 )
             }
             // An effect that a pass overlooks is one cause, however it shows.
-            Some(hazard) if hazard.hides_a_buffer() || !blames_temporary => {
-                (hazard.name().into(), format!("with {}", hazard.phrase()))
+            Some(hazard) => (hazard.name().into(), format!("with {}", hazard.phrase())),
+            None if let Some(damage) = damage.by_a_temporary().filter(|_| evidence.changes_buffers) => {
+                (format!("temporary-{}", damage.word()), "where a buffer is added, shrunk or removed".into())
             }
-            _ if blames_temporary => {
-                let fault = if fault == "race" { "wrong" } else { fault };
-                (format!("temporary-{fault}"), "where a buffer is added, shrunk or removed".into())
-            }
-            // A load that runs too early finds either nothing or an older value.
-            _ => (
-                format!("plain-{}", fault.replace("unstored", "wrong")),
-                "with plain loads and stores".into(),
-            ),
+            None => (format!("plain-{}", damage.word()), "with plain loads and stores".into()),
         };
+        let phrase = damage.phrase();
         let (stem, title) = (format!("miscompile-{stem}"), format!("{phrase}, {setting}"));
         Some(Self { stem, passes, title, traits: evidence.traits() })
     }
@@ -167,26 +154,6 @@ fn schedule_steps(module: &Module) -> Vec<String> {
     let text = module.to_string();
     let names = text.split_whitespace().filter_map(|word| word.strip_prefix("transform."));
     names.filter(|name| name.contains('.') && *name != "structured.match").map(Into::into).collect()
-}
-
-/// What became of the work, as a word and as a phrase. There are few words, so that one bug makes few groups.
-fn fault(report: &Report) -> (&'static str, &'static str) {
-    match (report.symptom(), report.explanation().map(|explanation| explanation.cause)) {
-        (Some(Symptom::OutOfBounds), _) => ("out-of-bounds", "an access is out of bounds"),
-        (Some(Symptom::Race), _) => ("race", "iterations race"),
-        (Some(Symptom::BadLifetime), _) => ("lifetime", "a buffer is used or freed at the wrong time"),
-        (Some(Symptom::WrongBuffer), _) => ("buffer", "a buffer is shared or freed wrongly"),
-        (Some(Symptom::WrongCalls), _) => ("calls", "the calls differ"),
-        (_, Some(Poison)) => ("poison", "a value is poison"),
-        (_, Some(NeverStored)) | (Some(Symptom::UndefinedValue), _) => {
-            ("unstored", "a load has no reaching store")
-        }
-        (_, Some(NeverRan { .. })) => ("lost", "an iteration never runs"),
-        (_, Some(RanAgain { .. })) => ("repeated", "a store runs too often"),
-        (_, Some(OtherWriter)) => ("wrong", "stores and loads run in another order"),
-        (Some(Symptom::WrongValue), _) => ("wrong", "a value is wrong"),
-        _ => ("undefined", "the output has undefined behaviour"),
-    }
 }
 
 /// A file name made of a message's words, with a hash to tell long ones apart.

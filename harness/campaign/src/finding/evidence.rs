@@ -33,11 +33,6 @@ impl Hazard {
         self.into()
     }
 
-    /// Whether it is a second name for a buffer that no op shows to be one.
-    pub fn hides_a_buffer(self) -> bool {
-        matches!(self, Self::AliasedArguments | Self::ChosenBuffer | Self::GlobalTwice)
-    }
-
     pub fn phrase(self) -> &'static str {
         match self {
             Self::AliasedArguments => "arguments that a caller in the module makes overlap",
@@ -150,6 +145,7 @@ fn census(module: &Module) -> Census {
                 "affine.apply",
                 "affine.vector_load",
                 "affine.vector_store",
+                "memref.copy",
                 "tensor.empty",
             ]
             .contains(&name);

@@ -1,6 +1,7 @@
 //! A finding: one program that a transform gets wrong, with the files that a bug report needs.
 
 mod cause;
+mod damage;
 mod evidence;
 mod lit;
 mod markdown;
@@ -13,8 +14,8 @@ use std::{fs, io};
 
 use affirun_driver::{Command, Outcome, Stop, Transform};
 use affirun_ir::Module;
-use affirun_oracle::{Inputs, Settings, Source, StandaloneError, StubKind, Verdict, standalone};
-pub use cause::Cause;
+use affirun_oracle::{Inputs, Settings, Source, StandaloneError, StubKind, Symptom, Verdict, standalone};
+pub use cause::GroupKey;
 pub(crate) use cause::{Failure, passes_of};
 pub(crate) use evidence::{Evidence, Traits, adds_ops};
 pub use markdown::explanation_in;
@@ -165,21 +166,30 @@ impl Finding {
         self.reduce_while(&|outcome, report| self.fails_alike(outcome, report), is_wanted, stop, &|_| {})
     }
 
-    /// Whether it may be chance that it fails in just this way. Where a compiler that has damaged its heap
-    /// comes to grief changes with almost any edit, so such a program stays long.
-    pub(crate) fn is_brittle(&self) -> bool {
-        (is_bare_crash(&self.outcome) || self.verdict() == Verdict::InvalidOutput)
-            && (!self.is_reduced || self.input().lines().count() > MOST_STEADY_LINES)
-    }
-
-    /// Like [`Finding::reduce`], but any crash without an assertion will do too.
-    pub(crate) fn reduce_to_any_crash(&self, stop: &Stop) -> Self {
-        self.reduce_while(
-            &|outcome, report| is_bare_crash(outcome) || self.fails_alike(outcome, report),
-            &|_| true,
-            stop,
-            &|_| {},
-        )
+    /// Reduces it further where the way in which it fails is an accident, so that its group does not hang on that.
+    ///
+    /// Where a compiler that has damaged its heap comes to grief changes with almost any edit, so such a program
+    /// stays long: any crash without an assertion will do. And a wrong order shows as a race, an undefined value
+    /// or a wrong call only for a parallel loop, a temporary or a call that the fault may not need: a wrong value will do.
+    pub(crate) fn reduce_loosely(self, stop: &Stop) -> Self {
+        let is_brittle = (is_bare_crash(&self.outcome) || self.verdict() == Verdict::InvalidOutput)
+            && (!self.is_reduced || self.input().lines().count() > MOST_STEADY_LINES);
+        let is_indirect = matches!(
+            self.report.symptom(),
+            Some(Symptom::Race | Symptom::UndefinedValue | Symptom::WrongCalls)
+        );
+        let will_do = |outcome: &Outcome, report: &Report| match is_brittle {
+            true => is_bare_crash(outcome),
+            false => report.symptom() == Some(Symptom::WrongValue),
+        };
+        if stop.is_reached() || !is_brittle && !is_indirect {
+            return self;
+        }
+        let is_alike = |outcome: &Outcome, report: &Report| {
+            will_do(outcome, report) || self.fails_alike(outcome, report)
+        };
+        let small = self.reduce_while(&is_alike, &|_| true, stop, &|_| {});
+        if small.is_reduced || !self.is_reduced { small } else { self }
     }
 
     fn fails_alike(&self, outcome: &Outcome, report: &Report) -> bool {
@@ -297,10 +307,11 @@ impl Finding {
 
     /// What it shares with the other findings of its group.
     #[doc(hidden)]
-    pub fn cause(&self) -> Cause {
+    pub fn cause(&self) -> GroupKey {
         let command = self.transform.to_string();
-        let reduced = self.is_reduced.then(|| Cause::of(&command, &self.module, &self.outcome, &self.report));
-        let otherwise = if self.is_flaky { Cause::flaky } else { Cause::unreduced };
+        let reduced =
+            self.is_reduced.then(|| GroupKey::of(&command, &self.module, &self.outcome, &self.report));
+        let otherwise = if self.is_flaky { GroupKey::flaky } else { GroupKey::unreduced };
         reduced.flatten().unwrap_or_else(|| otherwise(&command, &self.failure))
     }
 

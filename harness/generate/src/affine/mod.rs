@@ -20,7 +20,7 @@ mod statement;
 use affirun_ir::{Module, Op, OpKind, Text, Type, Visibility};
 
 use crate::choices::Choices;
-use crate::{Feature, Program};
+use crate::{Feature, Generated};
 use access::{Access, Touch};
 use function::{BufferId, Function};
 
@@ -33,7 +33,7 @@ pub(crate) fn features() -> &'static [Feature] {
     &Feature::ALL[..=Feature::Math as usize]
 }
 
-pub(crate) fn program(choices: Choices) -> Program {
+pub(crate) fn program(choices: Choices) -> Generated {
     let generator = Generator {
         choices,
         module: Module::default(),
@@ -64,7 +64,7 @@ struct Generator<'a> {
 }
 
 impl Generator<'_> {
-    fn program(mut self) -> Program {
+    fn program(mut self) -> Generated {
         let (count, stub) = self.section(HEADER - 4, |this| {
             let count = this.choices.one_of(&[2, 2, 2, 2, 2, 3, 3, 3, 3, 3, 4, 4, 4, 5, 5, body::MOST_STEPS]);
             let stub =
@@ -80,7 +80,7 @@ impl Generator<'_> {
             self.choices.note(Feature::LeadingNests);
         }
         self.module.ops.push(Op::new(self.function.finish("kernel", Visibility::Public), &[], &[]));
-        Program { module: self.module, features: self.choices.used, stub: self.calls_out.then_some(stub) }
+        Generated { module: self.module, features: self.choices.used, stub: self.calls_out.then_some(stub) }
     }
 
     /// Runs `part` on the next `length` bytes.

@@ -19,7 +19,7 @@ mod views;
 use affirun_ir::FloatType::{BF16, F16, F32, F64};
 
 use crate::choices::Choices;
-use crate::{Family, Feature, Program};
+use crate::{Family, Feature, Generated};
 use function::{Function, Value};
 use types::{Element, Kind};
 
@@ -84,7 +84,7 @@ struct Builder<'a> {
     calls_out: bool,
 }
 
-pub(crate) fn program(family: Family, mut choices: Choices) -> Program {
+pub(crate) fn program(family: Family, mut choices: Choices) -> Generated {
     // A program with none of its family's statements would be wasted.
     let own = family.statements()[0].iter().copied().flatten().map(|statement| statement.0);
     let own: Vec<_> = own.filter(|&feature| choices.allows(feature)).collect();
@@ -134,7 +134,7 @@ fn draw_elements(family: Family, choices: &mut Choices) -> Vec<Element> {
 }
 
 impl Builder<'_> {
-    fn program(mut self) -> Program {
+    fn program(mut self) -> Generated {
         let count = if self.family == Family::Scalar {
             self.choices.within(3..=12)
         } else {
@@ -150,7 +150,7 @@ impl Builder<'_> {
         let text = self.symbols.concat() + &self.function.finish("@kernel", &results);
         let module = affirun_ir::parse(&text)
             .unwrap_or_else(|error| panic!("{error} in a generated program:\n{text}"));
-        Program { module, features: self.choices.used, stub: self.calls_out.then_some("havoc") }
+        Generated { module, features: self.choices.used, stub: self.calls_out.then_some("havoc") }
     }
 
     /// The values that nothing has used.

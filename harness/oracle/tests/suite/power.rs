@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::Path;
 use std::{env, fs};
 
-use affirun_generate::{Features, Program};
+use affirun_generate::{Features, Generated};
 use affirun_ir::{
     AffineExpr, AffineMap, AffineOp, Compute, Flags, FloatPredicate, Func, IntPredicate, Literal, Module,
     OpKind, Type, Visibility,
@@ -129,7 +129,7 @@ fn few_wrong_mutants_agree_and_none_is_proved() {
         let (source, (target, mut settings)) = loop {
             let source = match pools.get(number % 3) {
                 Some(pool) => rng.choice(pool).unwrap().clone(),
-                None => Program::seeded(rng.u64(..), 0, Features::default()).module,
+                None => Generated::seeded(rng.u64(..), 0, Features::default()).module,
             };
             if let Some(mutant) = mutant(&source, kind, &mut rng) {
                 break (source, mutant);

@@ -1,0 +1,104 @@
+//! What a miscompile does to a program's work, from its symptom and its explanation.
+
+use affirun_ir::Module;
+use affirun_oracle::{Cause, Explanation, Settings, Site, Symptom, store_order};
+
+use crate::Report;
+
+/// How many of the source's stores are searched for the one that the target saw.
+const STORES: usize = 4096;
+
+/// There are few kinds, so that one bug makes few groups.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::IntoStaticStr)]
+#[strum(serialize_all = "kebab-case")]
+pub(super) enum Damage {
+    Lost,
+    Extra,
+    Interleaved,
+    Race,
+    Lifetime,
+    Buffer,
+    Unstored,
+    Poison,
+    Undefined,
+    Wrong,
+}
+
+impl Damage {
+    pub fn of(input: &Module, report: &Report) -> Self {
+        let explanation = report.explanation();
+        match (report.symptom(), explanation.map(|explanation| explanation.cause)) {
+            (Some(Symptom::Race), _) => Self::Race,
+            (Some(Symptom::BadLifetime), _) => Self::Lifetime,
+            (Some(Symptom::WrongBuffer), _) => Self::Buffer,
+            (_, Some(Cause::Poison)) => Self::Poison,
+            (_, Some(Cause::NeverStored)) | (Some(Symptom::UndefinedValue), _) => Self::Unstored,
+            // An iteration too many leaves its buffer, or not, as the sizes happen to be.
+            (Some(Symptom::OutOfBounds), _) | (_, Some(Cause::RanAgain { .. })) => Self::Extra,
+            // A store also runs less often where one that is overwritten was rightly dropped.
+            (_, Some(Cause::NeverRan { .. })) if explanation.is_some_and(|it| it.target.store.is_none()) => {
+                Self::Lost
+            }
+            (_, Some(Cause::OtherWriter))
+                if explanation.and_then(|it| spans_nests(input, report, it)) == Some(true) =>
+            {
+                Self::Interleaved
+            }
+            (Some(Symptom::WrongValue | Symptom::WrongCalls), _) => Self::Wrong,
+            _ => Self::Undefined,
+        }
+    }
+
+    pub fn word(self) -> &'static str {
+        self.into()
+    }
+
+    pub fn phrase(self) -> &'static str {
+        match self {
+            Self::Lost => "an iteration never runs",
+            Self::Extra => "a store runs too often, or an access is out of bounds",
+            Self::Interleaved => "accesses of different nests change their order",
+            Self::Race => "iterations race",
+            Self::Lifetime => "a buffer is used or freed at the wrong time",
+            Self::Buffer => "a buffer is shared or freed wrongly",
+            Self::Unstored => "a load has no reaching store",
+            Self::Poison => "a value is poison",
+            Self::Undefined => "the output has undefined behaviour",
+            Self::Wrong => "a value or a call is wrong",
+        }
+    }
+
+    /// Whether the way in which the program touches memory can be to blame. If not, that only lets it be seen.
+    pub fn bears_on_memory(self) -> bool {
+        !matches!(self, Self::Poison | Self::Undefined)
+    }
+
+    pub fn is_about_order(self) -> bool {
+        matches!(self, Self::Lost | Self::Interleaved | Self::Race | Self::Lifetime)
+    }
+
+    /// What it counts as where the transform has added or shrunk a buffer, if that buffer could be to blame.
+    pub fn by_a_temporary(self) -> Option<Self> {
+        match self {
+            Self::Extra | Self::Unstored | Self::Wrong => Some(self),
+            // Values that share a cell, or that are computed again, are seen at the wrong time.
+            Self::Interleaved => Some(Self::Wrong),
+            _ => None,
+        }
+    }
+}
+
+/// Whether the two accesses whose order changed have no loop in common in the source.
+fn spans_nests(input: &Module, report: &Report, explanation: &Explanation) -> Option<bool> {
+    let Explanation { source, target, .. } = explanation;
+    let stores = store_order(input, report.inputs()?, &Settings::campaign(), STORES);
+    let is_same = |ours: &Site, theirs: &Site| ours.indices == theirs.indices && ours.value == theirs.value;
+    let seen = target.store.as_ref().and_then(|theirs| stores.iter().rfind(|ours| is_same(ours, theirs)));
+    let (one, other) = match (&source.load, seen) {
+        (Some(load), Some(store)) if store.time > load.time => (load, store),
+        (Some(load), _) => (load, source.store.as_ref()?),
+        (None, _) => (source.store.as_ref()?, seen?),
+    };
+    let nest = |site: &Site| site.location.frames.first()?.loops.first().map(|outermost| outermost.position);
+    Some(nest(one).is_none() || nest(one) != nest(other))
+}
