@@ -2,14 +2,19 @@
 
 use std::fmt::Write;
 use std::path::PathBuf;
+use std::thread::available_parallelism;
 
 use affirun::Source;
 use affirun_fusion::Options;
 use anyhow::bail;
+use rayon::ThreadPoolBuilder;
 
 use super::flags::FileFlags;
 use super::pipeline::{Pipeline, other_pass};
-use super::{Status, output};
+use super::{STACK_BYTES, Status, output};
+
+/// So much text is worth a thread of its own.
+const BYTES_PER_THREAD: usize = 1 << 15;
 
 /// Parse, verify, fuse and print, as mlir-opt does
 #[derive(clap::Args)]
@@ -30,7 +35,7 @@ pub struct Args {
     /// The passes as a pipeline: 'builtin.module(func.func(affine-loop-fusion{maximal}))'
     #[arg(long, short = 'p', value_name = "P", conflicts_with = "affine_loop_fusion")]
     pass_pipeline: Option<Pipeline>,
-    /// Fuse on one thread, however many functions there are
+    /// Work on one thread, however many functions there are
     #[arg(long, num_args = 0..=1, require_equals = true, default_missing_value = "true", value_name = "BOOL", overrides_with = "mlir_disable_threading", value_parser = clap::builder::BoolishValueParser::new())]
     mlir_disable_threading: Option<bool>,
     /// Take each part between `// -----` lines as a program of its own
@@ -96,11 +101,19 @@ pub fn run(args: Args) -> anyhow::Result<Status> {
     }
     let pipeline = args.pass_pipeline.unwrap_or_else(|| Pipeline::of(args.affine_loop_fusion));
     output::check_file(args.output.as_deref())?;
-    if args.mlir_disable_threading == Some(true) {
-        rayon::ThreadPoolBuilder::new().num_threads(1).use_current_thread().build_global()?;
-    }
     let file = args.files.read(&args.file)?;
-    let mut text = String::with_capacity(file.text().len() * 5 / 4);
+    let threads = match file.text().len() / BYTES_PER_THREAD {
+        wanted @ 2.. if args.mlir_disable_threading != Some(true) => {
+            wanted.min(available_parallelism().map_or(1, usize::from))
+        }
+        _ => 1,
+    };
+    ThreadPoolBuilder::new()
+        .num_threads(threads)
+        .stack_size(STACK_BYTES)
+        .use_current_thread()
+        .build_global()?;
+    let mut text = String::with_capacity(file.text().len() * 3 / 2);
     let parts = match &args.split_input_file {
         Some(marker) => file.split(marker),
         None => vec![file],

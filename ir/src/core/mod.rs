@@ -5,6 +5,7 @@ mod attribute;
 mod error;
 mod float;
 mod shape;
+pub(crate) mod threads;
 mod types;
 mod value;
 

@@ -8,6 +8,7 @@ mod roles;
 
 use std::collections::hash_map::Entry;
 
+use rayon::prelude::*;
 use roles::Role;
 
 use crate::dialect::cf::check_branch;
@@ -36,7 +37,10 @@ fn blame(op: &Op, fault: String) -> Box<Error> {
 fn verify_module(module: &Module) -> Verified {
     let symbols = symbols_of(&module.ops)?;
     let place = Place { parent: None, symbols: &symbols, is_top_level: true, is_graph: true };
-    Walk::new(&module.values).ops(&module.ops, place)
+    let Some(length) = module.run_length() else { return Walk::new(&module.values).ops(&module.ops, place) };
+    let ops = module.ops.par_iter().enumerate().with_max_len(length);
+    ops.find_map_first(|(at, op)| Walk::new(&module.values).op(op, at + 1 == module.ops.len(), place).err())
+        .map_or(Ok(()), Err)
 }
 
 fn symbols_of(ops: &[Op]) -> Result<Symbols<'_>, Box<Error>> {
@@ -130,13 +134,15 @@ impl<'a> Walk<'a> {
         if place.is_graph {
             ops.iter().flat_map(|op| &op.results).for_each(|&result| self.show(result));
         }
-        for (position, op) in ops.iter().enumerate() {
-            self.check(op, position + 1 == ops.len(), place).map_err(|fault| blame(op, fault))?;
-            self.inside(op, place)?;
-            for &result in &op.results {
-                let role = if place.is_top_level { Role::Symbol } else { self.role_of_result(op, result) };
-                self.define(result, role, Some(op), place).map_err(|fault| blame(op, fault))?;
-            }
+        ops.iter().enumerate().try_for_each(|(at, op)| self.op(op, at + 1 == ops.len(), place))
+    }
+
+    fn op(&mut self, op: &'a Op, is_last: bool, place: Place) -> Verified {
+        self.check(op, is_last, place).map_err(|fault| blame(op, fault))?;
+        self.inside(op, place)?;
+        for &result in &op.results {
+            let role = if place.is_top_level { Role::Symbol } else { self.role_of_result(op, result) };
+            self.define(result, role, Some(op), place).map_err(|fault| blame(op, fault))?;
         }
         Ok(())
     }

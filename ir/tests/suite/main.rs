@@ -6,6 +6,7 @@ mod effects;
 mod limits;
 mod mutate;
 mod syntax;
+mod threads;
 mod verifier;
 
 use affirun_ir::{Error, Module};

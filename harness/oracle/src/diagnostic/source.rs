@@ -68,17 +68,20 @@ impl Source {
         let piped = path == Path::new("-");
         let name = if piped { "<stdin>".into() } else { path.display().to_string() };
         let mut bytes = Vec::new();
-        let mut slurp = |reader: &mut dyn Read| reader.take(limit.saturating_add(1)).read_to_end(&mut bytes);
+        let mut slurp = |reader: &mut dyn Read, size: u64| {
+            bytes.try_reserve_exact(size.min(limit) as usize)?;
+            reader.take(limit.saturating_add(1)).read_to_end(&mut bytes)
+        };
         let read = if piped {
-            slurp(&mut io::stdin())
+            slurp(&mut io::stdin(), 0)
         } else {
-            File::open(path).and_then(|mut file| slurp(&mut file))
+            File::open(path).and_then(|file| slurp(&mut &file, file.metadata()?.len()))
         };
         match read {
             Err(error) => Err(ReadError::Io { name, error }.into()),
             Ok(length) if length as u64 > limit => Err(ReadError::TooLarge { name, limit }.into()),
             Ok(_) if bytes.starts_with(b"ML\xefR") => Ok(Self::new(&name, disassemble(&name, &bytes)?)),
-            Ok(_) => Ok(Self::new(name, encoding_rs::UTF_8.decode(&bytes).0)),
+            Ok(_) => Ok(Self { name, text: encoding_rs::UTF_8.decode(&bytes).0.into(), first_line: 1 }),
         }
     }
 

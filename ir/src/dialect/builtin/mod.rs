@@ -1,5 +1,7 @@
 //! The `builtin` dialect, and what the symbols of a module share.
 
+use rayon::prelude::*;
+
 use super::*;
 
 /// A `builtin.module`: a whole file, or a module nested in one.
@@ -49,6 +51,13 @@ impl Module {
             OpKind::Global(global) => Some(&**global),
             _ => None,
         })
+    }
+
+    /// How many of its ops one thread verifies or prints at a time, if that is shared out. Without values, no op
+    /// depends on another.
+    pub(crate) fn run_length(&self) -> Option<usize> {
+        let runs = threads::runs(self.ops.len(), 16);
+        (runs > 1 && self.values.is_empty()).then(|| self.ops.len().div_ceil(runs))
     }
 }
 
@@ -144,7 +153,19 @@ impl<'a> Printer<'a> {
             return put!(self, " {...}");
         }
         put!(self, " {");
-        self.isolated(&module.values, |printer| printer.ops(&module.ops, Omit::Nothing));
+        match module.run_length().filter(|_| self.indent == 0) {
+            Some(length) => {
+                let runs = module.ops.par_chunks(length).with_max_len(1).map(|ops| {
+                    let mut fork = self.fork();
+                    fork.ops(ops, Omit::Nothing);
+                    fork.out
+                });
+                let texts: Vec<String> = runs.collect();
+                self.out.reserve(texts.iter().map(String::len).sum::<usize>() + 64);
+                self.out.extend(texts);
+            }
+            None => self.isolated(&module.values, |printer| printer.ops(&module.ops, Omit::Nothing)),
+        }
         self.new_line();
         put!(self, "}");
     }

@@ -206,6 +206,9 @@ impl<'a> Printer<'a> {
 /// `memref.assume_alignment` has no result in MLIR 19, so one that is not needed must not be named.
 fn silent_results(func: &Func) -> FxHashSet<Value> {
     let mut silent = FxHashSet::default();
+    if !func.values.names().any(str::is_empty) {
+        return silent;
+    }
     func.body.walk(&mut |op| {
         if let (OpKind::MemRef(MemRefOp::AssumeAlignment(_)), &[result]) = (&op.kind, &op.results[..]) {
             silent.extend(

@@ -6,6 +6,7 @@ mod definition;
 mod property;
 #[macro_use]
 mod view;
+mod ahead;
 mod effect;
 mod format;
 mod generic;
@@ -60,6 +61,7 @@ pub(crate) struct Spelling {
 
 impl Op {
     /// An op with no regions, attributes or position.
+    #[inline]
     pub fn new(kind: impl Into<OpKind>, operands: &[Value], results: &[Value]) -> Self {
         Self {
             kind: kind.into(),

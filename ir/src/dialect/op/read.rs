@@ -51,8 +51,12 @@ impl<'a> Parser<'a> {
         }
         let kind =
             if self.peek() == b'"' { self.generic_op(&mut draft)? } else { self.custom_op(&mut draft)? };
+        let is_function = matches!(kind, OpKind::Func(_));
         self.finish_op(kind, &mut draft, &groups, ops)?;
         self.op_start = outer;
+        if is_function && !mem::replace(&mut self.has_read_function, true) {
+            self.functions_ahead(ops);
+        }
         Ok(())
     }
 
@@ -168,7 +172,8 @@ impl<'a> Parser<'a> {
     }
 
     fn block_ops(&mut self) -> Parsed<Vec<Op>> {
-        let mut ops = Vec::new();
+        // A block that starts with a loop often holds nothing else but its terminator.
+        let mut ops = Vec::with_capacity(if self.sees("affine.for") { 2 } else { 6 });
         while !matches!(self.peek(), b'^' | b'}') {
             if self.at == self.text.len() {
                 return self.expected("`}`");

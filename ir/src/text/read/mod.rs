@@ -65,6 +65,7 @@ pub(crate) struct Parser<'a> {
     /// Aliases that locations use, which may be defined further down, and where each is first used.
     pub location_aliases: FxHashMap<&'a str, usize>,
     pub uses_resources: bool,
+    pub has_read_function: bool,
 
     /// Types by their spelling, each with the alias bytes that it costs.
     types: FxHashMap<&'a str, (Type, usize)>,
@@ -79,6 +80,40 @@ pub(crate) struct Parser<'a> {
 impl<'a> Parser<'a> {
     pub fn new(text: &'a str, start: Position, limits: Limits) -> Self {
         Self { text, limits, start, known: (0, start), ..Self::default() }
+    }
+
+    /// One of `forks` parsers for ops that stand further on in this block. They share what is left of the limits.
+    pub fn fork(&mut self, at: usize, forks: usize) -> Self {
+        let limits = Limits {
+            alias_bytes: (self.limits.alias_bytes - self.alias_bytes) / forks,
+            elements: (self.limits.elements - self.elements) / forks,
+            ..self.limits
+        };
+        Self {
+            at,
+            known: (at, self.position(at)),
+            region_depth: self.region_depth,
+            aliases: self.aliases.clone(),
+            spellings: self.spellings.clone(),
+            has_read_function: true,
+            ..Self::new(self.text, self.start, limits)
+        }
+    }
+
+    /// Goes on from where a fork has stopped, unless that has given a type another spelling than ours.
+    pub fn join(&mut self, fork: Self) -> bool {
+        if fork.spellings.iter().any(|(key, text)| self.spellings.get(key).is_some_and(|ours| ours != text)) {
+            return false;
+        }
+        (self.at, self.end, self.known) = (fork.at, fork.end, fork.known);
+        self.alias_bytes += fork.alias_bytes;
+        self.elements += fork.elements;
+        self.uses_resources |= fork.uses_resources;
+        self.spellings.extend(fork.spellings);
+        for (name, offset) in fork.location_aliases {
+            self.location_aliases.entry(name).or_insert(offset);
+        }
+        true
     }
 
     #[cold]

@@ -69,6 +69,19 @@ display_by_printer! {
 }
 
 impl<'a> Printer<'a> {
+    /// A printer with no text yet, for ops that see no value from outside.
+    pub fn fork(&self) -> Self {
+        Self {
+            type_aliases: self.type_aliases.clone(),
+            map_aliases: self.map_aliases.clone(),
+            set_aliases: self.set_aliases.clone(),
+            indent: self.indent,
+            resources: self.resources,
+            mode: self.mode,
+            ..Self::default()
+        }
+    }
+
     pub fn new_line(&mut self) {
         const SPACES: &str = "\n                                ";
         self.out.push_str(&SPACES[..SPACES.len().min(1 + self.indent)]);
