@@ -34,6 +34,7 @@ mod emit;
 mod options;
 mod pass;
 mod remark;
+mod threads;
 mod transform;
 
 use affirun_ir::Module;

@@ -5,7 +5,6 @@
 //! functions need one round.
 
 use affirun_ir::{Func, Module, OpKind};
-use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 use typed_arena::Arena;
 
@@ -13,6 +12,7 @@ use crate::analysis::cost::Machine;
 use crate::analysis::{Body, Callees, Memory, Parameter, ScopeId, Space, analyse_calls, lift};
 use crate::emit::emit;
 use crate::remark::Remarks;
+use crate::threads::for_functions;
 use crate::transform::{
     Contractions, Editor, Fit, History, Progress, Stage, contract, expand_copies, has_candidates,
     keep_in_registers, merge, peel, recompute, regenerate, schedule,
@@ -21,8 +21,6 @@ use crate::{Options, Remark};
 
 /// Every step takes time in proportion to the function, so merging and recomputing stop after so many.
 const MAX_STEPS: usize = 10;
-/// A module with so many functions is worth more threads.
-const MANY_FUNCTIONS: usize = 64;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Step {
@@ -54,11 +52,7 @@ pub(crate) fn run(module: &mut Module, options: &Options, mut remarks: Option<&m
         (func.has_body() && pass.fuse(func, &callees, parameters), pass.history.remarks.in_source_order())
     };
     let funcs: Vec<_> = module.funcs_mut().zip(&parameters).collect();
-    let fused: Vec<_> = match funcs.len() >= MANY_FUNCTIONS {
-        true => funcs.into_par_iter().map(fuse).collect(),
-        false => funcs.into_iter().map(fuse).collect(),
-    };
-    let (mut fused, mut changed) = (fused.into_iter(), false);
+    let (mut fused, mut changed) = (for_functions(funcs, fuse).into_iter(), false);
     for op in &mut module.ops {
         match &mut op.kind {
             OpKind::Module(inner) => changed |= run(inner, options, remarks.as_deref_mut()),
@@ -108,7 +102,7 @@ impl Pass<'_> {
         while next.is_some() {
             let (new_ops, remarks_before) = (Arena::with_capacity(0), self.history.remarks.len());
             let memory = Memory::new(&func.body, &func.values, parameters, callees);
-            let (mut space, mut contractions) = (Space::default(), Contractions::default());
+            let (mut space, mut contractions) = (Space::new(&func.values), Contractions::default());
             let mut bodies = lift(&func.body, &func.values, &memory, &mut space.algebra);
             let editor = &mut Editor {
                 values: &mut func.values,

@@ -54,6 +54,8 @@ pub(crate) enum Loss {
     Guards,
     Strides,
     Crowding,
+    Chains,
+    Stalls,
 }
 
 /// What was done to a nest to line it up.
@@ -258,7 +260,9 @@ impl Refusal {
 Self::Slower(loss, cycles) => {
 let why = match loss {
 Loss::Vectors => "the fused loop would not vectorise",
-Loss::Guards => "the fused loop would need guards",
+Loss::Chains => "the sums of neighbouring rows would no longer overlap",
+                    Loss::Stalls => "a stencil would wait for the short row that has just been stored",
+                    Loss::Guards => "the fused loop would need guards",
 Loss::Strides => "lining them up would cost strided accesses",
 Loss::Crowding => "the fused loop would hold too many buffers",
 };

@@ -4,7 +4,7 @@ use affirun_ir::{Effect, MemRefOp, Op, OpKind, Type, Value, Values};
 use smallvec::SmallVec;
 
 use super::index::Linear;
-use super::memory::{Memory, Root, Subscripted, subscripted};
+use super::memory::{Memory, Root, Subscripted, is_arithmetic, subscripted};
 use super::space::{ScopeId, Space};
 use super::tree::{Body, Loop, Nest, Node, Start};
 
@@ -31,8 +31,8 @@ pub(crate) struct Access<'a> {
     /// The buffer whose cells the subscripts name; without one, it may touch any part of the root.
     pub base: Option<Value>,
     pub subscripts: SmallVec<[Option<Linear>; 2]>,
-    /// How many cells it covers from each subscript on.
-    pub widths: SmallVec<[i64; 4]>,
+    /// How many cells a vector covers from each subscript on. Empty for one cell.
+    widths: Box<[i64]>,
     /// The temporary that it loads, stores or frees.
     pub temporary: Option<Value>,
     /// Whether the base always shows its root in the same way, however often it is defined.
@@ -40,6 +40,15 @@ pub(crate) struct Access<'a> {
 }
 
 impl Access<'_> {
+    /// How many cells it covers along a dimension.
+    pub fn width(&self, dim: usize) -> i64 {
+        self.widths.get(dim).copied().unwrap_or(1)
+    }
+
+    pub fn is_one_cell(&self) -> bool {
+        self.widths.iter().all(|&width| width == 1)
+    }
+
     /// The base, unless that may be another buffer in each iteration of `outer`.
     pub fn invariant_base(&self, space: &Space, outer: ScopeId) -> Option<Value> {
         self.base.filter(|&base| self.is_whole_root || !space.varies(base, outer))
@@ -77,19 +86,20 @@ pub(crate) struct Collector<'c, 'a> {
 
 impl<'a> Collector<'_, 'a> {
     pub fn accesses(&mut self, nodes: &[Node<'a>], scope: ScopeId) -> Vec<Access<'a>> {
-        let mut accesses = Vec::new();
+        let mut accesses = Vec::with_capacity(nodes.len());
         self.nodes(nodes, scope, &mut accesses);
         accesses
     }
 
     /// The accesses of a nest if it had these loops, and the scope of the first.
     pub fn nest(&mut self, nest: &Nest<'a>, band: &[Loop<'a>], scope: ScopeId) -> (ScopeId, Vec<Access<'a>>) {
-        let ((outer, inside), mut accesses) = (self.space.enter(&nest.guard, band, scope), Vec::new());
+        let (outer, inside) = self.space.enter(&nest.guard, band, scope);
+        let mut accesses = Vec::with_capacity(nest.body.len());
         self.inside(nest, [scope, inside], &mut accesses);
         (outer, accesses)
     }
 
-    fn nodes(&mut self, nodes: &[Node<'a>], scope: ScopeId, accesses: &mut Vec<Access<'a>>) {
+    pub fn nodes(&mut self, nodes: &[Node<'a>], scope: ScopeId, accesses: &mut Vec<Access<'a>>) {
         for node in nodes {
             match node {
                 Node::Op(op) => self.op(op, scope, accesses),
@@ -119,6 +129,7 @@ impl<'a> Collector<'_, 'a> {
                     op.regions.iter().flat_map(|region| &region.blocks).flat_map(|block| &block.arguments);
                 inner.for_each(|&argument| self.space.set_home(argument, scope));
                 // What stands in a last op's regions is not in the tree, so no subscript of it is known.
+                self.set_homes(op, scope);
                 self.effects(op, scope, accesses);
             });
         }
@@ -135,12 +146,13 @@ impl<'a> Collector<'_, 'a> {
     }
 
     fn op(&mut self, op: &'a Op, scope: ScopeId, accesses: &mut Vec<Access<'a>>) {
-        match subscripted(op, self.values).and_then(|access| self.locate(op, &access, scope)) {
-            Some((memref, access)) => {
-                self.set_homes(op, scope);
-                self.record(memref, access, accesses);
-            }
-            None => self.effects(op, scope, accesses),
+        self.set_homes(op, scope);
+        if !is_arithmetic(op, self.values)
+            && subscripted(op, self.values)
+                .and_then(|access| self.locate(op, &access, scope, accesses))
+                .is_none()
+        {
+            self.effects(op, scope, accesses);
         }
     }
 
@@ -152,8 +164,7 @@ impl<'a> Collector<'_, 'a> {
         }
     }
 
-    fn effects(&mut self, op: &'a Op, scope: ScopeId, accesses: &mut Vec<Access<'a>>) {
-        self.set_homes(op, scope);
+    fn effects(&self, op: &'a Op, scope: ScopeId, accesses: &mut Vec<Access<'a>>) {
         self.memory.callees.effects(op, self.values, &mut |effect| match effect {
             Effect::Read(buffer) => self.record(buffer, whole(op, scope, Root::OUTSIDE, false), accesses),
             Effect::Write(buffer) | Effect::Free(buffer) => {
@@ -167,8 +178,15 @@ impl<'a> Collector<'_, 'a> {
         });
     }
 
-    fn locate(&self, op: &'a Op, access: &Subscripted, scope: ScopeId) -> Option<(Value, Access<'a>)> {
-        let (algebra, mut widths) = (&self.space.algebra, access.widths(self.values)?);
+    /// Records an access with its subscripts, if they can be followed.
+    fn locate(
+        &self,
+        op: &'a Op,
+        access: &Subscripted,
+        scope: ScopeId,
+        accesses: &mut Vec<Access<'a>>,
+    ) -> Option<()> {
+        let (algebra, widths) = (&self.space.algebra, access.widths(self.values)?);
         let mut subscripts = access.subscripts(self.values, algebra)?;
         let base = self.memory.base_cell(
             access.memref,
@@ -177,24 +195,23 @@ impl<'a> Collector<'_, 'a> {
             self.values,
             algebra,
         )?;
-        widths.resize(subscripts.len(), 1);
         let (temporary, is_whole_root) =
             (self.memory.is_temporary(base).then_some(base), self.memory.is_whole_root(base));
         let whole = whole(op, scope, Root::OUTSIDE, access.writes);
-        Some((
-            access.memref,
-            Access { base: Some(base), subscripts, widths, temporary, is_whole_root, ..whole },
-        ))
+        let located = Access { base: Some(base), subscripts, widths, temporary, is_whole_root, ..whole };
+        self.record(access.memref, located, accesses);
+        Some(())
     }
 
     /// Files an access under each root that its buffer may be.
+    #[inline(always)]
     fn record(&self, buffer: Value, access: Access<'a>, accesses: &mut Vec<Access<'a>>) {
         let Some((&last, others)) = self.memory.roots(buffer).split_last() else { return };
         if self.memory.roots(buffer).iter().any(|&root| self.memory.borders_outside(root)) {
             let kind = AccessKind { by_proxy: true, ..access.kind };
             accesses.push(Access { kind, ..whole(access.op, access.scope, Root::OUTSIDE, false) });
         }
-        accesses.extend(others.iter().map(|&root| Access { root, ..access.clone() }));
+        others.iter().for_each(|&root| accesses.push(Access { root, ..access.clone() }));
         accesses.push(Access { root: last, ..access });
     }
 }

@@ -16,8 +16,8 @@ mod tree;
 
 pub(crate) use access::{Access, AccessKind, Collector};
 pub(crate) use dependence::*;
-pub(crate) use index::{Algebra, Atom, Linear, ValueMap, Var};
+pub(crate) use index::{Algebra, Atom, Linear, ValueMap, Var, value_map};
 pub(crate) use integer::{Interval, ceil_div, self_check};
 pub(crate) use memory::{Callees, Memory, Parameter, Root, analyse_calls, is_view, subscripted};
 pub(crate) use space::{Scope, ScopeId, Space};
-pub(crate) use tree::{Body, Bounds, Carried, Form, Loop, Nest, Node, Start, lift};
+pub(crate) use tree::{Body, Bounds, Carried, Form, Loop, Nest, Node, Start, lift, map_bounds};

@@ -1,8 +1,8 @@
 //! Iteration domains: the loops and guards that stand around each access.
 
-use affirun_ir::{AffineOp, Op, OpKind, ScfOp, Value};
+use affirun_ir::{AffineOp, Op, OpKind, ScfOp, Value, Values};
 
-use super::index::{Algebra, Linear, ValueMap, Var};
+use super::index::{Algebra, Linear, ValueMap, Var, value_map};
 use super::integer::Interval;
 use super::tree::{Body, Loop, Nest, conditions, runs_at_most_once};
 
@@ -28,7 +28,6 @@ pub(crate) enum Scope<'a> {
 }
 
 /// The scopes that have been entered, and the meaning of the index values in them.
-#[derive(Default)]
 pub(crate) struct Space<'a> {
     pub algebra: Algebra,
     scopes: Vec<(ScopeId, Scope<'a>)>,
@@ -37,6 +36,15 @@ pub(crate) struct Space<'a> {
 }
 
 impl<'a> Space<'a> {
+    /// One with room for a function of these values.
+    pub fn new(values: &Values) -> Self {
+        Self {
+            algebra: Algebra::new(values),
+            scopes: Vec::with_capacity(values.len()),
+            homes: value_map(values),
+        }
+    }
+
     pub fn push(&mut self, parent: ScopeId, kind: Scope<'a>) -> ScopeId {
         self.scopes.push((parent, kind));
         ScopeId(self.scopes.len() as u32)
@@ -136,6 +144,9 @@ impl<'a> Space<'a> {
     }
 
     fn loop_interval(&self, range: &Loop, scope: ScopeId) -> Interval {
+        if let (Some((start, end)), 1) = (range.constant_bounds(), range.step) {
+            return Interval::between(start, end - 1);
+        }
         let low = range.lower.iter().filter_map(|lower| self.interval(lower, scope).low()).max();
         let high = range.upper.iter().filter_map(|upper| self.interval(upper, scope).high()).min();
         let interval = Interval::new(low, high.map(|high| high - 1));

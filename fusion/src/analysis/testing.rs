@@ -14,7 +14,8 @@ pub fn with_nests(cells: &[(&str, &str)], test: impl for<'a> FnOnce(&mut Collect
     let body: String = nests.collect();
     let text = format!("!buffer = memref<40x40xf32> func.func @f(%a: !buffer) {{ {body} return }}");
     let (module, callees) = (affirun_ir::parse(&text).unwrap(), Callees::default());
-    let (func, mut space) = (module.func("f").unwrap(), Space::default());
+    let func = module.func("f").unwrap();
+    let mut space = Space::new(&func.values);
     let memory = Memory::new(&func.body, &func.values, &[], &callees);
     let nodes = lift(&func.body, &func.values, &memory, &mut space.algebra).remove(0).nodes.into_iter();
     let nests: Vec<_> =

@@ -71,7 +71,7 @@ impl<'a> Emitter<'_, 'a> {
         fill: impl FnOnce(&mut Self, &mut Vec<Op>) -> ValueList,
     ) {
         let (set, operands) = self.set(vec![condition]);
-        let then = self.inner_block(nest, ValueList::new(), fill);
+        let then = self.inner_block(nest, ValueList::new(), 1, fill);
         out.push(
             derived(nest.origin, AffineOp::If(set), &operands, &[])
                 .with_region(then)
@@ -94,8 +94,9 @@ impl<'a> Emitter<'_, 'a> {
             let iv = this.define(range.iv);
             [iv].into_iter().chain(carried().map(|carried| this.define_like(carried.result))).collect()
         });
-        let body = self
-            .inner_block(nest, block_arguments.clone(), |this, out| fill(this, &block_arguments[1..], out));
+        let body = self.inner_block(nest, block_arguments.clone(), nest.body.len(), |this, out| {
+            fill(this, &block_arguments[1..], out)
+        });
         let results: ValueList = carried().map(|carried| self.define_like(carried.result)).collect();
         let kind = AffineOp::For(AffineFor { lower, upper, step: range.step });
         let mut op = derived(range.origin, kind, &operands, &results).with_region(body);

@@ -22,9 +22,11 @@ impl<'a> Emitter<'_, 'a> {
             inits
         } else {
             let (set, operands) = self.set(guard);
-            let then = self.inner_block(nest, ValueList::new(), |this, out| this.loops(nest, 0, &inits, out));
+            let then = self.inner_block(nest, ValueList::new(), size(nest, 0), |this, out| {
+                this.loops(nest, 0, &inits, out)
+            });
             let otherwise =
-                (!inits.is_empty()).then(|| self.inner_block(nest, ValueList::new(), |_, _| inits));
+                (!inits.is_empty()).then(|| self.inner_block(nest, ValueList::new(), 0, |_, _| inits));
             let results = self.results(nest);
             let mut op = derived(nest.origin, AffineOp::If(set), &operands, &results).with_region(then);
             if matches!(nest.origin.kind, OpKind::Affine(AffineOp::If(_))) {
@@ -43,14 +45,15 @@ impl<'a> Emitter<'_, 'a> {
         nest.carried.iter().map(|carried| self.define_like(carried.result)).collect()
     }
 
-    /// A block that yields what `fill` gives.
+    /// A block of about `size` ops that yields what `fill` gives.
     pub(super) fn inner_block(
         &mut self,
         nest: &Nest,
         arguments: ValueList,
+        size: usize,
         fill: impl FnOnce(&mut Self, &mut Vec<Op>) -> ValueList,
     ) -> Block {
-        let mut ops = Vec::with_capacity(if nest.band.len() > 1 { 2 } else { nest.body.len() + 1 });
+        let mut ops = Vec::with_capacity(size + 1);
         let yielded = self.scoped(Level::Nested, |this| fill(this, &mut ops));
         ops.push(derived(nest.origin, AffineOp::Yield, &yielded, &[]));
         Block { arguments, ops }
@@ -101,11 +104,12 @@ impl<'a> Emitter<'_, 'a> {
             ivs.into_iter().chain(arguments(nest).map(|(argument, _)| this.define_like(argument))).collect()
         });
         let last_iv = nest.band[depth + ranges - 1].iv;
-        let body = self.inner_block(nest, block_arguments.clone(), |this, out| {
-            this.with_private_buffers(last_iv, out, |this, out| {
-                this.loops(nest, depth + ranges, &block_arguments[ranges..], out)
-            })
-        });
+        let body =
+            self.inner_block(nest, block_arguments.clone(), size(nest, depth + ranges), |this, out| {
+                this.with_private_buffers(last_iv, out, |this, out| {
+                    this.loops(nest, depth + ranges, &block_arguments[ranges..], out)
+                })
+            });
         let results = self.results(nest);
         let mut op = derived(range.origin, kind, &operands, &results).with_region(body);
         op.attributes.clone_from(&range.origin.attributes);
@@ -150,6 +154,11 @@ impl<'a> Emitter<'_, 'a> {
         };
         (AffineOp::Parallel(Arc::new(op)), operands, ranges.len())
     }
+}
+
+/// The nodes that stand directly inside the first `depth` loops of a nest.
+fn size(nest: &Nest, depth: usize) -> usize {
+    if depth < nest.band.len() { 1 } else { nest.body.len() }
 }
 
 /// The nest's `iter_args`, each with its initial value.

@@ -76,8 +76,8 @@ impl Emitter<'_, '_> {
     }
 
     /// The results of an op's map as forms.
-    fn subscripts(&self, op: &Op) -> Vec<Option<Linear>> {
-        let Some((map, before)) = map_of(op) else { return Vec::new() };
+    fn subscripts(&self, op: &Op) -> Option<Vec<Linear>> {
+        let (map, before) = map_of(op)?;
         map.results.iter().map(|expr| self.algebra.expr(expr, map.dims, &op.operands[before..])).collect()
     }
 
@@ -88,8 +88,7 @@ impl Emitter<'_, '_> {
         if !map_of(op).is_some_and(|(_, before)| op.operands[before..].iter().any(needs_folding)) {
             return false;
         }
-        let forms: Option<Vec<Linear>> = self.subscripts(op).into_iter().collect();
-        forms.map(|forms| self.with_subscripts(op, forms, out)).is_some()
+        self.subscripts(op).map(|forms| self.with_subscripts(op, forms, out)).is_some()
     }
 
     fn with_subscripts(&mut self, op: &Op, forms: Vec<Linear>, out: &mut Vec<Op>) {
@@ -106,8 +105,7 @@ impl Emitter<'_, '_> {
             .map(|&operand| self.operand(operand, op, out))
             .chain(inputs)
             .collect();
-        let new = self.like(op, kind, operands);
-        out.push(new);
+        self.like(op, kind, operands, out);
     }
 
     pub(super) fn latest_end(&mut self, value: Value, ends: &[Bounds], origin: &Op, out: &mut Vec<Op>) {

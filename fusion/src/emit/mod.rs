@@ -11,7 +11,7 @@ mod temporaries;
 use affirun_ir::{AffineOp, Block, ConstantOp, Literal, Op, OpKind, Region, Type, Value, ValueList, Values};
 use rustc_hash::FxHashMap;
 
-use crate::analysis::{Algebra, Body, Linear, Memory, Node, ValueMap};
+use crate::analysis::{Algebra, Body, Linear, Memory, Node, ValueMap, value_map};
 use crate::transform::{Contraction, Contractions, Shrunk};
 
 /// The new body; `None` if some index overflowed on the way.
@@ -28,6 +28,7 @@ pub(crate) fn emit<'a>(
             private.entry(*iv).or_default().push((memory.allocation(buffer)?, shrunk));
         }
     }
+    let (current, defined) = (value_map(values), value_map(values));
     let mut emitter = Emitter {
         values,
         algebra,
@@ -35,8 +36,8 @@ pub(crate) fn emit<'a>(
         contractions,
         trail: None,
         private,
-        current: ValueMap::new(),
-        defined: ValueMap::new(),
+        current,
+        defined,
         level: Level::Top,
         on_demand: Vec::new(),
         has_branches: false,
@@ -189,7 +190,7 @@ impl<'a> Emitter<'_, 'a> {
     }
 
     fn op(&mut self, op: &'a Op, out: &mut Vec<Op>) {
-        if !self.op_on_temporary(op, out) && !self.folded(op, out) {
+        if matches!(op.kind, OpKind::Compute(..)) || !self.op_on_temporary(op, out) && !self.folded(op, out) {
             self.copy(op, out, |this, block| {
                 this.block(block, |this, out| block.ops.iter().for_each(|op| this.op(op, out)))
             });
@@ -197,8 +198,9 @@ impl<'a> Emitter<'_, 'a> {
     }
 
     fn copy(&mut self, op: &'a Op, out: &mut Vec<Op>, mut block: impl FnMut(&mut Self, &'a Block) -> Block) {
-        let operands: ValueList = op.operands.iter().map(|&operand| self.operand(operand, op, out)).collect();
-        let mut new = self.like(op, op.kind.clone(), operands);
+        let mut operands = ValueList::new();
+        op.operands.iter().for_each(|&operand| operands.push(self.operand(operand, op, out)));
+        let new = self.like(op, op.kind.clone(), operands, out);
         if !op.regions.is_empty() {
             self.has_branches |= op.regions.iter().any(|region| region.blocks.len() > 1);
             new.regions = self.scoped(Level::Nested, |this| {
@@ -208,20 +210,26 @@ impl<'a> Emitter<'_, 'a> {
                 op.regions.iter().map(region).collect()
             });
         }
-        out.push(new);
     }
 
-    /// An op that takes the place of `op`, and defines its results.
-    fn like(&mut self, op: &Op, kind: impl Into<OpKind>, operands: ValueList) -> Op {
-        let mut new = derived(op, kind, &[], &[]);
-        new.operands = operands;
-        new.results.extend(op.results.iter().map(|&result| self.define(result)));
+    /// Writes an op that takes the place of `op`, and defines its results.
+    fn like<'o>(
+        &mut self,
+        op: &Op,
+        kind: impl Into<OpKind>,
+        operands: ValueList,
+        out: &'o mut Vec<Op>,
+    ) -> &'o mut Op {
+        let new = out.push_mut(Op::new(kind, &[], &[]));
+        (new.operands, new.position, new.location) = (operands, op.position, op.location.clone());
+        op.results.iter().for_each(|&result| new.results.push(self.define(result)));
         new.attributes.clone_from(&op.attributes);
         new
     }
 }
 
 /// A new op with the source location of `origin`.
+#[inline(always)]
 fn derived(origin: &Op, kind: impl Into<OpKind>, operands: &[Value], results: &[Value]) -> Op {
     let mut op = Op::new(kind, operands, results);
     (op.position, op.location) = (origin.position, origin.location.clone());

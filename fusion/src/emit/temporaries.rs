@@ -94,10 +94,9 @@ impl<'a> Emitter<'_, 'a> {
         };
         let first = op.operands[..usize::from(access.writes)].iter().chain([&buffer]);
         let operands = first.map(|&operand| self.operand(operand, op, out)).chain(inputs).collect();
-        let mut new = self.like(op, kind, operands);
+        let new = self.like(op, kind, operands, out);
         // A promise of alignment was about the old buffer.
         new.attributes.retain(|(name, _)| !matches!(&**name, "alignment" | "nontemporal"));
-        out.push(new);
         Some(())
     }
 

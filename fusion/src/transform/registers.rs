@@ -52,6 +52,7 @@ fn is_same_cell(a: &Access, b: &Access) -> bool {
     a.base == b.base && a.subscripts == b.subscripts
 }
 
+#[inline]
 fn may_overlap(algebra: &Algebra, a: &Access, b: &Access) -> bool {
     let mut dims = a.subscripts.iter().flatten().zip(b.subscripts.iter().flatten());
     a.root == b.root && !(a.base == b.base && dims.any(|(a, b)| algebra.always_differ(a, b)))
@@ -68,15 +69,16 @@ fn replace<'a>(
 ) -> Option<()> {
     let inside = editor.space.enter_nest(nest, scope);
     (iterations(&levels(editor.space, inside)) > machine.negligible).then_some(())?;
-    let mut accesses: Vec<(usize, Access)> = Vec::new();
+    let mut accesses: Vec<(usize, Access)> = Vec::with_capacity(nest.body.len());
     nest.carried.iter().for_each(|carried| {
         if let Start::Argument { argument, .. } = carried.start {
             editor.space.set_home(argument, inside)
         }
     });
+    let mut own = Vec::new();
     for (at, node) in nest.body.iter().enumerate() {
-        let own = editor.collector().accesses(std::slice::from_ref(node), inside);
-        accesses.extend(own.into_iter().filter(|access| !access.kind.by_proxy).map(|access| (at, access)));
+        editor.collector().nodes(std::slice::from_ref(node), inside, &mut own);
+        accesses.extend(own.drain(..).filter(|access| !access.kind.by_proxy).map(|access| (at, access)));
     }
     let is_plain = |access: &Access| {
         matches!(
@@ -120,10 +122,11 @@ fn replace<'a>(
         };
         for (at, load) in left.iter().filter(|(_, access)| !access.kind.writes && is_invariant(access.op, 0))
         {
-            let mut others = left
-                .iter()
-                .filter(|(other, access)| other != at && may_overlap(&editor.space.algebra, load, access));
-            if others.clone().all(|(_, access)| !access.kind.writes) {
+            let overlaps = |(other, access): &&&(usize, Access)| {
+                other != at && may_overlap(&editor.space.algebra, load, access)
+            };
+            let mut others = left.iter().filter(overlaps);
+            if !left.iter().any(|other| other.1.kind.writes && overlaps(&other)) {
                 loads.extend(body[*at].take());
             } else if let (Some((stored_at, store)), None) = (others.next(), others.next())
                 && stored_at > at
@@ -170,21 +173,19 @@ fn forward<'a>(
 ) -> Vec<bool> {
     let mut is_gone = vec![false; accesses.len()];
     for (number, (at, access)) in accesses.iter().enumerate() {
-        let mut earlier = (0..number)
-            .rev()
-            .filter(|&other| !is_gone[other] && may_overlap(algebra, access, &accesses[other].1));
+        let mut earlier =
+            (0..number).rev().filter(|&other| !is_gone[other] && accesses[other].1.root == access.root);
         if access.kind.writes {
-            if let Some(last) = earlier.next()
+            if let Some(last) = earlier.find(|&other| may_overlap(algebra, access, &accesses[other].1))
                 && let (stored_at, store) = &accesses[last]
                 && store.kind.writes
                 && is_same_cell(access, store)
             {
                 (is_gone[last], body[*stored_at]) = (true, None);
             }
-        } else if let Some((_, source)) = earlier
-            .map(|other| &accesses[other])
-            .find(|(_, other)| other.kind.writes || is_same_cell(access, other))
-            && is_same_cell(access, source)
+        } else if let Some((_, source)) = earlier.map(|other| &accesses[other]).find(|(_, other)| {
+            is_same_cell(access, other) || other.kind.writes && may_overlap(algebra, access, other)
+        }) && is_same_cell(access, source)
         {
             let value = if source.kind.writes { source.op.operands[0] } else { source.op.results[0] };
             (is_gone[number], body[*at]) = (true, Some(Node::Same(access.op, value)));

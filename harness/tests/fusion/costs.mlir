@@ -114,3 +114,105 @@ func.func @f(%a: memref<4x6xf32>, %c: memref<4x4xf32>) {
   }
   return
 }
+
+// -----
+
+// LLVM vectorises across short rows only while their loop holds no other.
+// nests: 2
+// remark: the fused loop would not vectorise
+func.func @f(%a: memref<512x64xf32>, %b: memref<512x8xf32>, %c: memref<512x8xf32>) {
+  affine.for %i = 0 to 512 {
+    affine.for %k = 0 to 8 {
+      affine.for %j = 0 to 64 {
+        %x = affine.load %a[%i, %j] : memref<512x64xf32>
+        %y = affine.load %b[%i, %k] : memref<512x8xf32>
+        %z = arith.addf %x, %y : f32
+        affine.store %z, %a[%i, %j] : memref<512x64xf32>
+      }
+    }
+  }
+  affine.for %i = 0 to 512 {
+    affine.for %k = 0 to 8 {
+      %x = affine.load %b[%i, %k] : memref<512x8xf32>
+      %y = math.sqrt %x : f32
+      %z = arith.divf %x, %y : f32
+      affine.store %z, %c[%i, %k] : memref<512x8xf32>
+    }
+  }
+  return
+}
+
+// -----
+
+// A stencil does not read a short row that is still being stored.
+// nests: 2
+// remark: a stencil would wait for the short row
+func.func @f(%a: memref<200x66xf32>, %t: memref<200x66xf32>, %c: memref<200x64xf32>) {
+  affine.for %i = 0 to 200 {
+    affine.for %j = 0 to 66 {
+      %x = affine.load %a[%i, %j] : memref<200x66xf32>
+      %y = arith.mulf %x, %x : f32
+      affine.store %y, %t[%i, %j] : memref<200x66xf32>
+    }
+  }
+  affine.for %i = 0 to 200 {
+    affine.for %j = 0 to 64 {
+      %x = affine.load %t[%i, %j] : memref<200x66xf32>
+      %y = affine.load %t[%i, %j + 2] : memref<200x66xf32>
+      %z = arith.addf %x, %y : f32
+      affine.store %z, %c[%i, %j] : memref<200x64xf32>
+    }
+  }
+  return
+}
+
+// -----
+
+// The sums of short rows overlap as they stand, and would not under a guard beside another loop.
+// options: compute-tolerance=0
+// nests: 2
+// remark: the sums of neighbouring rows would no longer overlap
+func.func @f(%a: memref<201x96xf32>, %b: memref<201x96xf32>, %s: memref<200xf32>) {
+  affine.for %i = 0 to 201 {
+    affine.for %j = 0 to 96 {
+      %x = affine.load %a[%i, %j] : memref<201x96xf32>
+      %y = arith.mulf %x, %x : f32
+      affine.store %y, %b[%i, %j] : memref<201x96xf32>
+    }
+  }
+  affine.for %i = 0 to 200 {
+    affine.for %j = 0 to 96 {
+      %x = affine.load %b[%i + 1, %j] : memref<201x96xf32>
+      %y = affine.load %s[%i] : memref<200xf32>
+      %z = arith.addf %x, %y : f32
+      affine.store %z, %s[%i] : memref<200xf32>
+    }
+  }
+  return
+}
+
+// -----
+
+// The guard on a tile of two rows is peeled too, or LLVM's check for overlap would cover rows past the end.
+// options: compute-tolerance=0
+// without: affine.if
+// remark: this one tiled
+func.func @f(%a: memref<34x256xf32>, %b: memref<64x256xf32>, %c: memref<64x256xf32>) {
+  %t = memref.alloc() : memref<34x256xf32>
+  affine.for %i = 0 to 34 {
+    affine.for %j = 0 to 256 {
+      %x = affine.load %a[%i, %j] : memref<34x256xf32>
+      %y = arith.mulf %x, %x : f32
+      affine.store %y, %t[%i, %j] : memref<34x256xf32>
+    }
+  }
+  affine.for %i = 0 to 64 {
+    affine.for %j = 0 to 256 {
+      %x = affine.load %t[%i floordiv 2, %j] : memref<34x256xf32>
+      %y = affine.load %b[%i, %j] : memref<64x256xf32>
+      %z = arith.addf %x, %y : f32
+      affine.store %z, %c[%i, %j] : memref<64x256xf32>
+    }
+  }
+  return
+}

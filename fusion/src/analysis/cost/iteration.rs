@@ -13,6 +13,8 @@ const REGISTERS: f64 = 20.0;
 const STREAMS: f64 = 10.0;
 /// The cycles from a store to a load of the same cell.
 const FORWARDING: f64 = 7.0;
+/// The cycles for each cell of a gather.
+const GATHER: f64 = 1.8;
 
 #[derive(Clone, Default)]
 pub(crate) struct Iteration {
@@ -27,6 +29,8 @@ pub(crate) struct Iteration {
     pub(super) gathers: f64,
     pub(super) invariants: f64,
     pub(super) streams: f64,
+    /// Those of its loads whose cells lie far apart from one unrolled copy to the next.
+    pub(super) scattered_loads: f64,
     /// The cycles by which each iteration has to wait for the one before.
     pub latency: f64,
     /// Whether it waits for a cell that moves, which LLVM keeps in a register only if the buffer is not a ring.
@@ -34,6 +38,8 @@ pub(crate) struct Iteration {
     pub is_scalar: bool,
     /// Whether the loop around it goes backwards through an argument, which makes every check for overlap fail.
     pub(super) descends: bool,
+    /// Whether other loops run between one run of its loop and the next.
+    pub(super) has_siblings: bool,
     /// The bytes of its widest element.
     pub element: f64,
     /// The buffers that may overlap for all that LLVM knows, and whether each is written.
@@ -74,6 +80,7 @@ impl Iteration {
             // Gathers keep LLVM from interleaving the rest.
             gathers: 1.2 * (self.gathers + other.gathers),
             invariants: self.invariants + other.invariants,
+            scattered_loads: self.scattered_loads + other.scattered_loads,
             streams: self.streams + other.streams - saved[0] - saved[1],
             latency: latency(self).max(latency(other)),
             waits_for_memory: waits_for_memory && !is_ring,
@@ -81,8 +88,9 @@ impl Iteration {
             // LLVM may or may not find it worth vectorising around calls.
             is_scalar: self.is_scalar || other.is_scalar || !same_iteration || self.calls + other.calls > 0.0,
             descends: self.descends || other.descends,
+            has_siblings: self.has_siblings || other.has_siblings,
             element: self.element.max(other.element),
-            arguments: self.arguments.clone(),
+            arguments: SmallVec::from_slice(&self.arguments),
         };
         other.arguments.iter().for_each(|&(buffer, writes)| sum.use_argument(buffer, writes));
         sum
@@ -100,17 +108,24 @@ impl Iteration {
     pub fn scalar_cycles(&self) -> f64 {
         let accesses = self.loads + self.stores + self.gathers;
         let spills = (self.invariants - REGISTERS).max(0.0);
-        self.arithmetic[0].max((accesses + spills) / 2.0).max(self.ops / 4.0)
+        self.arithmetic[0].max((accesses + spills) / 2.0).max(self.stores).max(self.ops / 4.0)
             + 0.25
             + self.gathers / 4.0
             + self.calls
+    }
+
+    /// The least that one iteration takes if LLVM packs its ordered chains into a vector, and gathers their terms.
+    pub fn packed_cycles(&self) -> f64 {
+        if self.is_scalar && self.latency > 0.0 { GATHER * self.scattered_loads } else { 0.0 }
     }
 
     /// The cycles of the whole loop.
     pub fn cycles(&self, machine: &Machine, level: &Level) -> f64 {
         let (trips, is_unrolled) = (level.trips, self.is_unrolled_by_llvm(machine, level));
         // The processor overlaps a short chain with the next one.
-        let waits = self.latency * (trips * self.ops / machine.unroll_threshold.max(1.0)).min(1.0);
+        let (ops, window) = (trips * self.ops, 2.0 * machine.unroll_threshold.max(1.0));
+        let waits = self.latency
+            * if self.has_siblings { (4.0 * ops / window).min(1.0) } else { ops / (ops + window) };
         let crowding = 1.0 + (self.streams - STREAMS).max(0.0) / STREAMS;
         let scalar = (self.scalar_cycles() * crowding).max(waits);
         let entry = match is_unrolled {
@@ -123,8 +138,8 @@ impl Iteration {
         }
         let lanes = (machine.vector / self.element.max(1.0)).max(1.0).floor();
         let accesses = self.loads + 2.0 * self.stores + (self.invariants - REGISTERS).max(0.0);
-        let vector =
-            self.arithmetic[1].max(accesses * crowding).max(0.5) + lanes * (1.8 * self.gathers + self.calls);
+        let vector = self.arithmetic[1].max(accesses * crowding).max(0.5)
+            + lanes * (GATHER * self.gathers + self.calls);
         match is_unrolled {
             // Unrolled code gets no run-time checks, so it stays scalar where buffers may overlap.
             true if self.overlap_checks() > 0.0 => entry + trips * scalar,

@@ -26,6 +26,8 @@ pub(crate) struct Cache {
 impl Machine {
     /// The cycles of a `malloc` and its `free`.
     pub const ALLOCATION: f64 = 50.0;
+    /// The cycles that a load waits when it spans two vectors that have just been stored.
+    pub const FORWARDING_STALL: f64 = 20.0;
 
     pub fn new(options: &Options) -> Self {
         let cache = |times: f64, next_line, first_line| Cache {

@@ -11,7 +11,7 @@ mod statements;
 mod traffic;
 mod work;
 
-use affirun_ir::{Value, Values};
+use affirun_ir::{Layout, MemRefOp, OpKind, Value, Values};
 pub(crate) use iteration::Iteration;
 pub(crate) use machine::Machine;
 use smallvec::SmallVec;
@@ -50,7 +50,8 @@ pub(crate) fn levels(space: &Space, scope: ScopeId) -> Levels {
         }
         _ => None,
     });
-    let mut levels: Levels = loops.collect();
+    let mut levels = Levels::new();
+    loops.for_each(|level| levels.push(level));
     levels.reverse();
     levels
 }
@@ -61,9 +62,10 @@ pub(crate) fn iterations(levels: &[Level]) -> f64 {
 
 /// A quick count of the nodes that run when this one does, which says whether it is worth pricing.
 pub(crate) fn rough_size(node: &Node) -> f64 {
-    let band = if let Node::Nest(nest) = node { &nest.band[..] } else { &[] };
-    let trips: f64 = band.iter().map(|range| range.trips().unwrap_or(UNKNOWN_SIZE) as f64).product();
-    1.0 + trips * node.children().map(rough_size).sum::<f64>()
+    let size = |node: &Node| if matches!(node, Node::Op(_)) { 1.0 } else { rough_size(node) };
+    let Node::Nest(nest) = node else { return 1.0 + node.children().map(size).sum::<f64>() };
+    let trips: f64 = nest.band.iter().map(|range| range.trips().unwrap_or(UNKNOWN_SIZE) as f64).product();
+    1.0 + trips * nest.body.iter().map(size).sum::<f64>()
 }
 
 /// The share of a scope's runs in which resolved conditions hold. One on no loop holds half the time.
@@ -98,6 +100,17 @@ pub(crate) struct Inlined<'i, 'a> {
     pub iterations: &'i rustc_hash::FxHashMap<Value, Vec<(Value, Linear)>>,
 }
 
+/// What an innermost loop saves as long as the loop around it holds no other.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Isolation {
+    /// Whether the outer loop is innermost once LLVM has unrolled what it can.
+    pub is_flat: bool,
+    /// The cycles saved where LLVM vectorises the outer loop, or where the nest is a `memcpy`.
+    pub vectors: f64,
+    /// Those saved where the processor starts on one row's chain of arithmetic before the last one has ended.
+    pub chains: f64,
+}
+
 /// Prices parts of the tree.
 pub(crate) struct Estimator<'e, 'a> {
     pub machine: Machine,
@@ -110,18 +123,24 @@ pub(crate) struct Estimator<'e, 'a> {
 impl<'a> Estimator<'_, 'a> {
     /// The cycles that a nest with these loops takes over the whole run of its function.
     pub fn nest(&mut self, nest: &Nest<'a>, band: &[Loop<'a>], scope: ScopeId) -> f64 {
+        self.nest_among(nest, band, scope, false)
+    }
+
+    fn nest_among(&mut self, nest: &Nest<'a>, band: &[Loop<'a>], scope: ScopeId, has_siblings: bool) -> f64 {
         let inside = self.space.enter(&nest.guard, band, scope).1;
-        let (statements, levels) = (self.statements(nest), levels(self.space, inside));
+        let (mut statements, levels) = (self.statements(nest), levels(self.space, inside));
+        statements.has_siblings = has_siblings && band.len() == 1;
         let own = match nest.has_inner_loops() || band.is_empty() {
             true => statements.scalar_cycles(&self.machine, &levels),
             false => statements.cycles(&self.machine, &levels),
         };
-        own + nest
-            .body
-            .iter()
-            .filter(|node| node.has_loops())
-            .map(|node| self.node(node, inside))
-            .sum::<f64>()
+        let loops = || nest.body.iter().filter(|node| node.has_loops());
+        let has_siblings = loops().nth(1).is_some() || has_siblings && band.is_empty();
+        let inner = loops().map(|node| match node {
+            Node::Nest(inner) => self.nest_among(inner, &inner.band, inside, has_siblings),
+            _ => self.node(node, inside),
+        });
+        own + inner.sum::<f64>()
     }
 
     pub fn node(&mut self, node: &Node<'a>, scope: ScopeId) -> f64 {
@@ -129,6 +148,37 @@ impl<'a> Estimator<'_, 'a> {
             Node::Nest(nest) => self.nest(nest, &nest.band, scope),
             _ => node.children().map(|child| self.node(child, scope)).sum(),
         }
+    }
+
+    /// That of the one loop inside a nest's first, whose scope is `outer`. `rest` is the rest of its band, and it
+    /// `updates` if it reads a buffer that it writes.
+    pub fn isolation(
+        &mut self,
+        nest: &Nest<'a>,
+        rest: &[Loop<'a>],
+        outer: ScopeId,
+        updates: bool,
+    ) -> Isolation {
+        let mut loops = nest.body.iter().filter(|node| node.has_loops());
+        let (inner, band) = match (rest, loops.next(), loops.next()) {
+            (_, None, _) => (nest, rest),
+            ([], Some(Node::Nest(inner)), None) if !inner.has_inner_loops() => (&**inner, &inner.band[..]),
+            _ => return Isolation::default(),
+        };
+        let is_copy = nest.untouched && matches!(nest.origin.kind, OpKind::MemRef(MemRefOp::Copy));
+        let Some(trips) = band.last().and_then(Loop::trips) else { return Isolation::default() };
+        let is_short = trips as f64 * (inner.body.len() + 2) as f64 <= self.machine.unroll_threshold;
+        if !(is_short || updates || !inner.carried.is_empty()) || band.len() > 1 && !is_copy {
+            return Isolation::default();
+        }
+        let inside = self.space.enter(&[], band, outer).1;
+        let is_dense = |&buffer: &Value| {
+            self.values.ty(buffer).as_memref().is_some_and(|ty| ty.layout == Layout::Identity)
+        };
+        let is_memcpy = is_copy && nest.origin.operands.iter().all(is_dense);
+        let isolation =
+            self.statements(inner).isolation(&self.machine, &levels(self.space, inside), is_memcpy);
+        Isolation { is_flat: isolation.is_flat && band.len() == 1, ..isolation }
     }
 
     /// What stands in a nest's body outside its inner loops.

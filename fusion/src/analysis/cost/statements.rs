@@ -4,12 +4,14 @@ use affirun_ir::{AffineBinary, Layout, Op, Type, Value, Values};
 use smallvec::SmallVec;
 
 use super::machine::OpCost;
-use super::{Inlined, Iteration, Level, Machine, UNKNOWN_SIZE, iterations, traffic};
+use super::{Inlined, Isolation, Iteration, Level, Machine, UNKNOWN_SIZE, iterations, traffic};
 use crate::analysis::memory::subscripted;
 use crate::analysis::{Algebra, Linear, Memory, Nest, Node, Start, Var};
 
 /// Only so many cells of a body are told apart, which keeps the pass linear.
 const MAX_REFERENCES: usize = 96;
+/// LLVM loads and shuffles whole vectors for cells that are up to so far apart, if all in between are used too.
+const MAX_INTERLEAVED: f64 = 8.0;
 
 #[derive(Default)]
 pub(crate) struct Statements {
@@ -21,13 +23,15 @@ pub(crate) struct Statements {
     is_scalar: bool,
     /// The longest path from `iter_args` to what is yielded for them.
     carried: Option<Chain>,
+    /// Whether the loop around their innermost one holds other loops too.
+    pub has_siblings: bool,
 }
 
 /// The loads and stores of one cell.
 pub(super) struct Reference {
-    pub buffer: Value,
+    buffer: Value,
     /// In bytes from the start of the buffer.
-    pub address: Linear,
+    address: Linear,
     /// For each value that the address moves with, by how many bytes, and whether evenly.
     strides: SmallVec<[(Value, f64, bool); 3]>,
     pub element: f64,
@@ -52,15 +56,26 @@ struct Chain {
 impl Reference {
     /// The bytes by which one iteration moves it, on average.
     pub fn stride(&self, level: &Level) -> f64 {
-        self.strides.iter().filter(|(iv, ..)| *iv == level.iv).map(|(_, stride, _)| stride * level.step).sum()
+        self.along(level).map_or(0.0, |&(_, stride, _)| stride * level.step)
+    }
+
+    /// The bytes from another cell of its buffer to it, if they move together.
+    pub fn offset_from(&self, other: &Self) -> Option<f64> {
+        (other.buffer == self.buffer)
+            .then(|| self.address.offset_from(&other.address))?
+            .map(|bytes| bytes as f64)
     }
 
     fn is_even(&self, level: &Level) -> bool {
-        !self.is_indirect && self.strides.iter().all(|&(iv, _, is_even)| is_even || iv != level.iv)
+        !self.is_indirect && self.along(level).is_none_or(|&(.., is_even)| is_even)
     }
 
     fn moves(&self, level: &Level) -> bool {
-        self.stride(level) != 0.0 || !self.is_even(level)
+        self.is_indirect || self.along(level).is_some()
+    }
+
+    fn along(&self, level: &Level) -> Option<&(Value, f64, bool)> {
+        self.strides.iter().find(|(iv, ..)| *iv == level.iv)
     }
 }
 
@@ -97,7 +112,10 @@ impl Statements {
             let chains = arguments.map(|(argument, next)| reader.chain(next, argument).unwrap_or(unknown));
             longest = Some(chains.reduce(Chain::longer).unwrap_or(unknown));
         }
-        let mut statements = Self { carried: longest, ..reader.statements };
+        let mut statements = reader.statements;
+        statements.carried = longest;
+        // As in a merged loop, LLVM may not find it worth vectorising around calls.
+        statements.is_scalar |= inlined.is_some() && statements.calls > 0.0;
         // A temporary that lives in one cell of one iteration becomes a register.
         statements
             .references
@@ -166,7 +184,8 @@ impl Statements {
 
     /// One iteration of `inner`, which holds a copy of the statements for each iteration of the unrolled levels.
     pub fn iteration(&self, inner: &Level, levels: &[Level]) -> Iteration {
-        let unrolled = || levels.iter().filter(|level| level.is_unrolled);
+        let first_unrolled = levels.iter().position(|level| level.is_unrolled).unwrap_or(levels.len());
+        let unrolled = || levels[first_unrolled..].iter().filter(|level| level.is_unrolled);
         let copies: f64 = unrolled().map(|level| level.trips).product();
         let parent = levels.iter().rfind(|level| !level.is_unrolled && level.iv != inner.iv);
         let mut iteration = Iteration {
@@ -175,6 +194,7 @@ impl Statements {
             calls: self.calls * copies,
             latency: self.carried.map_or(0.0, |chain| chain.latency),
             is_scalar: self.is_scalar || self.carried.is_some_and(|chain| chain.is_ordered),
+            has_siblings: self.has_siblings,
             ..Iteration::default()
         };
         for (at, cell) in self.references.iter().enumerate() {
@@ -194,18 +214,19 @@ impl Statements {
                 }
                 continue;
             }
+            if unrolled().any(|level| cell.stride(level).abs() > cell.element) {
+                iteration.scattered_loads += count * reads;
+            }
             let cells = (stride / cell.element).abs();
-            if cell.is_even(inner) && cells <= 4.0 {
+            if cell.is_even(inner) && cells <= count.clamp(4.0, MAX_INTERLEAVED) {
                 // LLVM loads the cells in between too, and shuffles.
-                iteration.loads += count * reads * cells.max(1.0);
-                iteration.stores += count * writes * cells.max(1.0);
+                iteration.loads += count * reads * cells.clamp(1.0, 4.0);
+                iteration.stores += count * writes * cells.clamp(1.0, 4.0);
             } else {
                 iteration.gathers += count * (reads + 2.0 * writes) * if cells < 1.0 { 0.6 } else { 1.0 };
             }
             let distance = |other: &Reference| {
-                let bytes = cell.address.offset_from(&other.address).filter(|_| other.buffer == cell.buffer);
-                bytes
-                    .map(|bytes| bytes as f64 / stride)
+                Some(cell.offset_from(other)? / stride)
                     .filter(|distance| distance.abs() < inner.trips.min(64.0))
             };
             if !self.references[..at].iter().any(|other| distance(other).is_some()) {
@@ -225,29 +246,61 @@ impl Statements {
 
     /// The cycles that they take under these loops, of which one at least is not unrolled.
     pub fn cycles(&self, machine: &Machine, levels: &[Level]) -> f64 {
-        self.core_cycles(machine, levels) + traffic::cycles(machine, &self.references, levels)
+        self.core_cycles(machine, levels) + self.traffic_cycles(machine, levels)
+    }
+
+    /// The part of that which goes to missing the caches.
+    pub fn traffic_cycles(&self, machine: &Machine, levels: &[Level]) -> f64 {
+        traffic::cycles(machine, &self.references, levels)
     }
 
     /// The same in a loop that holds other loops, which LLVM does not vectorise.
     pub fn scalar_cycles(&self, machine: &Machine, levels: &[Level]) -> f64 {
         let Some(inner) = levels.last() else { return 0.0 };
-        iterations(levels) * self.iteration(inner, &[]).scalar_cycles()
-            + traffic::cycles(machine, &self.references, levels)
+        iterations(levels) * self.iteration(inner, &[]).scalar_cycles() + self.traffic_cycles(machine, levels)
     }
 
-    fn core_cycles(&self, machine: &Machine, levels: &[Level]) -> f64 {
+    /// What they take if all is in the first cache.
+    pub fn core_cycles(&self, machine: &Machine, levels: &[Level]) -> f64 {
         let Some(at) = levels.iter().rposition(|level| !level.is_unrolled) else { return f64::INFINITY };
-        let (inner, iteration) = (&levels[at], self.iteration(&levels[at], levels));
+        self.core_cycles_of(machine, levels, at, &self.iteration(&levels[at], levels))
+    }
+
+    /// The same, given an iteration of the last level that is not unrolled, which is number `at`.
+    pub fn core_cycles_of(
+        &self,
+        machine: &Machine,
+        levels: &[Level],
+        at: usize,
+        iteration: &Iteration,
+    ) -> f64 {
         let entries: f64 =
             levels[..at].iter().filter(|level| !level.is_unrolled).map(|level| level.trips).product();
-        let cycles = entries * iteration.cycles(machine, inner);
-        if !iteration.is_unrolled_by_llvm(machine, inner) {
+        let cycles = entries * iteration.cycles(machine, &levels[at]);
+        if self.has_siblings || !iteration.is_unrolled_by_llvm(machine, &levels[at]) {
             return cycles;
         }
         // Once the loop is unrolled, LLVM may vectorise the one around it.
         let mut unrolled = super::Levels::from_slice(levels);
         unrolled[at].is_unrolled = true;
         cycles.min(self.core_cycles(machine, &unrolled))
+    }
+
+    /// What they save while their innermost loop has no siblings.
+    pub(super) fn isolation(&self, machine: &Machine, levels: &[Level], is_memcpy: bool) -> Isolation {
+        let [outer @ .., inner] = levels else { return Isolation::default() };
+        let mut iteration = self.iteration(inner, levels);
+        let mut best = self.core_cycles_of(machine, levels, outer.len(), &iteration);
+        if is_memcpy && iteration.overlap_checks() > 0.0 {
+            best = best.min(2.0 * iterations(levels) * iteration.element / machine.vector);
+        }
+        let overlapped = iterations(outer) * iteration.cycles(machine, inner);
+        iteration.has_siblings = true;
+        Isolation {
+            is_flat: iteration.is_unrolled_by_llvm(machine, inner),
+            vectors: overlapped - best,
+            chains: iterations(outer) * iteration.cycles(machine, inner) - overlapped,
+        }
     }
 }
 
@@ -380,7 +433,10 @@ fn add_strides(
     for &(var, coefficient) in form.terms() {
         let scale = scale * coefficient as f64;
         match var {
-            Var::Value(value) => strides.push((value, scale, is_even)),
+            Var::Value(value) => match strides.iter_mut().find(|(other, ..)| *other == value) {
+                Some(known) => *known = (value, known.1 + scale, false),
+                None => strides.push((value, scale, is_even)),
+            },
             Var::Atom(id) => {
                 let atom = algebra.atom(id);
                 let factor = match (atom.operator, atom.divisor()) {

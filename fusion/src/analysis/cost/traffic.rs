@@ -3,7 +3,7 @@
 //! A cache keeps what one iteration of a loop touches for the next, if all of that fits. So the misses are
 //! the lines of the outermost loop whose iterations fit, times the runs of that loop.
 
-use smallvec::SmallVec;
+use smallvec::{SmallVec, smallvec};
 
 use super::machine::Cache;
 use super::statements::Reference;
@@ -21,63 +21,77 @@ struct Footprint {
     lines: f64,
     /// The bytes from its first cell to its last.
     extent: f64,
-    /// The room that it takes, given that runs at a round stride crowd into a few sets.
-    room: f64,
+    /// The largest power of two that divides the distances between its runs.
+    alignment: f64,
 }
 
 impl Footprint {
-    fn new(machine: &Machine, cache: &Cache, cell: &Reference, levels: &[Level]) -> Self {
-        let moves = levels.iter().map(|level| (cell.stride(level).abs(), level.trips.max(1.0)));
-        let mut moves: SmallVec<[(f64, f64); 6]> = moves.filter(|&(stride, _)| stride > 0.0).collect();
-        moves.sort_by(|a, b| a.0.total_cmp(&b.0));
-        let (mut run, mut runs, mut extent, mut spacing) = (cell.element, 1.0, cell.element, 0.0);
-        for (stride, trips) in moves {
+    /// `moves` has the stride, trips and depth of each loop that moves it, by stride. Those from `depth` on count.
+    fn new(machine: &Machine, element: f64, moves: &[(f64, f64, usize)], depth: usize) -> Self {
+        let (mut run, mut runs, mut extent, mut strides) = (element, 1.0, element, 0);
+        for &(stride, trips, _) in moves.iter().filter(|(.., own)| *own >= depth) {
             let further = extent + stride * (trips - 1.0);
             if runs == 1.0 && stride <= run + machine.vector {
                 run = further;
             } else {
                 runs *= trips.min(further / extent);
-                let alignment = 2_f64.powi((stride as u64).trailing_zeros() as i32).min(cache.bytes / WAYS);
-                spacing = if spacing == 0.0 { alignment } else { alignment.min(spacing) };
+                strides |= stride as u64;
             }
             extent = further;
         }
-        let lines = (run / machine.vector).ceil();
-        Self { runs, lines, extent, room: runs * (lines * machine.vector).max(spacing) }
+        let alignment = (strides & strides.wrapping_neg()) as f64;
+        Self { runs, lines: (run / machine.vector).ceil(), extent, alignment }
+    }
+
+    /// The room that it takes, given that runs at a round stride crowd into a few sets.
+    fn room(&self, machine: &Machine, cache: &Cache) -> f64 {
+        self.runs * (self.lines * machine.vector).max(self.alignment.min(cache.bytes / WAYS))
     }
 }
 
+/// What all references touch in the loops from some depth on.
+#[derive(Clone, Copy, Default)]
+struct Totals {
+    /// In each cache.
+    room: [f64; 3],
+    lines: f64,
+    /// The lines that no prefetcher foresees.
+    unforeseen: f64,
+}
+
 pub(super) fn cycles(machine: &Machine, references: &[Reference], levels: &[Level]) -> f64 {
-    // From the whole nest down to one iteration: the room that it takes, the lines that no prefetcher
-    // foresees, and all its lines.
-    let totals = |depth: usize, cache: &Cache| {
-        let mut totals = [0.0; 3];
-        for (at, cell) in references.iter().enumerate() {
-            let footprint = Footprint::new(machine, cache, cell, &levels[depth..]);
-            let reach = footprint.extent.max(machine.vector);
-            let is_near = |other: &Reference| {
-                let apart = cell.address.offset_from(&other.address).filter(|_| other.buffer == cell.buffer);
-                apart.is_some_and(|apart| (apart.abs() as f64) < reach)
-            };
-            if !references[..at].iter().any(is_near) {
-                // What is written has to go back too, and stores that miss hold up all the later ones.
-                let lines = footprint.runs * footprint.lines * if cell.writes { 1.5 } else { 1.0 };
-                let unforeseen =
-                    footprint.runs * footprint.lines.min(RAMP) * if cell.writes { 3.0 } else { 1.0 };
-                totals = [totals[0] + footprint.room, totals[1] + unforeseen, totals[2] + lines];
+    let mut totals: SmallVec<[Totals; 8]> = smallvec![Totals::default(); levels.len().max(1)];
+    let mut moves = SmallVec::<[(f64, f64, usize); 8]>::new();
+    for (at, cell) in references.iter().enumerate() {
+        moves.clear();
+        for (depth, level) in levels.iter().enumerate() {
+            let stride = cell.stride(level).abs();
+            if stride > 0.0 {
+                moves.push((stride, level.trips.max(1.0), depth));
             }
         }
-        totals
-    };
-    let misses = machine.caches.iter().map_while(|cache| {
-        let (mut depth, mut outer) = (0, Some(totals(0, cache)).filter(|whole| whole[0] > cache.bytes)?);
-        while depth + 1 < levels.len()
-            && let inner = totals(depth + 1, cache)
-            && inner[0] > cache.bytes
-        {
-            (depth, outer) = (depth + 1, inner);
+        moves.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
+        let distances = references[..at].iter().filter_map(|other| cell.offset_from(other));
+        let nearest = distances.fold(f64::INFINITY, |nearest, apart| nearest.min(apart.abs()));
+        for (depth, total) in totals.iter_mut().enumerate() {
+            let footprint = Footprint::new(machine, cell.element, &moves, depth);
+            if nearest < footprint.extent.max(machine.vector) {
+                continue;
+            }
+            // What is written has to go back too, and stores that miss hold up all the later ones.
+            let [back, held_up] = if cell.writes { [1.5, 3.0] } else { [1.0, 1.0] };
+            total.lines += footprint.runs * footprint.lines * back;
+            total.unforeseen += footprint.runs * footprint.lines.min(RAMP) * held_up;
+            for (room, cache) in total.room.iter_mut().zip(&machine.caches) {
+                *room += footprint.room(machine, cache);
+            }
         }
-        Some(iterations(&levels[..depth]) * (outer[1] * cache.first_line + outer[2] * cache.next_line))
+    }
+    let misses = machine.caches.iter().enumerate().map_while(|(number, cache)| {
+        let depth =
+            totals.iter().take_while(|total| total.room[number] > cache.bytes).count().checked_sub(1)?;
+        let Totals { lines, unforeseen, .. } = totals[depth];
+        Some(iterations(&levels[..depth]) * (unforeseen * cache.first_line + lines * cache.next_line))
     });
     misses.sum()
 }

@@ -25,7 +25,7 @@ pub(crate) fn covering_iteration(
             _ => return None,
         }
     }
-    if store.base? != load.base? || store.widths.iter().chain(&load.widths).any(|&width| width != 1) {
+    if store.base? != load.base? || !store.is_one_cell() || !load.is_one_cell() {
         return None;
     }
 

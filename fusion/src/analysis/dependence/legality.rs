@@ -50,12 +50,13 @@ pub(crate) fn may_sink(space: &Space, accesses: &[(usize, Access)], outer: Scope
         return false;
     }
     let sunk = space.range(outer).0;
-    let shared = || accesses.iter().filter(|(_, access)| !access.is_private(space, outer));
-    let pairs = shared().flat_map(|a| shared().map(move |b| (a, b)));
+    let shared: Vec<_> = (accesses.iter().filter(|(_, access)| !access.is_private(space, outer)))
+        .map(|(part, access)| (part, access, Summary::new(space, std::slice::from_ref(access), outer)))
+        .collect();
+    let pairs = shared.iter().flat_map(|a| shared.iter().map(move |b| (a, b)));
     let mut budget = 4 * EXACT_PAIRS;
-    pairs.filter(|((_, a), (_, b))| a.conflicts_with(b)).all(|((first, a), (second, b))| {
-        let summaries = [a, b].map(|access| Summary::new(space, std::slice::from_ref(access), outer));
-        let mut boxes = summaries[0].pairs(&summaries[1]).filter_map(|(a, b)| a.distance(b, space, outer));
+    pairs.filter(|(a, b)| a.1.conflicts_with(b.1)).all(|((first, a, mine), (second, b, theirs))| {
+        let mut boxes = mine.pairs(theirs).filter_map(|(a, b)| a.distance(b, space, outer));
         if boxes.all(|distance| distance.interval.is_non_negative()) {
             return true;
         }

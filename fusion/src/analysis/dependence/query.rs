@@ -35,10 +35,8 @@ impl<'f, 'a> Query<'f, 'a> {
         }
         for dim in 0..a.subscripts.len() {
             if let (Some(first), Some(second)) = (&a.subscripts[dim], &b.subscripts[dim]) {
-                query = query.with_difference(
-                    [first, second],
-                    Interval::between(1 - a.widths[dim], b.widths[dim] - 1),
-                );
+                query = query
+                    .with_difference([first, second], Interval::between(1 - a.width(dim), b.width(dim) - 1));
             }
         }
         query

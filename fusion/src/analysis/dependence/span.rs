@@ -21,7 +21,7 @@ impl Span {
     pub fn of(space: &Space, access: &Access, dim: usize, outer: ScopeId) -> Self {
         let builder = SpanBuilder { space, scope: access.scope, outer };
         let span = access.subscripts[dim].as_ref().and_then(|index| builder.linear(index));
-        let widened = match access.widths[dim] {
+        let widened = match access.width(dim) {
             1 => span,
             width => span.and_then(|span| span.plus_times(Self::within(Interval::between(0, width - 1)), 1)),
         };

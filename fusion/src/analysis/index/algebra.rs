@@ -7,11 +7,11 @@
 use std::cell::RefCell;
 use std::rc::Rc;
 
-use affirun_ir::{AffineBinary, AffineExpr, Value};
+use affirun_ir::{AffineBinary, AffineExpr, Value, Values};
 use indexmap::IndexSet;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
-use super::{Linear, ValueMap, Var};
+use super::{Linear, ValueMap, Var, value_map};
 use crate::analysis::integer::{Interval, ceil_div};
 
 /// Larger atoms stay unknown, since a chain of applies can double their size at each step.
@@ -42,6 +42,10 @@ pub(crate) struct Algebra {
 }
 
 impl Algebra {
+    pub fn new(values: &Values) -> Self {
+        Self { definitions: value_map(values), ..Self::default() }
+    }
+
     pub fn define(&mut self, value: Value, definition: Linear) {
         self.definitions[value.into()] = Some(Box::new(definition));
     }
@@ -80,12 +84,16 @@ impl Algebra {
     }
 
     /// The form with every defined value replaced by its definition.
+    #[inline]
     pub fn resolve(&self, linear: &Linear) -> Linear {
         let settled = |term: &(Var, i64)| matches!(term.0, Var::Value(value) if !self.is_defined(value));
         if linear.terms().iter().all(settled) {
             return linear.clone();
         }
-        self.substitute(linear, &|value| self.value(value))
+        match linear.as_value() {
+            Some(value) => self.value(value),
+            None => self.substitute(linear, &|value| self.value(value)),
+        }
     }
 
     pub fn substitute(&self, linear: &Linear, replace: &impl Fn(Value) -> Linear) -> Linear {
@@ -103,7 +111,17 @@ impl Algebra {
     }
 
     /// An expression of a map or set with `dims` dimensions, applied to `operands`.
+    #[inline]
     pub fn expr(&self, expr: &AffineExpr, dims: u32, operands: &[Value]) -> Option<Linear> {
+        match *expr {
+            AffineExpr::Dim(dim) if !self.is_defined(operands[dim as usize]) => {
+                Some(operands[dim as usize].into())
+            }
+            _ => self.any_expr(expr, dims, operands),
+        }
+    }
+
+    fn any_expr(&self, expr: &AffineExpr, dims: u32, operands: &[Value]) -> Option<Linear> {
         let linear = match expr {
             AffineExpr::Const(constant) => (*constant).into(),
             AffineExpr::Dim(dim) => self.value(operands[*dim as usize]),

@@ -23,8 +23,14 @@ pub(crate) struct Linear {
 }
 
 impl Clone for Linear {
+    #[inline]
     fn clone(&self) -> Self {
-        Self { terms: SmallVec::from_slice(&self.terms), ..*self }
+        // Most forms are this short, and then no call of `memcpy` is needed.
+        match self.terms[..] {
+            [] => self.without_terms(),
+            [term] => Self { terms: SmallVec::from_buf_and_len([term; 2], 1), ..*self },
+            _ => Self { terms: SmallVec::from_slice(&self.terms), ..*self },
+        }
     }
 }
 
@@ -64,6 +70,9 @@ impl Linear {
     }
 
     pub fn add_term(&mut self, var: Var, coefficient: i64) {
+        if coefficient != 0 && self.terms.last().is_none_or(|last| last.0 < var) {
+            return self.terms.push((var, coefficient));
+        }
         match self.terms.binary_search_by_key(&var, |term| term.0) {
             Ok(at) => match self.checked(self.terms[at].1.checked_add(coefficient)) {
                 0 => drop(self.terms.remove(at)),

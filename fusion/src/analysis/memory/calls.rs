@@ -5,6 +5,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::views::may_overlap_itself;
 use super::{Memory, Root};
+use crate::threads::for_functions;
 
 /// What callers may pass for one argument.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -217,14 +218,23 @@ impl<'a> CallGraph<'a> {
                     named.for_each(|(_, &id)| graph.address_taken[id] = true);
                 }
             }
-            (OpKind::MemRef(kind), Some(caller)) if !matches!(kind, MemRefOp::Dealloc) => {
-                graph.has_overlapping_views |= may_overlap_itself(op, &funcs[caller].values);
-            }
+            (OpKind::MemRef(_), Some(_)) => graph.has_overlapping_views = true,
             _ => {}
         };
         module.ops.iter().for_each(|op| op.walk(&mut |op| visit(op, None)));
-        for (id, func) in funcs.iter().enumerate() {
-            func.body.walk(&mut |op| visit(op, Some(id)));
+        // The ops that name a function, and the views that may overlap themselves.
+        let relevant = for_functions(funcs.to_vec(), |func| {
+            let mut ops = Vec::new();
+            func.body.walk(&mut |op| match op.kind {
+                OpKind::Call(FuncOp::Return) | OpKind::MemRef(MemRefOp::Dealloc) => {}
+                OpKind::MemRef(_) if !may_overlap_itself(op, &func.values) => {}
+                OpKind::Call(_) | OpKind::Unknown(_) | OpKind::MemRef(_) => ops.push(op),
+                _ => {}
+            });
+            ops
+        });
+        for (id, ops) in relevant.into_iter().enumerate() {
+            ops.into_iter().for_each(|op| visit(op, Some(id)));
         }
         graph
     }

@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
 
 use super::{Callees, Parameter, is_view};
-use crate::analysis::index::{Algebra, ValueMap};
+use crate::analysis::index::{Algebra, ValueMap, value_map};
 
 /// An allocation, a global, or a class of arguments that may overlap.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -58,7 +58,7 @@ pub(crate) struct Memory<'a> {
 impl<'a> Memory<'a> {
     pub fn new(body: &'a Region, values: &Values, parameters: &[Parameter], callees: &'a Callees) -> Self {
         let memory = Memory {
-            buffers: ValueMap::new(),
+            buffers: value_map(values),
             reach: vec![Reach::Hidden; 2],
             touches_outside: false,
             callees,
@@ -216,12 +216,16 @@ impl<'a> Scan<'a, '_> {
     }
 
     fn op(&mut self, op: &'a Op) {
-        if matches!(op.kind, OpKind::Compute(..) | OpKind::Constant(..))
-            && self.values.ty(op.results[0]).as_memref().is_none()
-        {
-            return;
+        let is_number = |value: Value| self.values.ty(value).as_memref().is_none();
+        // Most ops are one of these, which neither make a buffer nor hand one on.
+        match op.kind {
+            _ if is_arithmetic(op, self.values) => return,
+            OpKind::Affine(AffineOp::Yield) if op.operands.is_empty() => return,
+            OpKind::Affine(AffineOp::For(_)) if op.operands.is_empty() => return self.region(&op.regions[0]),
+            OpKind::Affine(AffineOp::Load(_)) if is_number(op.results[0]) => return self.uses(op),
+            OpKind::Affine(AffineOp::Store(_)) if is_number(op.operands[0]) => return self.uses(op),
+            _ => self.uses(op),
         }
-        self.uses(op);
         let mut provenance = None;
         self.memory.callees.effects(op, self.values, &mut |effect| match effect {
             Effect::Escape(value) => self.escapes.push(value),
@@ -327,6 +331,12 @@ impl<'a> Scan<'a, '_> {
         }
         self.memory
     }
+}
+
+/// Whether the op only computes numbers.
+pub(crate) fn is_arithmetic(op: &Op, values: &Values) -> bool {
+    matches!(op.kind, OpKind::Compute(..) | OpKind::Constant(..))
+        && values.ty(op.results[0]).as_memref().is_none()
 }
 
 fn is_unknown(op: &Op) -> bool {

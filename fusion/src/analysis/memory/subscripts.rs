@@ -1,7 +1,6 @@
 //! The ops that say which cells they touch. Any other op touches the whole of what its effects name.
 
 use affirun_ir::{AffineExpr, AffineMap, AffineOp, MemRefOp, Op, OpKind, Transfer, Value, Values, VectorOp};
-use smallvec::SmallVec;
 
 use super::views::Cell;
 use crate::analysis::index::Algebra;
@@ -22,6 +21,7 @@ enum Indices<'a> {
     Values(&'a [Value]),
 }
 
+#[inline]
 pub(crate) fn subscripted<'a>(op: &'a Op, values: &Values) -> Option<Subscripted<'a>> {
     let operands = &op.operands[..];
     let access = |at: usize, writes, map: Option<&'a AffineMap>, vector, transfer| {
@@ -59,22 +59,24 @@ impl Subscripted<'_> {
 
     /// The first cell that it touches.
     pub fn subscripts(&self, values: &Values, algebra: &Algebra) -> Option<Cell> {
-        Some(match self.indices {
+        let mut cell = Cell::new();
+        match self.indices {
             Indices::Map(map, operands) => {
-                map.results.iter().map(|expr| algebra.expr(expr, map.dims, operands)).collect()
+                map.results.iter().for_each(|expr| cell.push(algebra.expr(expr, map.dims, operands)))
             }
             Indices::Values(indices) => {
                 let rank = values.ty(self.memref).as_memref()?.shape.as_ref()?.len();
-                indices[..rank].iter().map(|&index| Some(algebra.value(index))).collect()
+                indices[..rank].iter().for_each(|&index| cell.push(Some(algebra.value(index))))
             }
-        })
+        }
+        Some(cell)
     }
 
-    /// How many cells it covers along each dimension, if that is plain.
-    pub fn widths(&self, values: &Values) -> Option<SmallVec<[i64; 4]>> {
+    /// How many cells a vector covers along each dimension, if that is plain. Empty for one cell.
+    pub fn widths(&self, values: &Values) -> Option<Box<[i64]>> {
+        let Some(vector) = self.vector else { return Some(Box::default()) };
         let memref = values.ty(self.memref).as_memref()?;
-        let mut widths = SmallVec::from_elem(1, memref.shape.as_ref()?.len());
-        let Some(vector) = self.vector else { return Some(widths) };
+        let mut widths: Box<[i64]> = vec![1; memref.shape.as_ref()?.len()].into();
         if memref.element.as_vector().is_some() {
             return None;
         }

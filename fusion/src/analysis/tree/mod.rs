@@ -54,6 +54,15 @@ pub(crate) struct Nest<'a> {
 
 pub(crate) type Bounds = SmallVec<[Linear; 1]>;
 
+/// Nearly all loops have one bound on each side, for which `collect` is slow.
+#[inline]
+pub(crate) fn map_bounds(bounds: &Bounds, change: impl Fn(&Linear) -> Linear) -> Bounds {
+    match &bounds[..] {
+        [only] => [change(only)].into(),
+        all => all.iter().map(change).collect(),
+    }
+}
+
 #[derive(Clone)]
 pub(crate) struct Loop<'a> {
     pub iv: Value,
@@ -104,9 +113,16 @@ impl Loop<'_> {
     }
 
     /// The number of iterations, when that is a constant.
+    #[inline]
     pub fn trips(&self) -> Option<i64> {
         let ([lower], [upper]) = (&self.lower[..], &self.upper[..]) else { return None };
-        Some(ceil_div(upper.offset_from(lower)?, self.step).max(0))
+        let length = upper.offset_from(lower)?.max(0);
+        Some(if self.step == 1 { length } else { ceil_div(length, self.step) })
+    }
+
+    /// The most that its induction variable can move, if some bound makes that a constant.
+    pub fn reach(&self) -> Option<i64> {
+        self.upper.iter().filter_map(|upper| upper.offset_from(&self.lower[0])).min()
     }
 
     pub fn bounds(&self) -> impl Iterator<Item = &Linear> {
@@ -120,7 +136,7 @@ impl Loop<'_> {
     }
 
     pub fn resolved(&self, algebra: &Algebra) -> Self {
-        let resolve = |bounds: &Bounds| bounds.iter().map(|bound| algebra.resolve(bound)).collect();
+        let resolve = |bounds| map_bounds(bounds, |bound| algebra.resolve(bound));
         Self { lower: resolve(&self.lower), upper: resolve(&self.upper), ..*self }
     }
 }
@@ -203,10 +219,13 @@ impl<'a> Node<'a> {
         matches!(self, Self::Nest(nest) if !nest.band.is_empty())
     }
 
+    #[inline]
     pub fn has_loops(&self) -> bool {
-        self.is_loop()
-            || matches!(self, Self::Region(op, _) if !runs_at_most_once(op))
-            || self.children().any(Self::has_loops)
+        match self {
+            Self::Nest(nest) => !nest.band.is_empty() || nest.has_inner_loops(),
+            Self::Region(op, _) => !runs_at_most_once(op) || self.children().any(Self::has_loops),
+            _ => false,
+        }
     }
 
     /// The nodes directly inside it.

@@ -77,7 +77,7 @@ pub(crate) fn contract<'a>(
     bodies: &[Body<'a>],
     is_final: bool,
 ) -> Contractions<'a> {
-    let mut accesses = Vec::new();
+    let mut accesses = Vec::with_capacity(collector.values.len());
     for body in bodies {
         let kind = if bodies.len() == 1 { Scope::Branch } else { Scope::Repeated };
         let scope = collector.space.push(ScopeId::FUNCTION, kind);
@@ -200,9 +200,8 @@ fn choose<'a>(
             .any(|view| matches!(view.kind, OpKind::MemRef(MemRefOp::CollapseShape(_))))
     };
     let cells = dims.iter().try_fold(1_i64, |cells, window| cells.checked_mul(window.size?));
-    let is_flat = cells.is_some()
-        && accesses.iter().any(is_collapsed)
-        && accesses.iter().all(|access| access.widths.iter().all(|&width| width == 1));
+    let is_flat =
+        cells.is_some() && accesses.iter().any(is_collapsed) && accesses.iter().all(Access::is_one_cell);
     if is_flat {
         new.shape = Some(vec![cells]);
     }
@@ -303,7 +302,7 @@ impl Shrinker<'_, '_> {
             // A vector cannot wrap around.
             self.accesses
                 .iter()
-                .all(|access| access.widths[dim] == 1)
+                .all(|access| access.width(dim) == 1)
                 .then_some((dim, self.smaller_size(dim, hull)?))
         })?;
         // Where the remainder is taken for every cell of a long row, a mask is much cheaper than a division.

@@ -54,7 +54,6 @@ impl<'s, 'a> Conflicts<'s, 'a> {
             }
             if a.kind.writes && !b.kind.writes {
                 conflicts.flows = true;
-
                 conflicts.temporary_rank = conflicts.temporary_rank.max(b.is_temporary.then(|| b.rank()));
             }
         }
@@ -120,12 +119,19 @@ pub(super) fn align<'a>(
         return Err(conflicts.refusal());
     }
     let moved = later.axis.shifted(shift);
-    overlap(space, options, shapes, &moved, place).map_err(|refusal| match refusal {
-        Refusal::LittleOverlap if shift > together => conflicts.refusal(),
-        refusal => refusal,
-    })?;
-    let axis = earlier.axis.union(&moved, space, place.scope).ok_or(Refusal::Ranges)?;
-    let uniform = earlier.uniform && later.uniform && earlier.axis == moved && earlier.guard == later.guard;
+    let coincide = earlier.axis == moved;
+    overlap(space, options, shapes, (!coincide).then_some(&moved), place).map_err(
+        |refusal| match refusal {
+            Refusal::LittleOverlap if shift > together => conflicts.refusal(),
+            refusal => refusal,
+        },
+    )?;
+    let axis = if coincide {
+        moved
+    } else {
+        earlier.axis.union(&moved, space, place.scope).ok_or(Refusal::Ranges)?
+    };
+    let uniform = earlier.uniform && later.uniform && coincide && earlier.guard == later.guard;
     let same_iteration = loose.is_none() && tight.is_none_or(|tight| tight == Interval::point(shift));
     let parallel = (earlier.parallel || later.parallel)
         && same_iteration
@@ -139,16 +145,18 @@ pub(super) fn align<'a>(
     Ok(Alignment { shift, axis, parallel, uniform, same_iteration, temporary_rank: conflicts.temporary_rank })
 }
 
-/// Whether the groups can have enough iterations in common to call it fusion.
+/// Whether the groups can have enough iterations in common to call it fusion. `moved` is the later one's shifted
+/// axis, unless that is the same as the earlier one's.
 fn overlap(
     space: &Space,
     options: &Options,
     [earlier, later]: [&Shape; 2],
-    moved: &Axis,
+    moved: Option<&Axis>,
     place: Place,
 ) -> Result<(), Refusal> {
     let trips = |axes: &[&Axis]| Axis::common_trips(axes, space, place.scope);
-    let Some(common) = trips(&[&earlier.axis, moved]) else { return Ok(()) };
+    let common = moved.map_or_else(|| trips(&[&earlier.axis]), |moved| trips(&[&earlier.axis, moved]));
+    let Some(common) = common else { return Ok(()) };
     let own = [earlier, later].map(|shape| trips(&[&shape.axis]).unwrap_or(i64::MAX));
     let shorter = own[0].min(own[1]);
     let share = match place.fit {
@@ -212,7 +220,13 @@ fn a_merge_shifts_past_flow_anti_and_output_dependences() {
     ];
     for (cells, shift) in cases {
         crate::analysis::testing::with_nests(&cells, |collector, nests| {
-            let place = Place { scope: ScopeId::FUNCTION, fit: Fit::Tight, in_merged_loop: false };
+            let place = Place {
+                scope: ScopeId::FUNCTION,
+                fit: Fit::Tight,
+                in_merged_loop: false,
+                runs: 1.0,
+                is_small: true,
+            };
             let shapes = [&nests[0], &nests[1]].map(|nest| {
                 let (outer, accesses) = collector.nest(nest, &nest.band, place.scope);
                 Shape::new(collector.space, nest, 2, outer, accesses)

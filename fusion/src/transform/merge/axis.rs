@@ -1,8 +1,8 @@
 //! The range of a merged loop, which covers the ranges of all its members.
 
-use smallvec::{SmallVec, smallvec};
+use smallvec::SmallVec;
 
-use crate::analysis::{Bounds, Linear, Loop, ScopeId, Space, ceil_div, proves_non_negative};
+use crate::analysis::{Bounds, Linear, Loop, ScopeId, Space, ceil_div, map_bounds, proves_non_negative};
 
 /// How many idle iterations may be added so that one bound serves two unrelated ones.
 const MAX_SLACK: i64 = 8;
@@ -19,12 +19,16 @@ pub(super) struct Axis {
 
 impl Axis {
     pub fn new(range: &Loop) -> Self {
-        Self { lower: range.lower.clone(), ends: smallvec![range.upper.clone()], step: range.step }
+        let (lower, upper) =
+            (map_bounds(&range.lower, Linear::clone), map_bounds(&range.upper, Linear::clone));
+        Self { lower, ends: [upper].into(), step: range.step }
     }
 
     pub fn shifted(&self, shift: i64) -> Self {
-        let moved = |bounds: &Bounds| bounds.iter().map(|bound| bound.clone().plus(shift)).collect();
-        Self { lower: moved(&self.lower), ends: self.ends.iter().map(moved).collect(), step: self.step }
+        let moved = |bounds| map_bounds(bounds, |bound| bound.clone().plus(shift));
+        let mut ends = SmallVec::new();
+        self.ends.iter().for_each(|end| ends.push(moved(end)));
+        Self { lower: moved(&self.lower), ends, step: self.step }
     }
 
     pub fn fixed_length(&self) -> Option<i64> {
@@ -43,6 +47,11 @@ impl Axis {
 
     /// The most iterations that can lie within all the axes; `None` if there is no limit.
     pub fn common_trips(axes: &[&Self], space: &Space, scope: ScopeId) -> Option<i64> {
+        if let [axis] = axes
+            && let Some(length) = axis.fixed_length()
+        {
+            return Some(ceil_div(length.max(0), axis.step));
+        }
         let starts = || axes.iter().flat_map(|axis| &axis.lower);
         let length = |end: &Linear, start: &Linear| {
             end.offset_from(start).or_else(|| space.interval(&end.minus(start), scope).high())

@@ -4,11 +4,12 @@ use affirun_ir::Value;
 
 use super::align::Alignment;
 use super::axis::Axis;
-use super::group::{Group, Shape};
+use super::group::{Group, Member, Shape};
 use super::reshape::Variant;
 use super::{Fit, Place};
 use crate::Options;
-use crate::analysis::cost::{Iteration, Level, Machine, UNKNOWN_SIZE, iterations, levels, share};
+use crate::analysis::Access;
+use crate::analysis::cost::{Isolation, Iteration, Level, Machine, UNKNOWN_SIZE, iterations, levels, share};
 use crate::remark::{Cycles, Loss, Refusal};
 use crate::transform::Editor;
 use crate::transform::peel::MAX_UNROLLED_TRIPS;
@@ -20,6 +21,8 @@ const IDLE_ITERATIONS: f64 = 64.0;
 const IDLE_SHARE: f64 = 0.25;
 /// Only so many nests of a group are priced, which keeps the pass linear.
 const PRICED_NESTS: usize = 4;
+/// The stores of a row of up to so many vectors are still under way when the next loop starts.
+const SHORT_ROW: f64 = 8.0;
 
 /// A legal way to merge two groups.
 pub(super) struct Proposal<'p, 'a> {
@@ -39,22 +42,23 @@ impl<'a> Proposal<'_, 'a> {
     pub fn weigh(&self, editor: &mut Editor<'_, 'a>, options: &Options) -> Result<(), Refusal> {
         let (scope, [earlier, later], alignment) = (self.place.scope, self.shapes(), self.alignment);
         let is_reshaped = self.variants.iter().any(Option::is_some);
-        if alignment.uniform
-            && (options.maximal || !is_reshaped && earlier.iteration.is_none() && later.iteration.is_none())
-        {
+        let is_exempt = options.maximal || self.place.is_small;
+        let (machine, runs) = (Machine::new(options), self.place.runs);
+        let (vectors, chains) = self.lost_isolation(options);
+        let stalls = !is_exempt && self.stalls(editor, &machine);
+        let is_outer = !is_reshaped && earlier.iteration.is_none() && later.iteration.is_none();
+        if alignment.uniform && (is_exempt || is_outer && !stalls && vectors + chains <= machine.negligible) {
             return Ok(());
         }
-        let machine = Machine::new(options);
         let trips =
             Axis::common_trips(&[&alignment.axis], editor.space, scope).unwrap_or(UNKNOWN_SIZE) as f64;
-        let runs = iterations(&levels(editor.space, scope));
         let guard: Vec<_> =
             earlier.guard.iter().filter(|&condition| later.guard.contains(condition)).cloned().collect();
         let (entries, own) =
             (runs * share(editor.space, &guard, scope), runs * (earlier.iterations + later.iterations));
         if entries * trips > own * (1.0 + IDLE_SHARE) + IDLE_ITERATIONS {
             return Err(Refusal::MoreIterations);
-        } else if options.maximal {
+        } else if is_exempt {
             return Ok(());
         }
 
@@ -63,6 +67,9 @@ impl<'a> Proposal<'_, 'a> {
             why = if cycles > lost { loss } else { why };
             lost += cycles;
         };
+        lose(vectors, Loss::Vectors);
+        lose(chains, Loss::Chains);
+        lose(if stalls { entries * trips * Machine::FORWARDING_STALL } else { 0.0 }, Loss::Stalls);
         // The shapes that the merged loop is compared with. An innermost loop's new count is priced in the merged one.
         let mut apart = [earlier, later];
         for (side, variant) in self.variants.into_iter().enumerate() {
@@ -70,10 +77,11 @@ impl<'a> Proposal<'_, 'a> {
                 Some(variant) if variant.moved == 0 && self.groups[side].shape.innermost => {
                     apart[side] = &self.groups[side].shape
                 }
-                Some(variant) => lose(
-                    variant.extra_cycles(editor, machine, &self.groups[side].nests[0], scope),
-                    Loss::Strides,
-                ),
+                Some(variant) => {
+                    let (group, before) =
+                        (self.groups[side], self.groups[side].cycles(0, editor, machine, scope));
+                    lose(variant.extra_cycles(editor, machine, &group.nests[0], before, scope), Loss::Strides)
+                }
                 None => {}
             }
         }
@@ -81,8 +89,7 @@ impl<'a> Proposal<'_, 'a> {
         let level = |trips| Level { iv: self.buffer, step: 1.0, trips, is_constant, is_unrolled: false };
         // The loop around a merged one is likely to be jammed, which hides much of a chain's latency.
         let may_be_jammed = options.schedule && self.place.in_merged_loop;
-        let hidden = |iteration: &Iteration| {
-            let mut iteration = iteration.clone();
+        let hidden = |mut iteration: Iteration| {
             iteration.latency /= if may_be_jammed { 2.0 } else { 1.0 };
             iteration
         };
@@ -91,16 +98,21 @@ impl<'a> Proposal<'_, 'a> {
         };
         let alone: f64 = apart
             .iter()
-            .map(|shape| own(shape, &|iteration| hidden(iteration).cycles(&machine, &level(shape.trips))))
+            .map(|shape| {
+                own(shape, &|iteration| hidden(iteration.clone()).cycles(&machine, &level(shape.trips)))
+            })
             .sum();
         let guards = if alignment.uniform { 0.0 } else { 1.5 };
         match (&earlier.iteration, &later.iteration) {
             (Some(first), Some(second)) => {
-                let mut both = hidden(&merged_iteration(first, second, alignment));
+                let mut both = hidden(merged_iteration(first, second, alignment));
                 both.is_scalar |= earlier.innermost != later.innermost;
-                let moved = later.axis.shifted(alignment.shift);
-                let common = Axis::common_trips(&[&earlier.axis, &moved], editor.space, scope)
-                    .map_or(trips, |common| common as f64);
+                let common = || {
+                    let moved = later.axis.shifted(alignment.shift);
+                    Axis::common_trips(&[&earlier.axis, &moved], editor.space, scope)
+                };
+                let common =
+                    if alignment.uniform { trips } else { common().map_or(trips, |common| common as f64) };
                 let ends = (trips - common).max(earlier.idle).max(later.idle);
                 let is_peeled = is_constant
                     && earlier.innermost
@@ -131,22 +143,70 @@ impl<'a> Proposal<'_, 'a> {
         if lost <= machine.negligible {
             return Ok(());
         }
-        lost -= runs * self.saved_traffic(editor, &machine);
-        let mut estimator = editor.estimator(machine);
-        let nests = self.groups.iter().flat_map(|group| group.nests.iter().take(PRICED_NESTS));
-        let before: f64 = nests.map(|nest| estimator.nest(nest, &nest.band, scope)).sum();
-        if lost <= machine.negligible.max(if self.place.in_merged_loop { 0.0 } else { TOLERANCE * before }) {
-            Ok(())
-        } else {
-            Err(Refusal::Slower(why, Cycles(before, before + lost)))
+        // A load that stalls waits for the misses of the stores before it.
+        lost -= if stalls { 0.0 } else { runs * self.saved_traffic(editor, &machine) };
+        if lost <= machine.negligible {
+            return Ok(());
+        } else if self.place.in_merged_loop && earlier.innermost && later.innermost && !is_reshaped {
+            return Err(Refusal::Slower(why, Cycles(alone, alone + lost)));
         }
+        let nests = self
+            .groups
+            .iter()
+            .flat_map(|group| (0..group.len().min(PRICED_NESTS)).map(move |at| (group, at)));
+        let before: f64 = nests.map(|(group, at)| group.cycles(at, editor, machine, scope)).sum();
+        match !self.place.in_merged_loop && lost <= TOLERANCE * before {
+            true => Ok(()),
+            false => Err(Refusal::Slower(why, Cycles(before, before + lost))),
+        }
+    }
+
+    /// The cycles that their inner loops lose by having company: in vectors, and in waiting for chains.
+    fn lost_isolation(&self, options: &Options) -> (f64, f64) {
+        let [earlier, later] = self.shapes().map(|shape| shape.isolation);
+        let kept = merged_isolation(self.shapes(), self.alignment);
+        // Jamming lets chains overlap again, but is not tried under guards.
+        let may_be_jammed = options.schedule && self.alignment.uniform;
+        let chains = if may_be_jammed { 0.0 } else { earlier.chains + later.chains - kept.chains };
+        (earlier.vectors + later.vectors - kept.vectors, chains)
+    }
+
+    /// Whether each iteration stores a short row in vectors, and at once loads it again at several offsets.
+    /// The wait is short where the buffer shrinks to that row.
+    fn stalls(&self, editor: &Editor, machine: &Machine) -> bool {
+        let [earlier, later] = self.shapes();
+        let on_buffer = |access: &&Access| access.base == Some(self.buffer);
+        let is_stencil = |member: &Member| {
+            let mut loads = member.accesses.iter().filter(on_buffer).filter(|access| !access.kind.writes);
+            let first = loads.next()?;
+            let (column, row) = first.subscripts.split_last()?;
+            loads.find(|load| {
+                load.subscripts.split_last().is_some_and(|own| own.1 == row && own.0 != column)
+            })?;
+            let [outer, inner] = [member.outer, first.scope].map(|scope| levels(editor.space, scope));
+            let bytes = inner.last()?.trips * editor.values.ty(self.buffer).element()?.bytes(None)? as f64;
+            (inner.len() == outer.len() + 1 && (1.0..=SHORT_ROW).contains(&(bytes / machine.vector)))
+                .then_some(())
+        };
+        let writes =
+            |member: &Member| member.accesses.iter().filter(on_buffer).any(|access| access.kind.writes);
+        !self.shrinks()
+            && self.alignment.same_iteration
+            && !later.innermost
+            && later.members.iter().take(PRICED_NESTS).any(|member| is_stencil(member).is_some())
+            && earlier.members.iter().rev().take(PRICED_NESTS).any(writes)
+    }
+
+    /// Whether a temporary is likely to be contracted, which seldom pays under a parallel loop.
+    fn shrinks(&self) -> bool {
+        self.alignment.temporary_rank.is_some() && !self.alignment.parallel
     }
 
     /// The cycles that one run of the block spends on fetching the shared buffer again.
     fn saved_traffic(&self, editor: &Editor, machine: &Machine) -> f64 {
         let ty = editor.values.ty(self.buffer);
         let Some(element) = ty.as_memref().and_then(|ty| ty.element.bytes(None)) else { return 0.0 };
-        let outside = iterations(&levels(editor.space, self.place.scope)).max(1.0);
+        let outside = self.place.runs.max(1.0);
         let cells = self.groups.iter().filter_map(|group| {
             let mut accesses =
                 group.shape.members.iter().rev().take(PRICED_NESTS).flat_map(|member| &member.accesses);
@@ -157,7 +217,7 @@ impl<'a> Proposal<'_, 'a> {
         let bytes = cells.map(|cells| cells * element as f64).fold(whole, f64::min);
         let passes = match self.place.fit {
             Fit::Loose => 0.0,
-            Fit::Tight if self.alignment.temporary_rank.is_some() => 2.0,
+            Fit::Tight if self.shrinks() => 2.0,
             Fit::Tight => 1.0,
         };
         machine.refetch(passes * bytes, 3.0 * bytes)
@@ -167,4 +227,21 @@ impl<'a> Proposal<'_, 'a> {
 /// One iteration of two innermost loops that are merged.
 pub(super) fn merged_iteration(earlier: &Iteration, later: &Iteration, alignment: &Alignment) -> Iteration {
     earlier.merged(later, alignment.temporary_rank.is_some(), alignment.same_iteration)
+}
+
+/// What is left of two groups' isolation in their merged loop.
+pub(super) fn merged_isolation([earlier, later]: [&Shape; 2], alignment: &Alignment) -> Isolation {
+    let is_flat = earlier.isolation.is_flat && later.isolation.is_flat;
+    let is_scalar = |shape: &Shape| shape.iteration.as_ref().is_some_and(|iteration| !iteration.vectorises());
+    let vectorises =
+        is_flat && alignment.uniform && alignment.same_iteration && !is_scalar(earlier) && !is_scalar(later);
+    Isolation {
+        is_flat,
+        vectors: if vectorises { earlier.isolation.vectors + later.isolation.vectors } else { 0.0 },
+        chains: if earlier.innermost || later.innermost {
+            earlier.isolation.chains + later.isolation.chains
+        } else {
+            0.0
+        },
+    }
 }

@@ -48,7 +48,11 @@ impl<'a> Merger<'_, '_, 'a> {
         let positions = nodes.iter().map(Node::position).collect();
         let clusters = nodes.drain(..).zip(contents).map(|(node, content)| match (node, content.outer) {
             (Node::Nest(nest), Some(outer)) => {
-                Cluster::Loops(Box::new(Group::new(self.editor, machine, nest, outer, content.accesses)))
+                let mut group = Group::new(self.editor.space, nest, outer, content.accesses);
+                if !place.is_small {
+                    group.shape.price(self.editor, machine, &group.nests[0], &group.nests[0].band);
+                }
+                Cluster::Loops(group)
             }
             (node, _) => Cluster::Other(node),
         });

@@ -7,8 +7,11 @@
 
 use smallvec::SmallVec;
 
-/// How many edges one search may follow, which keeps the pass linear.
+/// How many edges one search may follow, and how many the searches of a block may on average, once they have
+/// used up their head start. That keeps the pass linear.
 const SEARCH_BUDGET: usize = 2_000;
+const AVERAGE_BUDGET: usize = 48;
+const HEAD_START: usize = 10 * SEARCH_BUDGET;
 
 /// A node's place in its block.
 pub(super) type NodeId = usize;
@@ -38,6 +41,8 @@ pub(super) struct Graph {
     /// The clusters that have been moved to each node's place, if any have. Stale entries stay.
     slots: Vec<Vec<NodeId>>,
     searches: usize,
+    /// The edges that all searches have followed.
+    followed: usize,
 }
 
 /// Why two clusters cannot be joined.
@@ -62,7 +67,12 @@ pub(super) struct Join {
 impl Graph {
     pub fn new(nodes: usize) -> Self {
         let cluster = |node| Cluster { parent: node, rank: (node, 0), edges: Default::default(), seen: 0 };
-        Self { clusters: (0..nodes).map(cluster).collect(), slots: vec![Vec::new(); nodes], searches: 0 }
+        Self {
+            clusters: (0..nodes).map(cluster).collect(),
+            slots: vec![Vec::new(); nodes],
+            searches: 0,
+            followed: 0,
+        }
     }
 
     pub fn add_edge(&mut self, from: NodeId, to: NodeId, carries_value: bool) {
@@ -96,11 +106,15 @@ impl Graph {
         let window = self.rank(earlier)..self.rank(later);
         self.searches += 1;
         let mut dragged = vec![comes];
-        let (mut done, mut budget) = (0, SEARCH_BUDGET);
+        let (mut done, limit) =
+            (0, (self.followed + SEARCH_BUDGET).min(HEAD_START + self.searches * AVERAGE_BUDGET));
         while let Some(&cluster) = dragged.get(done) {
             done += 1;
             for at in 0..self.clusters[cluster].edges[direction].len() {
-                budget = budget.checked_sub(1).ok_or(Obstacle::TooFar)?;
+                if self.followed == limit {
+                    return Err(Obstacle::TooFar);
+                }
+                self.followed += 1;
                 let edge = self.clusters[cluster].edges[direction][at];
                 let next = self.find(edge.node);
                 if next == stays && cluster != comes {

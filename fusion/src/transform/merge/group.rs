@@ -1,13 +1,14 @@
 //! Nests that are to become one loop.
 
+use std::cell::OnceCell;
 use std::collections::VecDeque;
 
 use affirun_ir::{Type, Value, Values};
 
 use super::axis::Axis;
-use super::benefit::merged_iteration;
+use super::benefit::{merged_isolation, merged_iteration};
 use super::search::Plan;
-use crate::analysis::cost::{Iteration, Level, Machine, UNKNOWN_SIZE, iterations, levels, share};
+use crate::analysis::cost::{Isolation, Iteration, Level, Machine, UNKNOWN_SIZE, iterations, levels, share};
 use crate::analysis::{
     Access, Algebra, Carried, Form, Linear, Loop, Nest, Node, ScopeId, Space, Start, Summary,
     proves_non_negative,
@@ -16,6 +17,8 @@ use crate::transform::Editor;
 
 /// Inner loops with so few iterations are priced as copies of their body.
 const MAX_COPIES: i64 = 4;
+/// Only so many accesses of a nest are compared with all the others.
+const MAX_COMPARED: usize = 64;
 
 pub(super) struct Group<'a> {
     /// In the order in which they run within an iteration.
@@ -45,6 +48,8 @@ pub(super) struct Shape<'a> {
     pub trips: f64,
     /// For the cost model, if it is innermost.
     pub iteration: Option<Iteration>,
+    /// For the cost model, if it is not.
+    pub isolation: Isolation,
 }
 
 pub(super) struct Member<'a> {
@@ -52,6 +57,8 @@ pub(super) struct Member<'a> {
     pub shift: i64,
     pub outer: ScopeId,
     pub accesses: Vec<Access<'a>>,
+    /// What its nest costs as it stands, once that has been asked.
+    cycles: OnceCell<f64>,
 }
 
 impl<'a> Shape<'a> {
@@ -72,9 +79,10 @@ impl<'a> Shape<'a> {
             idle: 0.0,
             trips,
             iteration: None,
+            isolation: Isolation::default(),
             axis,
             summary: Summary::new(space, &accesses, outer),
-            members: VecDeque::from([Member { shift: 0, outer, accesses }]),
+            members: VecDeque::from([Member { shift: 0, outer, accesses, cycles: OnceCell::new() }]),
             parallel: range.parallel,
             guard,
             uniform: true,
@@ -102,16 +110,15 @@ impl<'a> Shape<'a> {
     }
 
     /// Lets the cost model read the nest, if its first loop is innermost or will be once LLVM has unrolled the others.
-    pub fn priced(
-        mut self,
+    /// Otherwise it reads the loop inside, if that is.
+    pub fn price(
+        &mut self,
         editor: &mut Editor<'_, 'a>,
         machine: Machine,
         nest: &Nest<'a>,
         band: &[Loop<'a>],
-    ) -> Self {
-        let most =
-            |range: &Loop| range.upper.iter().filter_map(|upper| upper.offset_from(&range.lower[0])).min();
-        let copies = band[1..].iter().try_fold(1_i64, |copies, range| copies.checked_mul(most(range)?));
+    ) {
+        let copies = band[1..].iter().try_fold(1_i64, |copies, range| copies.checked_mul(range.reach()?));
         if !nest.has_inner_loops() && copies.is_some_and(|copies| copies <= MAX_COPIES) {
             let level = |range: &Loop, trips| Level {
                 iv: range.iv,
@@ -121,26 +128,38 @@ impl<'a> Shape<'a> {
                 is_unrolled: true,
             };
             let mut others = levels(editor.space, self.members[0].outer);
-            others.extend(band[1..].iter().map(|range| level(range, most(range).unwrap_or(1) as f64)));
+            others.extend(band[1..].iter().map(|range| level(range, range.reach().unwrap_or(1) as f64)));
             self.iteration = Some(
                 editor.estimator(machine).statements(nest).iteration(&level(&band[0], self.trips), &others),
             );
+            self.isolation.is_flat = true;
+        } else {
+            let Member { outer, accesses, .. } = &self.members[0];
+            let reads = |root| accesses.iter().any(|access| access.root == root && !access.kind.writes);
+            let updates =
+                accesses.iter().take(MAX_COMPARED).any(|access| access.kind.writes && reads(access.root));
+            self.isolation = editor.estimator(machine).isolation(nest, &band[1..], *outer, updates);
         }
-        self
     }
 }
 
 impl<'a> Group<'a> {
     pub fn new(
-        editor: &mut Editor<'_, 'a>,
-        machine: Machine,
+        space: &Space<'a>,
         nest: Box<Nest<'a>>,
         outer: ScopeId,
         accesses: Vec<Access<'a>>,
-    ) -> Self {
-        let shape = Shape::new(editor.space, &nest, nest.band.len(), outer, accesses)
-            .priced(editor, machine, &nest, &nest.band);
-        Self { shape, nests: VecDeque::from([nest]) }
+    ) -> Box<Self> {
+        Box::new(Self {
+            shape: Shape::new(space, &nest, nest.band.len(), outer, accesses),
+            nests: [nest].into(),
+        })
+    }
+
+    /// The cycles of one of its nests, as that stands.
+    pub fn cycles(&self, at: usize, editor: &mut Editor<'_, 'a>, machine: Machine, scope: ScopeId) -> f64 {
+        let nest = &self.nests[at];
+        *self.shape.members[at].cycles.get_or_init(|| editor.estimator(machine).nest(nest, &nest.band, scope))
     }
 
     pub fn len(&self) -> usize {
@@ -158,6 +177,7 @@ impl<'a> Group<'a> {
         let alignment = plan.alignment;
         let both = earlier.shape.iteration.as_ref().zip(later.shape.iteration.as_ref());
         let iteration = both.map(|(earlier, later)| merged_iteration(earlier, later, &alignment));
+        let isolation = merged_isolation([&earlier.shape, &later.shape], &alignment);
         let idle = |shape: &Shape| {
             shape.idle
                 + alignment
@@ -169,8 +189,8 @@ impl<'a> Group<'a> {
         let idle = idle(&earlier.shape).max(idle(&later.shape));
         let appends = later.len() <= earlier.len();
         let (mut kept, moved, shift, axis) = match appends {
-            true => (earlier, *later, alignment.shift, alignment.axis),
-            false => (later, *earlier, -alignment.shift, alignment.axis.shifted(-alignment.shift)),
+            true => (earlier, later, alignment.shift, alignment.axis),
+            false => (later, earlier, -alignment.shift, alignment.axis.shifted(-alignment.shift)),
         };
         let members =
             moved.shape.members.into_iter().map(|member| Member { shift: member.shift + shift, ..member });
@@ -184,7 +204,7 @@ impl<'a> Group<'a> {
         let shape = &mut kept.shape;
         shape.summary.absorb(moved.shape.summary, shift);
         (shape.axis, shape.parallel, shape.uniform) = (axis, alignment.parallel, alignment.uniform);
-        (shape.iteration, shape.idle) = (iteration, idle);
+        (shape.iteration, shape.isolation, shape.idle) = (iteration, isolation, idle);
         shape.trips = shape.trips.max(moved.shape.trips);
         shape.iterations += moved.shape.iterations;
         shape.guard.retain(|condition| moved.shape.guard.contains(condition));
@@ -196,7 +216,7 @@ impl<'a> Group<'a> {
 
     /// Appends the group to a block, as one nest. Gives the induction variable if that is a merged loop.
     pub fn finish(
-        mut self,
+        mut self: Box<Self>,
         editor: &mut Editor<'_, 'a>,
         scope: ScopeId,
         nodes: &mut Vec<Node<'a>>,

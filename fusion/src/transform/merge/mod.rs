@@ -15,6 +15,7 @@ mod search;
 
 use super::{Editor, History};
 use crate::Options;
+use crate::analysis::cost::{iterations, levels, rough_size};
 use crate::analysis::{Body, Node, ScopeId};
 
 /// How closely two nests have to line up.
@@ -46,6 +47,10 @@ struct Place {
     fit: Fit,
     /// In the body of a merged loop, where the nests are fused already and only depth is at stake.
     in_merged_loop: bool,
+    /// How often it runs in one call of its function.
+    runs: f64,
+    /// Whether each of its nests is too small to lose more than what is negligible, and so is not priced.
+    is_small: bool,
 }
 
 pub(crate) fn merge<'a>(
@@ -78,8 +83,13 @@ impl<'a> Merger<'_, '_, 'a> {
             true => Fit::Tight,
             false => self.fit,
         };
-        let mut changed = nodes.iter().filter(|node| node.is_loop()).nth(1).is_some()
-            && self.merge_block(nodes, Place { scope, fit, in_merged_loop });
+        let mut changed = nodes.iter().filter(|node| node.is_loop()).nth(1).is_some() && {
+            let (runs, negligible) =
+                (iterations(&levels(self.editor.space, scope)), self.options.negligible_cycles);
+            let is_small =
+                nodes.iter().all(|node| !node.is_loop() || runs * rough_size(node) <= negligible as f64);
+            self.merge_block(nodes, Place { scope, fit, in_merged_loop, runs, is_small })
+        };
         for node in nodes {
             match node {
                 Node::Nest(nest) if nest.has_inner_loops() => {

@@ -13,6 +13,7 @@ use crate::transform::Editor;
 const MAX_TILING_DEPTH: usize = 24;
 /// The cost of strides depends on more than the model knows, so an interchange has to pay with room to spare.
 const INTERCHANGE_DOUBT: f64 = 1.4;
+
 /// A nest with another band, and the same body.
 pub(super) struct Variant<'a> {
     band: Vec<Loop<'a>>,
@@ -89,7 +90,8 @@ impl<'a> Variant<'a> {
         let (loops, definition) = editor.recount(&old, reindexing.tile, reindexing.reversed);
         band.splice(..1, loops);
         editor.space.algebra.define(old.iv, definition.clone());
-        let mut shape = shape_with(editor, nest, &band, scope).priced(editor, machine, nest, &band);
+        let mut shape = shape_with(editor, nest, &band, scope);
+        shape.price(editor, machine, nest, &band);
         // LLVM seldom vectorises a loop over small tiles.
         shape.iteration.iter_mut().for_each(|iteration| iteration.is_scalar |= reindexing.tile > 1);
         editor.space.algebra.undefine(old.iv);
@@ -99,15 +101,15 @@ impl<'a> Variant<'a> {
         Some(Self { band, definition: Some((old.iv, definition)), shape, moved, reshaping })
     }
 
-    /// How much longer than the nest itself it takes.
+    /// How much longer it takes than the nest itself, which takes `before`.
     pub fn extra_cycles(
         &self,
         editor: &mut Editor<'_, 'a>,
         machine: Machine,
         nest: &Nest<'a>,
+        before: f64,
         scope: ScopeId,
     ) -> f64 {
-        let before = editor.estimator(machine).nest(nest, &nest.band, scope);
         self.definition.iter().for_each(|(iv, form)| editor.space.algebra.define(*iv, form.clone()));
         let after = editor.estimator(machine).nest(nest, &self.band, scope);
         self.definition.iter().for_each(|(iv, _)| editor.space.algebra.undefine(*iv));

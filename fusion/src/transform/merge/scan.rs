@@ -1,7 +1,7 @@
 //! Reads a block: the order that its nodes must keep, and the pairs of nests that share a buffer.
 
 use affirun_ir::{CfOp, Op, OpKind, Value};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 use smallvec::SmallVec;
 
 use super::graph::{Graph, NodeId};
@@ -64,21 +64,29 @@ impl<'a> Scan<'a> {
     }
 
     fn order_values(&mut self, algebra: &Algebra, nodes: &[Node]) {
-        let mut definers = FxHashMap::with_capacity_and_hasher(nodes.len(), Default::default());
+        let mut definers = FxHashMap::with_capacity_and_hasher(nodes.len(), FxBuildHasher);
+        // A node's own values mostly have larger ids than all of those.
+        let mut largest = None;
         for (id, node) in nodes.iter().enumerate() {
-            if !definers.is_empty() {
+            if let Some(largest) = largest {
                 node.uses(algebra, &mut |value| {
-                    if let Some(&definer) = definers.get(&value) {
+                    if value <= largest
+                        && let Some(&definer) = definers.get(&value)
+                    {
                         self.graph.add_edge(definer, id, true);
                     }
                 });
             }
-            definers.extend(node.results().into_iter().map(|result| (result, id)));
+            for result in node.results() {
+                definers.insert(result, id);
+                largest = largest.max(Some(result));
+            }
         }
     }
 
     fn order_memory(&mut self, nodes: &[Node]) {
-        let mut orders: FxHashMap<Root, Order> = FxHashMap::default();
+        let mut orders: FxHashMap<Root, Order> =
+            FxHashMap::with_capacity_and_hasher(nodes.len() + 4, FxBuildHasher);
         let mut last_assertion = None;
         for (id, content) in self.contents.iter().enumerate() {
             for access in &content.accesses {
@@ -104,7 +112,8 @@ impl<'a> Scan<'a> {
     }
 
     fn pair_nests(&mut self) {
-        let mut users: FxHashMap<Value, SmallVec<[User; PARTNERS + 2]>> = FxHashMap::default();
+        let mut users: FxHashMap<Value, SmallVec<[User; PARTNERS + 2]>> =
+            FxHashMap::with_capacity_and_hasher(self.contents.len() + 2, FxBuildHasher);
         for (node, content) in self.contents.iter().enumerate().filter(|(_, content)| content.outer.is_some())
         {
             let mut touched: SmallVec<[Value; 8]> = SmallVec::new();

@@ -11,6 +11,8 @@ use crate::transform::Editor;
 
 /// The most nodes that all parts together may have.
 const MAX_NODES: usize = 6_000;
+/// A loop of up to so many iterations may stand between the two.
+const MAX_SHORT: i64 = 4;
 
 /// Whether a guard on the last loop of the band stands around such an innermost loop.
 pub(super) fn needs_peeling<'a>(
@@ -26,9 +28,19 @@ pub(super) fn needs_peeling<'a>(
         let Node::Nest(inner) = node else { continue };
         let is_guarded = is_guarded || inner.guard.iter().any(|condition| coefficient(condition, range) != 0);
         let inside = editor.space.enter_nest(inner, scope);
-        if inner.band.is_empty() {
+        // LLVM unrolls short loops first.
+        let short = inner
+            .band
+            .iter()
+            .take_while(|range| range.reach().is_some_and(|reach| reach <= MAX_SHORT))
+            .count();
+        if short == inner.band.len() && inner.has_inner_loops() {
             pending.extend(inner.body.iter().map(|node| (node, inside, is_guarded)));
-        } else if is_guarded && inner.band.len() == 1 && !inner.has_inner_loops() {
+        } else if is_guarded
+            && !inner.band.is_empty()
+            && short + 1 >= inner.band.len()
+            && !inner.has_inner_loops()
+        {
             let levels = levels(editor.space, inside);
             let iteration =
                 editor.estimator(*machine).statements(inner).iteration(&levels[levels.len() - 1], &[]);

@@ -6,7 +6,7 @@
 use smallvec::SmallVec;
 
 use super::{MAX_NODES, Scheduler};
-use crate::analysis::cost::{Level, Levels, Statements, levels};
+use crate::analysis::cost::{Level, Levels, Statements, iterations, levels};
 use crate::analysis::{Form, Nest, Node, ScopeId};
 use crate::remark::{Change, Cycles};
 
@@ -16,6 +16,8 @@ const TILES: [f64; 3] = [2.0, 8.0, 32.0];
 /// The most copies of a body, and the most ops of the jammed one.
 const MAX_COPIES: f64 = 16.0;
 const MAX_OPS: f64 = 400.0;
+/// LLVM may pack so many chains into one vector.
+const MIN_PACKED: f64 = 4.0;
 /// Only so many loops around the innermost are jammed.
 const MAX_DEPTH: usize = 3;
 /// A plan with more copies or loops has to be faster by this share.
@@ -30,13 +32,12 @@ pub(super) struct Blocking {
     tile: Option<i64>,
 }
 
-/// The levels with one of them jammed, and the share of the iterations that lie in full groups.
-fn jammed(levels: &[Level], at: usize, factor: i64) -> Option<(Levels, f64)> {
-    let (level, factor) = (levels[at], factor as f64);
-    let mut levels = Levels::from_slice(levels);
+/// Jams one of the levels, and gives the share of the iterations that lie in full groups.
+fn jam_level(levels: &mut Levels, at: usize, factor: i64) -> Option<f64> {
+    let (level, left, factor) = (levels[at], (levels[at].trips as i64 % factor) as f64, factor as f64);
     levels[at] = Level { step: level.step * factor, trips: level.trips / factor, ..level };
     levels.push(Level { trips: factor, is_unrolled: true, ..level });
-    (level.trips >= factor).then(|| (levels, 1.0 - level.trips % factor / level.trips))
+    (level.trips >= factor).then(|| 1.0 - left / level.trips)
 }
 
 impl<'a> Scheduler<'_, '_, 'a> {
@@ -55,16 +56,15 @@ impl<'a> Scheduler<'_, '_, 'a> {
             return (Blocking::default(), plain);
         }
         let doubt = statements.doubt(&self.machine, levels);
-        let price = |blocking: &Blocking| {
-            let (mut levels, mut share) = (levels.clone(), 1.0);
+        // Gives nothing for a plan that is not below `limit`.
+        let price = |blocking: &Blocking, limit: f64| {
+            let (mut levels, mut share, mut at) = (Levels::from_slice(levels), 1.0, inner);
             for &(out, factor) in &blocking.jams {
-                let (more, full) = jammed(&levels, inner - out, factor)?;
-                (levels, share) = (more, share * full);
+                share *= jam_level(&mut levels, inner - out, factor)?;
             }
             let copies: f64 =
                 levels.iter().filter(|level| level.is_unrolled).map(|level| level.trips).product();
-            (copies <= MAX_COPIES && statements.iteration(&levels[inner], &levels).ops <= MAX_OPS)
-                .then_some(())?;
+            (copies <= MAX_COPIES).then_some(())?;
             if let Some(tile) = blocking.tile.map(|tile| tile as f64) {
                 let level = Some(levels[inner]).filter(|level| level.trips >= 2.0 * tile)?;
                 levels[inner] = Level {
@@ -76,12 +76,20 @@ impl<'a> Scheduler<'_, '_, 'a> {
                     inner - jammable.len(),
                     Level { step: level.step * tile, trips: level.trips / tile, ..level },
                 );
+                at += 1;
             }
-            Some(doubt * share * statements.cycles(&self.machine, &levels) + (1.0 - share) * plain)
+            let iteration =
+                Some(statements.iteration(&levels[at], &levels)).filter(|one| one.ops <= MAX_OPS)?;
+            let below =
+                |cycles: f64| Some(doubt * share * cycles + (1.0 - share) * plain).filter(|&all| all < limit);
+            let core = statements.core_cycles_of(&self.machine, &levels, at, &iteration);
+            below(core)?;
+            below(core + statements.traffic_cycles(&self.machine, &levels))
+                .filter(|_| iteration.packed_cycles() == 0.0 || self.is_safe(statements, &levels, plain))
         };
         let mut best = (Blocking::default(), plain);
         let consider = |best: &mut (Blocking, f64), blocking: Blocking| {
-            if let Some(cycles) = price(&blocking).filter(|&cycles| cycles < MARGIN * best.1) {
+            if let Some(cycles) = price(&blocking, MARGIN * best.1) {
                 *best = (blocking, cycles);
             }
         };
@@ -106,6 +114,16 @@ impl<'a> Scheduler<'_, '_, 'a> {
             }
         }
         best
+    }
+
+    /// Whether jammed levels take less than `plain` even if LLVM makes the worst of them.
+    fn is_safe(&self, statements: &Statements, levels: &[Level], plain: f64) -> bool {
+        let copies: f64 = levels.iter().filter(|level| level.is_unrolled).map(|level| level.trips).product();
+        let inner = levels.iter().rfind(|level| !level.is_unrolled).expect("a nest has a loop");
+        let worst = iterations(levels) / copies * statements.iteration(inner, levels).packed_cycles();
+        copies < MIN_PACKED
+            || worst == 0.0
+            || worst + statements.traffic_cycles(&self.machine, levels) < plain
     }
 
     /// For each loop of a perfect nest but the innermost, whether it can be jammed.
@@ -165,26 +183,31 @@ impl<'a> Scheduler<'_, '_, 'a> {
 
         // For each nest, the cycles that its best plan saves when it is on its own, and when shared by each factor.
         let mut plans: Vec<(usize, [(Blocking, f64); FACTORS.len() + 1])> = Vec::new();
+        let has_several = nest.body.iter().filter(|node| node.has_loops()).nth(1).is_some();
         for (at, node) in nest.body.iter().enumerate() {
             let Node::Nest(inner) = node else { continue };
             if !self.is_uniform(nest, inner) {
                 continue;
             }
             let inside = self.editor.space.enter_nest(inner, around);
-            let (statements, levels) =
+            let (mut statements, levels) =
                 (self.editor.estimator(self.machine).statements(inner), levels(self.editor.space, inside));
-            if statements.is_narrow(&self.machine, &levels[levels.len() - 1]) {
+            statements.has_siblings = has_several && inner.band.len() == 1;
+            let last = &levels[levels.len() - 1];
+            let is_long = last.trips >= self.machine.long_loop() as f64;
+            if statements.is_narrow(&self.machine, last)
+                || is_long && statements.is_at_best(&self.machine, &levels)
+            {
                 continue;
             }
             let (jammable, plain) = (self.jammable(inner, around), statements.cycles(&self.machine, &levels));
             let doubt = statements.doubt(&self.machine, &levels);
             let savings = std::array::from_fn(|choice| {
-                let shared = if choice == 0 {
-                    Some((levels.clone(), 1.0))
-                } else {
-                    jammed(&levels, depth, FACTORS[choice - 1])
-                };
-                shared.map_or((Blocking::default(), 0.0), |(levels, share)| {
+                let mut levels = Levels::from_slice(&levels);
+                let share =
+                    if choice == 0 { Some(1.0) } else { jam_level(&mut levels, depth, FACTORS[choice - 1]) };
+                let is_safe = |_: &f64| choice == 0 || self.is_safe(&statements, &levels, plain);
+                share.filter(is_safe).map_or((Blocking::default(), 0.0), |share| {
                     let (blocking, cycles) = self.plan(inner, &statements, &levels, &jammable);
                     (blocking, share * (plain - cycles * if choice == 0 { 1.0 } else { doubt }))
                 })
