@@ -1,4 +1,4 @@
-//! How each row is measured. Ours is always the `affirun` binary as a whole process, on one thread but for `check`.
+//! How each row is measured. Ours is always the `affirun` binary as a whole process, on one thread unless a row goes by the clock.
 
 use std::cell::OnceCell;
 use std::fs;
@@ -74,7 +74,27 @@ impl Bench {
             })
         };
         let shapes = [Workload::Chain, Workload::Siblings, Workload::Updates].map(|shape| (shape, 100.0));
-        [(Workload::Functions, 20.0)].into_iter().chain(shapes).map(row).collect()
+        [self.opt_on_all_cores()]
+            .into_iter()
+            .chain([(Workload::Functions, 35.0)].into_iter().chain(shapes).map(row))
+            .collect()
+    }
+
+    /// Functions are independent, so both tools may use every core, and this goes by the clock.
+    fn opt_on_all_cores(&self) -> Result<Row> {
+        let source = Workload::Functions.source(Workload::Functions.usual_size());
+        let file = self.save(source.name(), source.text())?;
+        let fuse = |tool: &[&str]| meter::best_by_clock(&[tool, &[FUSE[0], &file]].concat());
+        let (ours, peer) = (fuse(&[AFFIRUN, "opt"])?, fuse(&[&self.mlir_opt])?);
+        let cell =
+            |usage: &Usage| format!("{}, processor time {}", show_time(usage.wall), show_time(usage.time));
+        Ok(Row {
+            work: format!("`opt`, {}, by the clock on all cores", source.name()),
+            ours: cell(&ours),
+            peer: format!("`{}`: {}", self.mlir_opt, cell(&peer)),
+            ratio: peer.wall.div_duration_f64(ours.wall),
+            target: AtLeast(60.0),
+        })
     }
 
     pub fn scaling(&self) -> Result<Vec<Row>> {

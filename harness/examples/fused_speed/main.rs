@@ -16,6 +16,9 @@ use clap::Parser;
 
 /// Fused code that runs below this share of its unfused speed counts as slower.
 const SLOWER: f64 = 0.9;
+/// A pipeline that first runs below this share gets so many runs in all.
+const DOUBTFUL: f64 = 0.95;
+const RUNS: usize = 3;
 
 /// A timing, or the reason that there is none.
 type Timed = Result<CodeTiming, String>;
@@ -125,16 +128,16 @@ fn generated(runner: &Runner, arguments: &Arguments) -> Result<()> {
     let mut ratios = Vec::new();
     for index in 0..arguments.programs {
         let source = Source::new(format!("pipeline-{index}.mlir"), generate::pipeline(arguments.seed, index));
-        let measure = || {
-            time(runner, &source, Vec::new()).map(|(unfused, ours, _)| unfused.div_duration_f64(ours.time))
-        };
-        let mut runs = vec![measure()?];
-        // One that is near the line or below it gets the median of three runs.
-        if runs[0] < 1.0 {
-            runs.extend([measure()?, measure()?]);
-            runs.sort_by(f64::total_cmp);
+        let (mut unfused, mut ours) = (Duration::MAX, Duration::MAX);
+        // One that is near the line or below it is measured again, and the shortest call of each version counts.
+        for run in 0..RUNS {
+            let times = time(runner, &source, Vec::new())?;
+            (unfused, ours) = (unfused.min(times.0), ours.min(times.1.time));
+            if run == 0 && unfused.div_duration_f64(ours) >= DOUBTFUL {
+                break;
+            }
         }
-        let ratio = runs[runs.len() / 2];
+        let ratio = unfused.div_duration_f64(ours);
         if ratio < SLOWER {
             println!("{} runs at {ratio:.2} of its unfused speed", source.name());
             arguments.keep.iter().try_for_each(|folder| {

@@ -7,6 +7,8 @@ const SIZE: i64 = 512;
 /// The versions are called in turn for so long each, within these numbers of rounds.
 const SECONDS: f64 = 0.06;
 const ROUNDS: [u32; 2] = [7, 500];
+/// The clock counts quarters of a microsecond, so a short kernel is timed over calls that fill so many nanoseconds.
+const LEAST_TIMED: u32 = 25_000;
 
 pub(super) struct Kernel {
     pub name: Text,
@@ -68,6 +70,7 @@ impl Kernel {
 
     /// A `main` that prints a checksum of each version's first call, and then the nanoseconds of its shortest.
     /// The wall clock is the finer one, and the processor's leaves out the time that other processes take.
+    /// The first round only finds how many calls to time at once.
     pub fn driver(&self, versions: &[Text]) -> String {
         let (inputs, results, count) = (&self.ty.inputs, &self.ty.results, versions.len());
         let each = |types: &[Type], line: &dyn Fn(usize, &Type) -> String| -> String {
@@ -113,18 +116,25 @@ impl Kernel {
         });
         let calls = each_version(&|at, version| {
             format!(
-                "%ticks_before = func.call @clock() : () -> i64
-                 %before = func.call @rtclock() : () -> f64\n{}%after = func.call @rtclock() : () -> f64
-                 %ticks_after = func.call @clock() : () -> i64\n{frees}
+                "%best = affine.load %report[{slot}] : !report
+                 %known = arith.maxsi %best, %grain : i64
+                 %repeats = arith.ceildivui %least_timed, %known : i64
+                 %ticks_before = func.call @clock() : () -> i64
+                 %before = func.call @rtclock() : () -> f64
+                 scf.for %repeat = %zero to %repeats step %one : i64 {{\n{}{frees}}}
+                 %after = func.call @rtclock() : () -> f64
+                 %ticks_after = func.call @clock() : () -> i64
                  %seconds = arith.subf %after, %before : f64
                  %scaled = arith.mulf %seconds, %billion : f64
                  %wall = arith.fptosi %scaled : f64 to i64
                  %ticks = arith.subi %ticks_after, %ticks_before : i64
                  %at_most = arith.addi %ticks, %one : i64
                  %processor = arith.muli %at_most, %tick : i64
-                 %time = arith.minsi %wall, %processor : i64
-                 %best = affine.load %report[{slot}] : !report
-                 %better = arith.minsi %best, %time : i64
+                 %total = arith.minsi %wall, %processor : i64
+                 %time = arith.divsi %total, %repeats : i64
+                 %shortest = arith.minsi %best, %time : i64
+                 %forgets = arith.cmpi eq, %round, %second : index
+                 %better = arith.select %forgets, %time, %shortest : i64
                  affine.store %better, %report[{slot}] : !report\n",
                 call(version),
                 slot = count + at
@@ -153,7 +163,11 @@ impl Kernel {
              func.func private @clock() -> i64
              {helpers}
              func.func @main() {{
+               %zero = arith.constant 0 : i64
                %one = arith.constant 1 : i64
+               %second = arith.constant 1 : index
+               %grain = arith.constant 100 : i64
+               %least_timed = arith.constant {LEAST_TIMED} : i64
                %never = arith.constant {} : i64
                %tick = arith.constant 1000 : i64
                %billion = arith.constant 1.0e9 : f64
