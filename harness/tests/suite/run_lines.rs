@@ -50,9 +50,9 @@ fn each_part_is_judged_by_its_own_run_lines_and_known_findings_pass() {
     let json = ran.json();
     assert_eq!(
         (ran.status, &json["counts"]),
-        (1, &json!({ "agree": 1, "inconclusive": 4, "miscompile": 1 }))
+        (1, &json!({ "agree": 1, "inconclusive": 2, "miscompile": 1 }))
     );
-    assert_eq!(json["reasons"], json!({ "refused": 2, "rejected-source": 2 }));
+    assert_eq!(json["reasons"], json!({ "refused": 1, "rejected-source": 1 }));
     assert_eq!((&json["unchanged"], &json["skipped"]), (&json!(1), &json!({ "meant-to-fail": 2 })));
     assert!(!folder.path().join("touched").exists());
     assert!(fs::read_to_string(path("page.html")).unwrap().contains("rejected-source"));

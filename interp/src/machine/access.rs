@@ -21,6 +21,14 @@ impl<'p, D: Domain> Machine<'p, D> {
         Ok(self.view(memref)?.cells())
     }
 
+    /// The cells of a buffer that code outside the module reads or writes.
+    pub fn observable_cells(&mut self, memref: Value) -> Fallible<Cells> {
+        match self.memref_type(memref)?.element.as_memref() {
+            Some(_) => Err(Halt::unsupported("a memref of memrefs that enters or leaves the module")),
+            None => self.cells(memref),
+        }
+    }
+
     pub fn set_view(&mut self, memref: Value, view: &View) -> Fallible {
         if self.stack.is_tensor(memref) {
             self.hold(view.allocation);

@@ -59,6 +59,8 @@ pub(crate) struct Machine<'p, D: Domain> {
     retained: Vec<Cells>,
     /// The buffer that each tensor of a `bufferization.to_tensor` was read from, and whether that is writable.
     pub backings: FxHashMap<AllocationId, (View<'p>, bool)>,
+    /// The descriptors of the memrefs that have been stored in cells.
+    pub stored_memrefs: Vec<Box<[D::Scalar]>>,
     stub_calls: u64,
     /// The steps allowed so far, and how many of those are left.
     granted: u64,

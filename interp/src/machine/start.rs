@@ -43,6 +43,7 @@ impl<'p, D: Domain> Machine<'p, D> {
             first_global: 0,
             retained: Vec::new(),
             backings: FxHashMap::default(),
+            stored_memrefs: Vec::new(),
             stub_calls: 0,
             granted,
             fuel: granted as i64,
@@ -242,7 +243,7 @@ impl<'p, D: Domain> Machine<'p, D> {
     fn settle(&mut self, value: Value) -> Fallible<Final<D>> {
         Ok(match self.stack.shaped(value) {
             Some(_) if D::bits(self.stack.get(value)).is_some() => {
-                let cells = self.cells(value)?;
+                let cells = self.observable_cells(value)?;
                 if self.stack.is_tensor(value) {
                     self.hold(cells.allocation);
                 }
@@ -284,7 +285,7 @@ impl<'p, D: Domain> Machine<'p, D> {
 /// A global's layout, in an allocation that is yet to be named.
 fn global_view(global: &Global) -> Fallible<View<'_>> {
     let unfit = || Halt::unsupported(format!("the global @{} of type `{}`", global.name, global.ty));
-    let ty = global.ty.as_memref().ok_or_else(unfit)?;
+    let ty = global.ty.as_memref().filter(|ty| ty.element.as_memref().is_none()).ok_or_else(unfit)?;
     let sizes: Option<Indices> = ty.shape.as_ref().and_then(|shape| shape.iter().copied().collect());
     let view = View::laid_out(ty, &sizes.ok_or_else(unfit)?, &[])?;
     let is_complete = match &global.init {

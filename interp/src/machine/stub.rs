@@ -67,7 +67,7 @@ impl<'p, D: Domain> Machine<'p, D> {
         for &argument in arguments {
             match self.stack.shaped(argument) {
                 Some(_) => {
-                    let cells = self.cells(argument)?;
+                    let cells = self.observable_cells(argument)?;
                     operands.extend(self.hand_over(cells)?);
                 }
                 _ => operands.push(self.see_lanes(argument)),
@@ -226,8 +226,8 @@ impl<'p, D: Domain> Machine<'p, D> {
         let shape = memref.shape.as_deref().unwrap_or(&[None]);
         let sizes: Indices = shape.iter().map(|size| size.unwrap_or(Havoc::DYNAMIC_SIZE)).collect();
         let view = self.allocate(memref, &sizes, &[], Provenance::Heap(op.position))?;
-        self.overwrite(&view.cells(), stream)?;
-        self.set_view(result, &view)
+        self.set_view(result, &view)?;
+        self.observable_cells(result).and_then(|cells| self.overwrite(&cells, stream))
     }
 
     fn closure_stub(&mut self, op: &Op, name: &Text, arguments: &[Value], closure: &Closure) -> Fallible {

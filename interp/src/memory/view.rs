@@ -56,8 +56,10 @@ impl Descriptor {
 impl<'t> View<'t> {
     /// A view of no dimensions at the start of an allocation that is yet to be named.
     pub fn of_element(element: &'t Type) -> Fallible<Self> {
-        let format = Format::of(element)
-            .ok_or_else(|| Halt::unsupported("a memref whose elements are not numbers or vectors"))?;
+        // A cell that holds a memref holds its number in a table of the machine's.
+        let format = Format::of(element).or(element.as_memref().map(|_| Format::Index)).ok_or_else(|| {
+            Halt::unsupported("a memref whose elements are not numbers, vectors or memrefs")
+        })?;
         Ok(Self {
             allocation: AllocationId(0),
             base: 0,

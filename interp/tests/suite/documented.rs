@@ -228,8 +228,7 @@ fn what_passes_bring_about_is_tolerated_where_it_touches_no_cell() {
         )
     };
     assert_eq!(tolerated(&slice("%c2", "%c0")), Ok(false));
-    assert_eq!(tolerated(&slice("%c4", "%c0")), Ok(true));
-    assert!(tolerated(&slice("%c2", "%c1")).is_err());
+    assert!(tolerated(&slice("%c4", "%c0")).is_err());
     assert_eq!(tolerated("vector.load %m[%c1, %c1] : M, vector<2xi32>"), Ok(false));
     assert_eq!(tolerated("vector.load %m[%c1, %c2] : M, vector<2xi32>"), Ok(true));
 }
@@ -259,4 +258,14 @@ fn a_scale_counts_as_its_power_of_two() {
         "( 6, -1.5 )\n( 1.5, -6 )\n",
         &[],
     );
+}
+
+#[test]
+fn a_cell_may_hold_a_memref_while_that_stays_in_the_module() {
+    let ops = "%cell = memref.alloca() : memref<2xM>\nmemref.store %m, %cell[%c1] : memref<2xM>\n";
+    let load = "%back = memref.load %cell[%c1] : memref<2xM>\n%x = memref.load %back[%c1, %c0] : M\n";
+    assert_gives(&format!("{ops}{load}vector.print %x : i32"), "4\n", &[]);
+    let handed =
+        body(r#"%cell = memref.alloca() : memref<memref<i8>> "use"(%cell) : (memref<memref<i8>>) -> ()"#);
+    assert!(run(&handed, &[]).stop.unwrap().to_string().contains("enters or leaves the module"));
 }

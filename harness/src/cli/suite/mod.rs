@@ -4,6 +4,7 @@ mod changed;
 mod expected;
 mod run_lines;
 mod summary;
+mod untouched;
 
 use std::path::PathBuf;
 

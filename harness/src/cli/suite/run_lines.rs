@@ -13,16 +13,17 @@ use affirun::lit::{self, Run, Skip};
 use affirun::{Outcome, Settings, Source, Verdict, compare};
 use affirun_campaign::Judged;
 use affirun_driver::{Command, GENERIC, Parsed, Unread, quoted, without_chatter};
-use affirun_ir::{Module, Op, OpKind, Text, Visibility};
+use affirun_ir::{Module, Visibility};
 use anyhow::anyhow;
 use rayon::prelude::*;
-use rustc_hash::FxHashMap;
 
+use super::untouched::{hide, symbols, untouched_functions};
 use super::{Checked, Entry, Origin, op_on};
 use crate::cli::STACK_BYTES;
 use crate::cli::reader::Reader;
 
 const TARGET: &str = "<target>";
+const UNREGISTERED: &str = "--allow-unregistered-dialect";
 
 /// What checks lit tests.
 pub struct RunLines<'a> {
@@ -79,7 +80,7 @@ impl RunLines<'_> {
             let (failing, parts): (Vec<_>, Vec<_>) =
                 parts.into_iter().partition(|part| lit::is_meant_to_fail(part.text()));
             let texts: Vec<&str> = parts.iter().map(Source::text).collect();
-            let sources = self.print(&["--allow-unregistered-dialect".into()], &texts);
+            let sources = self.print(&[UNREGISTERED.into()], &texts);
             for run in &runs {
                 let skipped = failing
                     .iter()
@@ -120,6 +121,23 @@ impl RunLines<'_> {
             let printed =
                 self.print(flags, &targets.iter().flatten().map(String::as_str).collect::<Vec<_>>());
             targets.iter_mut().filter(|target| target.is_ok()).zip(printed).for_each(|(old, new)| *old = new);
+        }
+        // A line that the compiler refuses whatever it is given, as for a flag that it lacks, is told once.
+        let complaint = |target: &Printed| match target.as_ref().err().map(|outcome| &**outcome) {
+            Some(Outcome::Refused(why)) => Some(why.clone()),
+            _ => None,
+        };
+        let read = sources.iter().zip(&targets).filter(|(source, _)| source.is_ok());
+        let complaints: Vec<_> = read.map(|(_, target)| complaint(target)).collect();
+        if let [Some(message), others @ ..] = &complaints[..]
+            && !others.is_empty()
+            && others.iter().all(|other| other.as_ref() == Some(message))
+        {
+            let refused = Checked::Unjudged { reason: "refused", message: message.clone(), op: None };
+            return vec![Entry {
+                name: path.display().to_string(),
+                ..entry(path, &parts[0], run, false, refused)
+            }];
         }
         let check = |(part, source, target): (&Source, &Printed, &Printed)| {
             let unjudged = |reason, outcome: &Outcome| Checked::Unjudged {
@@ -167,6 +185,11 @@ impl RunLines<'_> {
         };
         let (mut before, mut after) = match (read(source), read(target)) {
             (Ok(before), Ok(after)) => (before, after),
+            (Ok(_), Err(_)) if let Some(invalid) = self.unreadable_by_compiler(target) => {
+                return Checked::Judged(
+                    Judged::of(part, &Module::default(), &invalid, TARGET, self.settings).into(),
+                );
+            }
             (Err(unjudged), _) | (_, Err(unjudged)) => return unjudged,
         };
         if let Some(judged) = self.judge_private(&before, &after) {
@@ -191,6 +214,12 @@ impl RunLines<'_> {
             }
         }
         Checked::Judged(judged.into())
+    }
+
+    /// The outcome for an output that passed the compiler's verifier, if its parser refuses that.
+    fn unreadable_by_compiler(&self, output: &str) -> Option<Outcome> {
+        let Outcome::Refused(why) = *self.compiler.print(&[UNREGISTERED], output).err()? else { return None };
+        Some(Outcome::invalid(format!("the output cannot be read back: {why}"), Some(output.into())))
     }
 
     /// The agreement of a part whose functions are all private. A difference would show nothing, since a pass
@@ -231,62 +260,4 @@ fn entry(path: &Path, part: &Source, run: &Run, is_changed: bool, result: Checke
     let function = code.find_map(|line| symbols(line.split_once("func.func")?.1).next()).unwrap_or_default();
     let origin = Origin { file: path.into(), function: function.into(), flags, is_changed };
     Entry { name: format!("{}:{}", part.name(), part.first_line()), origin: Some(origin), result }
-}
-
-/// The names that follow an `@`.
-fn symbols(text: &str) -> impl Iterator<Item = &str> {
-    text.split('@').skip(1).map(|rest| rest.split_at(name_length(rest)).0)
-}
-
-fn name_length(text: &str) -> usize {
-    text.find(|letter: char| !letter.is_ascii_alphanumeric() && !"_.$".contains(letter)).unwrap_or(text.len())
-}
-
-/// The public functions that are the same on both sides and rest on nothing that could differ, unless those are all.
-/// A part's verdict is not to depend on what its pass left alone.
-fn untouched_functions(source: &Module, target: &Module) -> Vec<Text> {
-    let texts = |module: &Module| -> FxHashMap<Text, String> {
-        let text = |op: &Op| {
-            if let OpKind::Func(func) = &op.kind { Some((func.name.clone(), canonical(op))) } else { None }
-        };
-        module.ops.iter().filter_map(text).collect()
-    };
-    let public: Vec<_> =
-        source.funcs().filter(|func| func.visibility == Visibility::Public && func.has_body()).collect();
-    if public.len() < 2 {
-        return Vec::new();
-    }
-    let (before, after) = (texts(source), texts(target));
-    let is_same = |name: &str| before.get(name).is_some_and(|text| after.get(name) == Some(text));
-    let is_external = |name: &str| is_same(name) && source.func(name).is_some_and(|func| !func.has_body());
-    let is_untouched = |name: &Text| {
-        let text = &before[name];
-        is_same(name)
-            && !text.contains("dense_resource")
-            && symbols(text).all(|used| used == &**name || is_external(used))
-    };
-    let untouched: Vec<_> = public.iter().map(|func| func.name.clone()).filter(is_untouched).collect();
-    if untouched.len() < public.len() { untouched } else { Vec::new() }
-}
-
-/// A function's text without aliases, and with its values numbered in order.
-fn canonical(function: &Op) -> String {
-    let mut alone = Module::default();
-    alone.ops.push(function.clone());
-    let (text, mut numbers) = (format!("{alone:#}"), FxHashMap::default());
-    let renamed = |(at, piece)| {
-        let piece: &str = piece;
-        let (name, rest) = piece.split_at(if at == 0 { 0 } else { name_length(piece) });
-        let next = numbers.len();
-        format!("%{}{rest}", numbers.entry(name).or_insert(next))
-    };
-    text.split('%').enumerate().map(renamed).collect()
-}
-
-/// Keeps functions out of a comparison, which is of the public ones.
-fn hide(module: &mut Module, names: &[Text]) {
-    module
-        .funcs_mut()
-        .filter(|func| names.contains(&func.name))
-        .for_each(|func| func.visibility = Visibility::Private);
 }

@@ -154,7 +154,22 @@ impl<'p, D: Domain> Machine<'p, D> {
             return self.load_lanes(result, &cells, indices);
         }
         let value = self.read(&cells, indices)?;
+        if self.stack.shaped(result).is_some() {
+            return self.load_memref(result, value);
+        }
         self.stack.set(result, value);
+        Ok(())
+    }
+
+    /// Gives `result` the memref that has this number among those that were stored.
+    fn load_memref(&mut self, result: Value, number: D::Scalar) -> Fallible {
+        if D::content(number) == Content::Undefined {
+            return self.set_lanes(result, |_| number);
+        }
+        let stored = D::bits(number).and_then(|number| self.stored_memrefs.get(number as usize));
+        let stored = stored.filter(|stored| stored.len() == self.stack.lanes(result).len());
+        let stored = stored.ok_or_else(|| Halt::unsupported("reading other bytes as a memref"))?;
+        self.stack.lanes_mut(result).copy_from_slice(stored);
         Ok(())
     }
 
@@ -162,6 +177,11 @@ impl<'p, D: Domain> Machine<'p, D> {
         let cells = self.cells(memref)?;
         match self.stack.ty(value).lane_shape() {
             Some(_) => self.store_lanes(value, &cells, indices),
+            None if self.stack.shaped(value).is_some() => {
+                self.memory.budget.spend(size_of_val(self.stack.lanes(value)) as u64)?;
+                self.stored_memrefs.push(self.stack.lanes(value).into());
+                self.write(&cells, indices, D::known(self.stored_memrefs.len() as u64 - 1))
+            }
             None => self.write(&cells, indices, self.stack.get(value)),
         }
     }

@@ -118,13 +118,7 @@ impl<'p, D: Domain> Machine<'p, D> {
     ) -> Fallible<View<'p>> {
         let [offsets, sizes, steps] = self.slice(slice, dynamic)?;
         check_sizes(&sizes)?;
-        let check = || check_slice(&whole.dims, [&offsets, &sizes, &steps]);
-        // Tiling for more threads than there are tiles puts empty slices past the end.
-        if sizes.contains(&0) {
-            self.tolerate(|_| check())
-        } else {
-            check()?
-        }
+        check_slice(&whole.dims, [&offsets, &sizes, &steps])?;
         let stated = self.memref_type(like)?.shape.as_deref().unwrap_or_default();
         let mut part = View { dims: Dims::new(), ..whole.window(&offsets, &sizes) };
         for (number, dim) in whole.dims.iter().enumerate() {
