@@ -43,8 +43,10 @@ impl Pair<'_> {
             (limits.steps, limits.work) = (limits.steps.min(steps), work[side as usize]);
             limits
         };
-        if expected < LONG / 2 || steps < LONG {
-            let first = if steps > 8 * LONG { LONG } else { steps };
+        // Under a budget, nothing is spent on the target of a source that may not finish.
+        let is_budgeted = self.settings.budget < u64::MAX;
+        if is_budgeted || expected < LONG / 2 || steps < LONG {
+            let first = if steps > 8 * LONG && !is_budgeted { LONG } else { steps };
             let run = self.settings.run(inputs, arguments);
             let source = self.source.run(&run.limits(within(Side::Source, first)));
             let is_cut =
