@@ -116,7 +116,7 @@ impl Maker<'_> {
             .collect()
     }
 
-    /// Drafts that bring one comparison to equality or just past it, if it is linear in one variable.
+    /// Drafts that bring one comparison to equality or beside it, if it is linear in one variable.
     /// `watch` gives the hints of another draft, whose buffers it may grow. Each slope is measured from those.
     pub fn solve(
         &self,
@@ -133,7 +133,7 @@ impl Maker<'_> {
             for root in
                 hints.comparisons.iter().take(64).filter_map(line).filter_map(root).filter(|&root| root != x)
             {
-                let steps = [0, (root - x).signum() as i64];
+                let steps = [0, 1, -1];
                 drafts.extend(steps.map(|steps| self.assign(draft, variable, &Number::of_real(root), steps)));
             }
         }

@@ -76,7 +76,7 @@ impl Maker<'_> {
         let mut drafts = vec![constants(&[0, 1, -1])];
         let patterns = [Pattern::Wide, Pattern::Iota, Pattern::Range(-2, 3)];
         drafts.extend(patterns.map(|pattern| self.with_fills(base, |_| Fill::Pattern(pattern))));
-        let ones = self.with_fills(base, |ty| Fill::Constant(whole(1, ty)));
+        let ones = self.with_ones(base);
         for &position in suspects.iter().take(3).chain(&[-1, 0]) {
             drafts.extend([(1, 100), (1, 0), (0, 1), (1, -100)].map(|(rest, one)| {
                 self.with_fills(base, |ty| Fill::Constant(whole(rest, ty)).except(position, whole(one, ty)))
@@ -114,6 +114,21 @@ impl Maker<'_> {
     pub fn layout_variants(&self, base: &Draft) -> Vec<Draft> {
         let styles = (0..16).filter(|_| self.has_layouts());
         styles.map(|style| Draft { layout: Some(style), ..base.variant() }).collect()
+    }
+
+    /// Small sizes of which one or two are 0. A load that was hoisted out of an empty loop then finds no cell.
+    pub fn empty_variants(&self, base: &Draft) -> Vec<Draft> {
+        let small = self.with_sizes(base, &[]);
+        let sizes = (0..self.parameters.len()).filter(|&at| self.is_size(at)).take(12);
+        let pairs = sizes.combinations_with_replacement(2);
+        pairs
+            .map(|empty| small.with_values(|at, value| if empty.contains(&at) { 0 } else { value }))
+            .collect()
+    }
+
+    /// The draft with 1 in every cell. A comparison can then be solved for a whole buffer, as for a scalar.
+    pub fn with_ones(&self, base: &Draft) -> Draft {
+        self.with_fills(base, |ty| Fill::Constant(Number::whole(1).to(ty)))
     }
 
     /// Sets of parameters to be made large together: all of them, and then parts, which cost less.

@@ -99,10 +99,12 @@ impl<'a> Trials<'a> {
             let suspects = (steps <= LONGEST_PROBE).then(watch).flatten().unwrap_or_default().cells;
             further.extend(self.maker.further_variants(&draft, &suspects));
         }
+        further.extend(self.maker.empty_variants(&draft));
         self.try_all(further, cost, FURTHER_BUDGET)?;
         let mut corpus = self.cross_tiles(&draft)?;
         let varies = self.maker.has_sizes() || self.maker.has_layouts() || self.maker.has_data_scalars();
         if settings.effort == Effort::Exact || varies || varies_data || !callers.is_empty() {
+            corpus.splice(..0, varies_data.then(|| self.maker.with_ones(&draft)));
             corpus.extend(self.passed.iter().filter(|it| it.is_new).map(|it| it.draft.clone()));
             corpus.push(draft);
             self.guide(corpus, &callers, if is_proved { GUIDED_BUDGET / 2 } else { GUIDED_BUDGET }, false)?;
