@@ -140,8 +140,8 @@ impl Maker<'_> {
         drafts
     }
 
-    /// Drafts that bring more and more comparisons to equality at once, each by a variable that no earlier one
-    /// needed. The secant method finds its value, so they need not be linear.
+    /// Drafts that bring more and more comparisons to equality at once, each by another variable.
+    /// The secant method finds its value, so they need not be linear.
     pub fn solve_together(
         &self,
         draft: &Draft,
@@ -152,7 +152,10 @@ impl Maker<'_> {
         let (mut draft, mut hints, mut drafts) = (draft.clone(), hints.clone(), Vec::new());
         let mut variables = self.scalar_variables(&draft);
         rng.shuffle(&mut variables);
-        for (variable, x) in variables.into_iter().take(8) {
+        variables.truncate(8);
+        // A second round mends what a later variable undid.
+        for turn in (0..variables.len()).cycle().take(2 * variables.len()) {
+            let (variable, x) = variables[turn];
             let open = Vec::from_iter(hints.comparisons.iter().filter(|it| !it.is_bound && it.gap() != 0.0));
             let mut at = |x: f64| {
                 let mut moved = self.assign(&draft, variable, &Number::of_real(x), 0);
@@ -176,7 +179,7 @@ impl Maker<'_> {
                 (line, reached) = ([line[1], (x, gap)], Some((moved, seen)));
             }
             if let Some(reached) = reached {
-                (draft, hints) = reached;
+                ((draft, hints), variables[turn].1) = (reached, line[1].0);
                 drafts.extend(
                     [1, -1, 0].map(|steps| self.assign(&draft, variable, &Number::of_real(line[1].0), steps)),
                 );
