@@ -1,4 +1,5 @@
 // cause: A producer slice runs again in each iteration of the consumer, and overwrites what the consumer stored.
+// report: https://github.com/llvm/llvm-project/pull/196604
 // pipeline: builtin.module(func.func(affine-loop-fusion))
 // mlir-22: miscompile
 // mlir-19: miscompile

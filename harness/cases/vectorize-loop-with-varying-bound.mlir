@@ -1,4 +1,5 @@
 // cause: Vectorising a loop whose variable is the bound of an inner iter_args loop leaves corrupt IR.
+// report: https://github.com/llvm/llvm-project/issues/121321
 // pipeline: builtin.module(func.func(affine-super-vectorize{virtual-vector-size=4}))
 // mlir-22: crash
 // mlir-19: crash
