@@ -22,6 +22,8 @@ use crate::finding::{Finding, GroupKey, passes_of};
 const REDUCTION_TRIALS: u32 = 6;
 /// How long, after the stop, failures of a kind that no finding shows may take to be written down.
 const GRACE: Duration = Duration::from_secs(2);
+/// The time that any reduction may take, however short the campaign.
+const LEAST_REDUCTION: Duration = Duration::from_secs(4);
 /// A known program of so many lines at most is taken to be reduced.
 const SHORT: usize = 40;
 /// How often a known crash must stay away to count as fixed.
@@ -119,6 +121,9 @@ impl Run<'_> {
         if finding.is_flaky() {
             return finding.clone();
         }
+        // Each step of a crash costs a process, and one in a damaged heap could take all that a short campaign has.
+        let share = self.stop.time_left().filter(|_| finding.verdict() != Verdict::Miscompile);
+        let time = share.map_or(time, |left| time.min((left / 8).max(LEAST_REDUCTION)));
         let small = finding.reduce(&self.stop.within(time)).reduce_loosely(&self.stop.within(time));
         let Some(baseline) = subject.baseline.clone().filter(|_| !shared) else { return small };
         if !is_shared(&small, &baseline, &self.stop) {

@@ -74,7 +74,7 @@ impl GroupKey {
                 ("scheduled".into(), format!("after {}", steps.join(" and ")))
             }
             hazard if !rewritten.is_empty() && (hazard.is_none() || !damage.is_about_order()) => {
-                passes.retain(|_| !evidence.added.is_empty());
+                passes.retain(|_| !evidence.is_fold);
                 (
                     rewritten.join("-").replace(['.', '_'], "-"),
                     format!("where {} is rewritten", rewritten.join(" and ")),

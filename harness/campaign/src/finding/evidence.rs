@@ -55,8 +55,8 @@ pub(crate) struct Evidence {
     pub hazards: EnumSet<Hazard>,
     /// The ops of which the output has fewer, apart from those that only carry values about.
     pub rewritten: BTreeSet<String>,
-    /// The ops of which it has more, constants apart.
-    pub added: BTreeSet<String>,
+    /// Whether no op is added but constants, and none with regions is lost. Most passes fold ops on their way.
+    pub is_fold: bool,
     /// Whether it allocates other buffers than the input: more, fewer or of other types.
     pub changes_buffers: bool,
 }
@@ -79,7 +79,7 @@ impl Evidence {
                 .filter(|form| Some(form.role) == role)
                 .map(|form| form.name)
                 .collect(),
-            added: gained.into_iter().map(|form| form.name).collect(),
+            is_fold: gained.is_empty() && role != Some(Role::Region),
         }
     }
 
