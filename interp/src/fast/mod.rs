@@ -17,10 +17,10 @@ use quicken::{
 use crate::code::{Counter, Executable, Register, Repeat};
 use crate::dialect::Computed;
 use crate::domain::{Domain, Operation, affine};
-use crate::format::Format;
+use crate::format::{Format, Width};
 use crate::machine::{Machine, Trips, first_trip, next_trip};
-use crate::memory::{Allocation, Descriptor};
-use crate::{AllocationId, Openness};
+use crate::memory::{Allocation, Budget, Descriptor, MOST_FOR_A_PAGE, Races, Touch};
+use crate::{AllocationId, OpId, Openness};
 
 /// How many trips pass between a batch that gave up and the next try.
 const PAUSE: u64 = 64;
@@ -75,8 +75,18 @@ impl<'q> FastPath<'q> {
 fn dispatch<D: Domain>(machine: &mut Machine<D>, code: &[Quick], next_try: &mut u64) {
     use Compute::*;
     let (mut at, mut fuel, open) = (machine.stack.top.next, machine.fuel, &machine.seen.open[..]);
+    let ops = &machine.stack.code().ops[..];
     let (registers, blocks) = (machine.stack.frame_mut(), &mut machine.seen.blocks);
-    let memory = if machine.races.are_possible() { &mut [] } else { &mut machine.memory.allocations[..] };
+    let memory = &mut Reach {
+        allocations: if machine.races.transfers.is_empty() {
+            &mut machine.memory.allocations
+        } else {
+            &mut []
+        },
+        races: Some(&mut machine.races).filter(|races| races.in_parallel()),
+        budget: &mut machine.memory.budget,
+        ops,
+    };
     let mut instruction = || -> Option<()> {
         let mut next = at + 1;
         match code.get(at)? {
@@ -100,12 +110,12 @@ fn dispatch<D: Domain>(machine: &mut Machine<D>, code: &[Quick], next_try: &mut 
             Quick::Apply(formula, result) => {
                 put::<D>(registers, *result, formula.evaluate::<D>(registers)? as u64)?
             }
-            Quick::Load1(value, access) => load(registers, memory, *value, access)?,
-            Quick::Load2(value, access) => load(registers, memory, *value, access)?,
-            Quick::Load(value, access) => load(registers, memory, *value, access)?,
-            Quick::Store1(value, access) => store(registers, memory, *value, access)?,
-            Quick::Store2(value, access) => store(registers, memory, *value, access)?,
-            Quick::Store(value, access) => store(registers, memory, *value, access)?,
+            Quick::Load1(value, access) => load(registers, memory, at, *value, access)?,
+            Quick::Load2(value, access) => load(registers, memory, at, *value, access)?,
+            Quick::Load(value, access) => load(registers, memory, at, *value, access)?,
+            Quick::Store1(value, access) => store(registers, memory, at, *value, access)?,
+            Quick::Store2(value, access) => store(registers, memory, at, *value, access)?,
+            Quick::Store(value, access) => store(registers, memory, at, *value, access)?,
             Quick::Charge(steps, block) => {
                 fuel = spend(fuel, *steps)?;
                 blocks.insert(block.index());
@@ -278,14 +288,59 @@ fn locate<'a, D: Domain, I: Index>(
         .then_some((allocation, address as u64))
 }
 
+/// What loads and stores need of the machine.
+struct Reach<'a, D: Domain> {
+    allocations: &'a mut [Allocation<D>],
+    /// Inside a parallel loop, the record of accesses.
+    races: Option<&'a mut Races>,
+    budget: &'a mut Budget,
+    ops: &'a [(OpId, bool)],
+}
+
+impl<D: Domain> Reach<'_, D> {
+    /// The cell that instruction `at` may touch so.
+    #[inline(always)]
+    fn cell<I: Index>(
+        &mut self,
+        registers: &[D::Scalar],
+        access: &Access<impl AsRef<[I]>>,
+        touch: Touch,
+        at: usize,
+    ) -> Option<(&mut Allocation<D>, u64)> {
+        let (allocation, address) = locate(registers, self.allocations, access)?;
+        if matches!(touch, Touch::Write) && allocation.guards(address, address) {
+            return None;
+        }
+        if let Some(races) = &mut self.races {
+            record(races, allocation, (address, access.width), (touch, self.ops[at].0), self.budget)?;
+        }
+        Some((allocation, address))
+    }
+}
+
+/// Records an access in a parallel loop, unless it races or memory is short.
+#[inline(never)]
+fn record<D: Domain>(
+    races: &mut Races,
+    allocation: &Allocation<D>,
+    cell: (u64, Width),
+    by: (Touch, OpId),
+    budget: &mut Budget,
+) -> Option<()> {
+    let is_clear = !races.records(allocation)
+        || budget.has_room(MOST_FOR_A_PAGE) && races.touch(allocation, cell, by, budget).ok()?.is_none();
+    is_clear.then_some(())
+}
+
 #[inline(always)]
 fn load<D: Domain, I: Index>(
     registers: &mut [D::Scalar],
-    memory: &mut [Allocation<D>],
+    memory: &mut Reach<D>,
+    at: usize,
     value: Register,
     access: &Access<impl AsRef<[I]>>,
 ) -> Option<()> {
-    let (allocation, address) = locate(registers, memory, access)?;
+    let (allocation, address) = memory.cell(registers, access, Touch::Read, at)?;
     *registers.get_mut(value as usize)? = allocation.contents.load(address, access.width)?;
     Some(())
 }
@@ -293,10 +348,11 @@ fn load<D: Domain, I: Index>(
 #[inline(always)]
 fn store<D: Domain, I: Index>(
     registers: &[D::Scalar],
-    memory: &mut [Allocation<D>],
+    memory: &mut Reach<D>,
+    at: usize,
     value: Register,
     access: &Access<impl AsRef<[I]>>,
 ) -> Option<()> {
-    let (allocation, address) = locate(registers, memory, access).filter(|(it, at)| !it.guards(*at, *at))?;
+    let (allocation, address) = memory.cell(registers, access, Touch::Write, at)?;
     allocation.contents.store(address, access.width, *registers.get(value as usize)?)
 }

@@ -12,12 +12,12 @@ use smallvec::SmallVec;
 
 use super::plan::{BATCH, Column, Latch, Plan, Stream};
 use super::quicken::{Computation, F32, F64, Quick};
-use super::{compute, get, locate, plain, progress, put};
+use super::{compute, get, locate, plain, progress, put, record};
 use crate::code::Counter;
 use crate::domain::Domain;
 use crate::format::Width;
 use crate::machine::Machine;
-use crate::memory::{Contents, MOST_FOR_A_PAGE, Memory, Races, Touch};
+use crate::memory::{Contents, Memory, Races, Touch};
 use crate::{AllocationId, Openness};
 
 /// Where a stream is on the current trip, and how far it moves with each.
@@ -236,17 +236,16 @@ impl<'a, D: Domain> Loop<'a, D> {
         let (stream, cursor) = (&self.plan.streams[number], &self.cursors[number]);
         let allocation = &self.memory.allocations[cursor.allocation.place()];
         let by = (if stream.after.is_some() { Touch::Write } else { Touch::Read }, stream.op);
-        (0..if stream.moves { trips } else { 1 }).take_while(|_| allocation.holders.is_none()).try_for_each(
-            |trip| {
-                let budget =
-                    Some(&mut self.memory.budget).filter(|budget| budget.has_room(MOST_FOR_A_PAGE))?;
-                self.races
-                    .touch(allocation, (cursor.at(trip), cursor.width), by, budget)
-                    .ok()?
-                    .is_none()
-                    .then_some(())
-            },
-        )
+        let cells = if !self.races.records(allocation) {
+            0
+        } else if stream.moves {
+            trips
+        } else {
+            1
+        };
+        (0..cells).try_for_each(|trip| {
+            record(self.races, allocation, (cursor.at(trip), cursor.width), by, &mut self.memory.budget)
+        })
     }
 
     #[inline(never)]

@@ -118,7 +118,7 @@ impl<'p, D: Domain> Machine<'p, D> {
                 UndefinedBehaviour::DmaRace { indices: indices.to_vec(), buffer: buffer(), dma }.into()
             );
         }
-        if self.races.in_parallel() && allocation.holders.is_none() {
+        if self.races.records(allocation) {
             let allocation = &self.memory.allocations[cells.allocation.place()];
             let (cell, by) = ((address as u64, width), (touch, self.stack.top.op()));
             if let Some(conflict) = self.races.touch(allocation, cell, by, &mut self.memory.budget)? {
@@ -221,7 +221,8 @@ impl<'p, D: Domain> Machine<'p, D> {
         let holds = |address| allocation.contents.holds(address, cells.format.width());
         self.observer.is_none()
             && self.watch.is_none()
-            && (allocation.holders.is_some() || !self.races.are_possible())
+            && (allocation.holders.is_some()
+                || !self.races.records(allocation) && self.races.transfers.is_empty())
             && (touch == Touch::Read || !allocation.constant)
             && (cells.geometry.len() == 0
                 || cells.geometry.span().is_some_and(|(least, greatest)| holds(least) && holds(greatest)))

@@ -157,6 +157,9 @@ impl<'p, D: Domain> Machine<'p, D> {
         let iterations = dimensions.iter().fold(1, |count: u64, trips| count.saturating_mul(trips.count));
         self.cannot_finish |= iterations > self.steps_left();
         if may_race {
+            if !self.races.in_parallel() {
+                self.races.unwritten = self.unwritten_by(op);
+            }
             self.races.enter_loop(self.stack.top.op())?;
         }
         self.parallels.push(Parallel {

@@ -9,6 +9,7 @@ mod stack;
 mod start;
 mod stub;
 mod tensor;
+mod unwritten;
 mod watch;
 
 pub(crate) use access::check_sizes;

@@ -57,6 +57,8 @@ pub(crate) struct Races {
     /// Atomic updates race with all but each other. They are rare, so they are kept apart.
     atomics: FxHashMap<(AllocationId, u64), Stamp>,
     footprint: u64,
+    /// The allocations that the outermost loop only reads.
+    pub unwritten: Vec<AllocationId>,
     pub transfers: Transfers,
 }
 
@@ -66,10 +68,10 @@ impl Races {
         !self.loops.is_empty()
     }
 
-    /// Whether an access could race, with another iteration or with a DMA transfer.
+    /// Whether accesses to an allocation are to be recorded. Those to a tensor cannot race.
     #[inline]
-    pub fn are_possible(&self) -> bool {
-        self.in_parallel() || !self.transfers.is_empty()
+    pub fn records<D: Domain>(&self, allocation: &Allocation<D>) -> bool {
+        self.in_parallel() && allocation.holders.is_none() && !self.unwritten.contains(&allocation.id)
     }
 
     /// Whether some running loop is past its first iteration.

@@ -156,3 +156,25 @@ fn arguments_that_do_not_fit_are_refused() {
         reason(&[ndarray::Array2::<f64>::zeros((2, 3)).into()]).ends_with("an array of another element type")
     );
 }
+
+#[test]
+fn a_read_races_with_a_write_through_any_name_of_its_buffer() {
+    let choose = "%yes = arith.constant true\n%w = arith.select %yes, %a, %b : M";
+    for (outside, inside, races) in [
+        ("%w = memref.cast %b : M to M", "", false),
+        ("%w = memref.cast %a : M to M", "", true),
+        ("", "%w = memref.cast %a : M to M", true),
+        ("", choose, true),
+    ] {
+        let ops = format!(
+            "%a = memref.alloc() : M\n%b = memref.alloc() : M\n{outside}
+             scf.parallel (%i) = (%c0) to (%c2) step (%c1) {{
+               {inside}
+               %x = memref.load %a[%c1] : M
+               memref.store %x, %w[%i] : M
+             }}"
+        );
+        let reason = stop_reason(&run(&body(&ops.replace('M', "memref<2xi8>")), &[]));
+        assert_eq!(reason.contains("in another iteration"), races, "{reason}: {ops}");
+    }
+}
