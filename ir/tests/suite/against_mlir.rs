@@ -85,6 +85,8 @@ fn is_refused_on_purpose(error: &Error) -> bool {
         "expected operand segments",
         "pack` cannot turn",
         "`vector.contract` has operands",
+        "`vector.mask` yields",
+        "`tensor.scatter` cannot make",
     ];
     is_foreign(error) || reasons.iter().any(|reason| error.message.contains(reason))
 }

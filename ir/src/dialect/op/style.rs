@@ -211,11 +211,16 @@ impl<'a> Parser<'a> {
 
     /// Takes the flags that stand in the op's dictionaries.
     pub fn listed_flags(&mut self, op: &mut Draft<'a>) -> Parsed<Flags> {
-        let mut flags = if op.take("isExact").is_some() { Flags::EXACT } else { Flags::NONE };
+        let mut flags = if op.take("isExact").is_some() && op.definition.row.flags.contains(Flags::EXACT) {
+            Flags::EXACT
+        } else {
+            Flags::NONE
+        };
         for (_, name, prefix, spellings) in FLAG_LISTS {
             let listed =
                 self.optional(op, name, |p| p.expect(prefix).and_then(|()| p.flag_list(spellings)))?;
-            flags |= listed.unwrap_or_default();
+            // MLIR ignores flags of a kind that the op does not have.
+            flags |= listed.filter(|&listed| op.definition.row.flags.contains(listed)).unwrap_or_default();
         }
         Ok(flags)
     }

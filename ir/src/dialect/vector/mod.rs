@@ -197,7 +197,7 @@ ops! {
     }
     /// `vector.yield`.
     Yield = "vector.yield" {
-        signature: "%values*", effects: [], format: YIELD, ends: OpKind::Vector(_) | OpKind::Unknown(_),
+        signature: "%values*", effects: [], format: YIELD, ends: _,
     }
     /// `vector.expandload`: memref, indices, mask, pass-through.
     ExpandLoad = "vector.expandload" { ..MASKED_LOAD }
