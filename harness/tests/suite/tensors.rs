@@ -188,3 +188,29 @@ fn winograd_transforms_are_what_mlir_decomposes_them_to() {
     let ran = affirun(&["check", "-", "--against", against, "--trials", "4", "--no-prove"], text);
     assert_eq!(ran.status, 0, "{ran:?}");
 }
+
+#[test]
+#[ignore = "needs mlir-opt-22"]
+fn small_floats_have_the_values_that_mlir_gives_them() {
+    let mut rng = fastrand::Rng::with_seed(1);
+    for float in affirun_ir::FloatType::ALL.iter().filter(|float| float.bits() <= 8) {
+        // MLIR widens the NaN of `f8E8M0FNU` to infinity, and does not fold those of some others.
+        let finite = (0..1 << float.bits()).filter(|&bits| float.decode(bits).is_finite());
+        let decimals = std::iter::repeat_with(|| format!("{:.6e}", (rng.f64() * 40.0 - 20.0).exp2()));
+        let (all, near) =
+            (Vec::from_iter(finite.map(|bits| format!("{bits:#x}"))), Vec::from_iter(decimals.take(99)));
+        let (count, ty, all, near) = (all.len(), float.name(), all.join(", "), near.join(", "));
+        let program = format!(
+            "func.func @f() -> (vector<{count}xf64>, vector<99x{ty}>) {{
+               %all = arith.constant dense<[{all}]> : vector<{count}x{ty}>
+               %wide = arith.extf %all : vector<{count}x{ty}> to vector<{count}xf64>
+               %near = arith.constant dense<[{near}]> : vector<99x{ty}>
+               return %wide, %near : vector<{count}xf64>, vector<99x{ty}>
+             }}"
+        );
+        let folded =
+            affirun::Transform::command("mlir-opt-22 --canonicalize").unwrap().apply(&parse(&program));
+        let ran = affirun(&["check", "-", "--against", "mlir-opt-22 --canonicalize"], &program);
+        assert!(ran.status == 0 && !folded.text().unwrap().contains("extf"), "{ran:?}");
+    }
+}

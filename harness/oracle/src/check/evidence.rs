@@ -67,6 +67,10 @@ impl Tally {
             Datum::Buffer(tensor) if tensor.is_tensor() => {
                 let (ty, stride) = (tensor.element(), (tensor.len() / SAMPLED_CELLS) | 1);
                 (0..tensor.len()).step_by(stride as usize).for_each(|cell| self.add(&ty, tensor.get(cell)));
+                // One that was never filled is meant to show only its shape.
+                let is_blank =
+                    !tensor.is_empty() && tensor.get(0).is_none() && tensor.written().next().is_none();
+                self.finite += u64::from(is_blank);
             }
             Datum::Buffer(buffer) => {
                 // Which memory of the caller's it is, is observed; a new buffer shows only what it holds.

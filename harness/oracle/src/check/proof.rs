@@ -57,7 +57,7 @@ impl Trials<'_> {
             base.steps > (settings.limits.terms as u64).max(1 << 20).saturating_mul(STEPS_PER_TERM)
                 || base.steps > settings.budget / SLOWDOWN
         };
-        if !settings.prove || self.base().is_none_or(is_too_long) {
+        if !settings.prove || self.base().or(self.passed.first()).is_none_or(is_too_long) {
             return Ok(Conclusion::Tested(None));
         }
         let mut order: Vec<&Passed> = self.passed.iter().collect();

@@ -130,6 +130,14 @@ impl<'a> Trials<'a> {
         if is_doubtful && self.doubt().is_none() {
             conclusion = self.prove()?;
         }
+        // NaNs hide nothing where they are proved to be what the source gives for every input.
+        let target = self.pair.target.functions().find(|function| function.0 == self.name);
+        if matches!(self.doubt(), Some(Doubt::NotFinite))
+            && target.is_some_and(|(_, func)| returns_constants(func))
+            && let proved @ Conclusion::Proved(_) = self.prove()?
+        {
+            return Ok(proved);
+        }
         // That the target may round differently excuses nothing unless the two match where nothing is rounded.
         let is_exact = |maker: &Maker, draft: &Draft| maker.conditioning(draft) == Conditioning::Exact;
         if let (Some(base), Some(close)) = (self.base(), self.freedom.close.clone())
