@@ -76,7 +76,7 @@ impl Bench {
         let shapes = [Workload::Chain, Workload::Siblings, Workload::Updates].map(|shape| (shape, 100.0));
         [self.opt_on_all_cores()]
             .into_iter()
-            .chain([(Workload::Functions, 35.0)].into_iter().chain(shapes).map(row))
+            .chain([(Workload::Functions, 20.0)].into_iter().chain(shapes).map(row))
             .collect()
     }
 

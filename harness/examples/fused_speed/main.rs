@@ -16,9 +16,9 @@ use clap::Parser;
 
 /// Fused code that runs below this share of its unfused speed counts as slower.
 const SLOWER: f64 = 0.9;
-/// A pipeline that first runs below this share gets so many runs in all.
+/// A pipeline is measured up to so many times while it runs below this share. Each version's shortest call counts.
 const DOUBTFUL: f64 = 0.95;
-const RUNS: usize = 3;
+const ROUNDS: usize = 4;
 
 /// A timing, or the reason that there is none.
 type Timed = Result<CodeTiming, String>;
@@ -125,19 +125,22 @@ fn kernels(runner: &Runner, mlir: &Transform, folder: &Path) -> Result<()> {
 }
 
 fn generated(runner: &Runner, arguments: &Arguments) -> Result<()> {
-    let mut ratios = Vec::new();
-    for index in 0..arguments.programs {
-        let source = Source::new(format!("pipeline-{index}.mlir"), generate::pipeline(arguments.seed, index));
-        let (mut unfused, mut ours) = (Duration::MAX, Duration::MAX);
-        // One that is near the line or below it is measured again, and the shortest call of each version counts.
-        for run in 0..RUNS {
-            let times = time(runner, &source, Vec::new())?;
-            (unfused, ours) = (unfused.min(times.0), ours.min(times.1.time));
-            if run == 0 && unfused.div_duration_f64(ours) >= DOUBTFUL {
-                break;
+    let pipeline =
+        |index| Source::new(format!("pipeline-{index}.mlir"), generate::pipeline(arguments.seed, index));
+    let sources: Vec<Source> = (0..arguments.programs).map(pipeline).collect();
+    let mut shortest = vec![[Duration::MAX; 2]; sources.len()];
+    let speed_up = |[unfused, ours]: [Duration; 2]| unfused.div_duration_f64(ours);
+    // Load comes in bursts, so a pipeline is measured again only after all the others.
+    for round in 0..ROUNDS {
+        for (source, times) in sources.iter().zip(&mut shortest) {
+            if round == 0 || speed_up(*times) < DOUBTFUL {
+                let (unfused, ours, _) = time(runner, source, Vec::new())?;
+                *times = [times[0].min(unfused), times[1].min(ours.time)];
             }
         }
-        let ratio = unfused.div_duration_f64(ours);
+    }
+    let mut ratios: Vec<f64> = shortest.into_iter().map(speed_up).collect();
+    for (source, &ratio) in sources.iter().zip(&ratios) {
         if ratio < SLOWER {
             println!("{} runs at {ratio:.2} of its unfused speed", source.name());
             arguments.keep.iter().try_for_each(|folder| {
@@ -145,7 +148,6 @@ fn generated(runner: &Runner, arguments: &Arguments) -> Result<()> {
                     .and_then(|()| std::fs::write(folder.join(source.name()), source.text()))
             })?;
         }
-        ratios.push(ratio);
     }
     ratios.sort_by(f64::total_cmp);
     let (slower, count) = (ratios.partition_point(|&ratio| ratio < SLOWER), ratios.len());
