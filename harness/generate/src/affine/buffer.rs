@@ -75,15 +75,12 @@ impl Generator<'_> {
         let rank = self.choices.one_of(&[1, 1, 1, 1, 1, 2, 2, 2, 2, 3]);
         let sizes = [6..=16, 4..=7, 3..=4][rank - 1].clone();
         let square = self.choices.chance(40).then_some(self.choices.within(sizes.clone()));
-        // Each call is checked with all that its buffers hold, so calls in a loop cost the square of its length.
-        let most_rank = if self.choices.enabled(Feature::CallsInLoops) { 1 } else { 2 };
-        let is_long = self.choices.enabled(Feature::LongLoops) && rank <= most_rank;
         let mut shape: SmallVec<[Linear; 3]> = SmallVec::new();
         let mut dynamic: SmallVec<[(usize, Symbol); 2]> = SmallVec::new();
         for dimension in 0..rank {
-            let long = is_long && dimension + 1 == rank;
+            let long = dimension + 1 == rank && rank < 3 && self.choices.enabled(Feature::LongLoops);
             let drawn = self.choices.within(if long { 64..=100 } else { sizes.clone() });
-            let size = if is_long && !long { 2 } else { square.filter(|_| !long).unwrap_or(drawn) };
+            let size = square.filter(|_| !long).unwrap_or(drawn);
             let symbol = Symbol::ALL[dimension];
             let free = dimension < 2 && !self.function.has_symbol(symbol);
             if self.choices.wants(Feature::DynamicShapes, 70) && free {
