@@ -1,6 +1,7 @@
 //! Groups of flags that several commands share.
 
 use std::path::{Path, PathBuf};
+use std::process::{self, Stdio};
 use std::time::Duration;
 
 use affirun::{CommandError, Settings, Source, Spec, Stop, Transform};
@@ -275,9 +276,9 @@ pub struct CheckFlags {
     /// Only test; do not try for a proof
     #[arg(long)]
     no_prove: bool,
-    /// The SMT solver that proofs ask where terms differ, or none
-    #[arg(long, value_name = "CMD|none", default_value = "z3")]
-    solver: String,
+    /// The SMT solver that proofs ask where terms differ, or none [default: z3, where it is installed]
+    #[arg(long, value_name = "CMD|none")]
+    solver: Option<String>,
     /// The most work for one question to the solver, in its own units
     #[arg(long, value_name = "N", default_value_t = affirun::Solver::LIMIT, value_parser = count, help_heading = "Limits")]
     max_solver_work: u64,
@@ -299,9 +300,17 @@ impl CheckFlags {
         settings.tolerance = self.tolerance;
         settings.alias_args = self.alias_args;
         settings.prove = !self.no_prove;
-        if self.solver != "none" {
-            let words = shell_words::split(&self.solver).context("--solver")?;
+        if self.solver.as_deref() != Some("none") {
+            let words = shell_words::split(self.solver.as_deref().unwrap_or("z3")).context("--solver")?;
             let (command, arguments) = words.split_first().context("--solver needs a command, or none")?;
+            if self.solver.is_some() {
+                let mut probe = process::Command::new(command);
+                let probe =
+                    probe.args(arguments).stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
+                let mut started =
+                    probe.spawn().with_context(|| format!("--solver: `{command}` does not start"))?;
+                started.kill().and_then(|()| started.wait())?;
+            }
             settings.solver = Some(affirun::solver(command, arguments).limit(self.max_solver_work));
         }
         settings.limits.terms = self.max_terms as usize;

@@ -110,6 +110,12 @@ fn a_released_folder_resumes_and_is_known_with_every_finding_whole() {
     assert_eq!((resumed.programs, resumed.failed, resumed.waiting, resumed.findings.len()), (270, 7, 0, 5));
     assert!(files_of_findings(&copy) == files_of_findings(&stored()));
 
+    // Today's generator makes other programs from that seed, so their counts add up.
+    let today = root.path().join("today");
+    campaign.run(&today, &Stop::default(), |_| {}).unwrap();
+    let merged = Campaign::merge(&[stored(), today], &root.path().join("merged")).unwrap();
+    assert_eq!((merged.programs, merged.failed), (256 + 270, 7));
+
     (campaign.runs, campaign.known) = (Some(5), vec![stored()]);
     let later = campaign.run(&root.path().join("later"), &Stop::default(), |_| {}).unwrap();
     assert_eq!((later.fixed.len(), later.verdict()), (5, Verdict::Agree), "{later:#?}");

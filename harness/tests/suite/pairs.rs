@@ -75,6 +75,7 @@ pairs! {
     state_from_three_calls store_before_call_dropped stub_error_path stub_gives_nan stub_relu_dropped
     three_derived_conditions three_different_tiles two_cells_in_combination two_scalars_eq two_sizes_in_a_set
     two_stubs_in_combination two_values_of_one_stub unit_stride_padded_rows unknown_attr
+    writable_tensor_to_callee
 }
 
 #[test]

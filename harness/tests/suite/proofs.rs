@@ -77,11 +77,15 @@ fn a_function_whose_only_inputs_were_fixed_is_not_proved() {
 }
 
 #[test]
+fn a_named_solver_that_does_not_start_is_bad_usage() {
+    assert_eq!(affirun(&["check", "-", "--solver", "no-such-solver"], DOUBLE).status, 2);
+}
+
+#[test]
 #[cfg(unix)]
 fn a_solver_that_does_not_work_proves_nothing() {
     for (solver, note) in [
         ("none", "an SMT solver might have helped"),
-        ("no-such-solver", "`no-such-solver` failed: No such file"),
         ("false", "`false` failed: exit status: 1"),
         ("cat", "answer makes no sense"),
         ("echo unsat", "answer makes no sense"),

@@ -61,6 +61,12 @@ fn each_part_is_judged_by_its_own_run_lines_and_known_findings_pass() {
     assert_eq!(check(&["--expected", &list, "--update-expected"]).status, 0);
     fs::write(path("b.mlir"), format!("\n\n{wrong}")).unwrap();
     assert_eq!(check(&["--expected", &list]).status, 0);
+    // A run on a part of the suite leaves the other lines alone, and names its own as the whole run does.
+    fs::create_dir(path("inner")).unwrap();
+    fs::write(path("inner/c.mlir"), &wrong).unwrap();
+    let inner = ["check", &path("inner"), "--run-lines", "--mlir-opt", "mlir-opt-22", "--expected", &list];
+    assert_eq!(affirun(&[&inner[..], &["--update-expected"]].concat(), "").status, 0);
+    assert_eq!([affirun(&inner, "").status, check(&["--expected", &list]).status], [0, 0]);
     fs::write(path("b.mlir"), wrong.replace("@kernel", "@other")).unwrap();
     let ran = check(&["--expected", &list]);
     assert!(

@@ -173,9 +173,12 @@ impl<'p, D: Domain> Machine<'p, D> {
             for (number, &argument) in arguments.iter().enumerate() {
                 let access = declared
                     .and_then(|it| self.program.functions[it].attribute_of(number, "bufferization.access"));
-                if self.stack.ty(argument).as_memref().is_some()
-                    && !matches!(access, Some(r#""read""# | r#""none""#))
-                {
+                if matches!(access, Some(r#""read""# | r#""none""#)) {
+                    continue;
+                } else if self.stack.is_tensor(argument) {
+                    let tensor = self.view(argument)?.allocation;
+                    self.clobber_backing(tensor)?;
+                } else if self.stack.ty(argument).as_memref().is_some() {
                     let cells = self.cells(argument)?;
                     self.note_overlaps(number);
                     self.overwrite(&cells, stream(Stream::Operand(number)))?;

@@ -352,7 +352,7 @@ impl Folder {
                     copied.map_err(|error| self.failed(error))?;
                 }
             }
-            match self.contents.parts.iter_mut().find(|known| known.plan.difference(&part.plan).is_none()) {
+            match self.contents.parts.iter_mut().find(|known| known.plan.is_copy_of(&part.plan)) {
                 Some(known) if known.tally.programs < part.tally.programs => *known = part,
                 Some(_) => {}
                 None => self.contents.parts.push(part),

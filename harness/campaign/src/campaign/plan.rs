@@ -84,6 +84,12 @@ impl Identity {
         self.features.split(',').filter_map(|name| name.parse().ok()).collect()
     }
 
+    /// Whether the two count the same programs, which another generator does not make from the same seed.
+    pub fn is_copy_of(&self, other: &Self) -> bool {
+        (&self.affirun, &self.features) == (&other.affirun, &other.features)
+            && self.difference(other).is_none()
+    }
+
     /// The first setting that is another in `self` than in `wanted`, with its value in `self`.
     pub fn difference(&self, wanted: &Self) -> Option<String> {
         let fields = |identity: &Self| {

@@ -126,11 +126,23 @@ impl Source {
                 }
                 _ => None,
             };
+            let newer = self.custom_op_at(error.position).filter(|_| error.kind == ErrorKind::Syntax).map(|op| {
+                format!("if this is newer syntax of `{op}`, name a compiler that reads it with --against or --lower-with")
+            });
             Diagnostic::error(error.message)
                 .excerpt(self, [(error.position, String::new())])
                 .note_all(advice)
+                .note_all(newer)
                 .at_limit(matches!(error.kind, ErrorKind::Limit(_)))
         })
+    }
+
+    /// The name of an op in custom form that begins the line of a position.
+    fn custom_op_at(&self, position: Position) -> Option<&str> {
+        let line = self.text.lines().nth(position.line.checked_sub(self.first_line)? as usize)?.trim_start();
+        let code = line.split_once(" = ").filter(|_| line.starts_with('%')).map_or(line, |(_, code)| code);
+        let name = code.split(|it: char| !it.is_ascii_alphanumeric() && !"._".contains(it)).next()?;
+        (name.contains('.') && name.len() < 80).then_some(name)
     }
 
     /// The parts between lines that start with the marker, as `--split-input-file` takes them.

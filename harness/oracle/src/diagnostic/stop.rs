@@ -89,6 +89,9 @@ pub(crate) fn advice(stop: &Stop) -> Option<&'static str> {
         Reason::Limit(Limit::Memory(_)) => Some("--max-memory raises the limit"),
         Reason::Limit(Limit::CallDepth(_)) => Some("--max-call-depth raises the limit"),
         Reason::Limit(Limit::Terms(_)) => Some("--max-terms raises the limit"),
+        Reason::Unsupported(ref what) if what.starts_with("the op ") => {
+            Some("--lower-with names a command that lowers it first")
+        }
         _ => None,
     }
 }

@@ -1,7 +1,7 @@
 //! The list of a suite's known findings: `FILE @FUNCTION VERDICT FLAGS` on each line.
 
 use std::collections::BTreeSet;
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 
 use affirun::{Report, Source};
 
@@ -16,6 +16,8 @@ pub struct Expected {
     path: PathBuf,
     /// The folder that the files are named from.
     root: PathBuf,
+    /// The part of it that is checked.
+    suite: PathBuf,
     old: String,
     accepts_all: bool,
     found: BTreeSet<String>,
@@ -26,15 +28,13 @@ impl Expected {
     pub fn open(path: &Path, suite: &Path, is_updated: bool) -> anyhow::Result<Self> {
         output::check_file(is_updated.then_some(path))?;
         let is_new = is_updated && !path.exists();
-        let old = if is_new { HEADING.into() } else { Source::read(path, u64::MAX)?.text().into() };
-        let root = if suite.is_dir() { suite } else { suite.parent().unwrap_or(suite) };
-        Ok(Self {
-            path: path.into(),
-            root: root.into(),
-            old,
-            accepts_all: is_updated,
-            found: BTreeSet::new(),
-        })
+        let old: String = if is_new { HEADING.into() } else { Source::read(path, u64::MAX)?.text().into() };
+        let suite = resolved(suite);
+        let own = if suite.is_dir() { &suite } else { suite.parent().unwrap_or(&suite) };
+        let holds_a_file =
+            |root: &&Path| old.lines().any(|line| !is_comment(line) && root.join(file_of(line)).is_file());
+        let root = own.ancestors().find(holds_a_file).unwrap_or(own).into();
+        Ok(Self { path: path.into(), root, suite, old, accepts_all: is_updated, found: BTreeSet::new() })
     }
 
     /// Notes a finding, and says whether it is expected. Each function that is wrong has a line of its own.
@@ -42,7 +42,8 @@ impl Expected {
         let wrong = report.functions().iter().filter(|function| function.verdict().is_finding());
         let mut functions: Vec<&str> = wrong.map(|function| function.name.as_str()).collect();
         functions.extend(functions.is_empty().then_some(origin.function.as_str()));
-        let file = origin.file.strip_prefix(&self.root).unwrap_or(&origin.file).display();
+        let file = resolved(&origin.file);
+        let file = file.strip_prefix(&self.root).unwrap_or(&origin.file).display();
         let line = |function| plain(&format!("{file} @{function} {} {}", report.verdict(), origin.flags));
         let lines: Vec<_> = functions.into_iter().map(line).collect();
         let is_known = lines.iter().all(|line| self.listed().any(|known| known == *line));
@@ -54,19 +55,41 @@ impl Expected {
         self.old.lines().map(plain).filter(|line| !is_comment(line))
     }
 
-    /// The lines of the list that no finding matched.
+    /// Whether a line is for a file that was checked, and no finding matched it.
+    fn is_gone(&self, line: &str) -> bool {
+        !is_comment(line)
+            && self.root.join(file_of(line)).starts_with(&self.suite)
+            && !self.found.contains(line)
+    }
+
+    /// The lines of the list that no longer hold.
     pub(super) fn gone(&self) -> Vec<String> {
-        self.listed().filter(|line| !self.found.contains(line)).collect()
+        self.listed().filter(|line| self.is_gone(line)).collect()
     }
 
     /// Drops the findings that are gone and adds the new ones. Comments stay.
     pub fn write(&self) -> anyhow::Result<()> {
-        let kept =
-            self.old.lines().filter(|line| is_comment(&plain(line)) || self.found.contains(&plain(line)));
+        let kept = self.old.lines().filter(|line| !self.is_gone(&plain(line)));
         let new = self.found.iter().filter(|line| self.listed().all(|known| known != **line));
         let text: String = kept.chain(new.map(String::as_str)).flat_map(|line| [line, "\n"]).collect();
         output::write(Some(&self.path), text.as_bytes())
     }
+}
+
+/// The absolute path without `..`. Links keep their names.
+fn resolved(path: &Path) -> PathBuf {
+    let absolute = std::path::absolute(path).unwrap_or(path.into());
+    absolute.components().fold(PathBuf::new(), |mut resolved, part| {
+        match part {
+            Component::ParentDir => _ = resolved.pop(),
+            _ => resolved.push(part),
+        }
+        resolved
+    })
+}
+
+fn file_of(line: &str) -> &str {
+    line.split(" @").next().unwrap_or(line)
 }
 
 fn plain(line: &str) -> String {

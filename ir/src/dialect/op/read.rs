@@ -77,8 +77,8 @@ impl<'a> Parser<'a> {
             return self.op_error(format!("expected an op, found `{name}`"));
         }
         let message = format!(
-            "`{name}` is not supported in custom form: print the file with `mlir-opt --mlir-print-op-generic`, \
-             or name a compiler that reads it with `--against`"
+            "`{name}` is not supported in custom form: name a compiler that lowers it with `--lower-with`, \
+             or print the file with `mlir-opt --mlir-print-op-generic`"
         );
         Err(self.refuse(ErrorKind::UnknownOp(name.into()), self.op_start, message))
     }
