@@ -12,6 +12,8 @@ mod tensor;
 mod unwritten;
 mod watch;
 
+use std::sync::atomic::Ordering;
+
 pub(crate) use access::check_sizes;
 use affirun_ir::Value;
 use loops::Parallel;
@@ -101,7 +103,8 @@ impl<'p, D: Domain> Machine<'p, D> {
 
     #[cold]
     fn refuel(&mut self) -> Fallible {
-        let (steps, limit) = (self.steps(), self.run.limits.steps);
+        let cap = self.run.cap.map_or(u64::MAX, |cap| cap.load(Ordering::Relaxed));
+        let (steps, limit) = (self.steps(), self.run.limits.steps.min(cap));
         if steps > limit || self.cannot_finish || self.fuel == i64::MIN {
             (self.granted, self.fuel) = (steps.min(limit), 0);
             return Err(Limit::Steps(limit).into());

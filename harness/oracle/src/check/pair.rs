@@ -61,8 +61,16 @@ impl Pair<'_> {
             }
         }
         let limits = [within(Side::Source, steps), within(Side::Target, steps.saturating_mul(16))];
-        let [source, target] =
-            self.both(inputs, arguments, |side, program, run| program.run(&run.limits(limits[side])));
+        let cap = AtomicU64::new(u64::MAX);
+        let [source, target] = self.both(inputs, arguments, |side, program, run| {
+            let run = program.run(&run.limits(limits[side]).cap(&cap));
+            // The target is waited for only if there is something to compare it with, and not for ever.
+            if side == Side::Source as usize {
+                let most = run.steps.saturating_mul(16).max(Limits::default().steps);
+                cap.store(if is_observed(&run) { most } else { 0 }, Ordering::Relaxed);
+            }
+            run
+        });
         let target = is_observed(&source).then_some(target);
         (source, target)
     }

@@ -229,9 +229,12 @@ impl<'a> Trials<'a> {
         let settings = self.pair.settings;
         let mut limit = settings.limits.steps;
         let is_optional = self.has_evidence();
-        if is_optional {
-            let most = self.passed.iter().map(|passed| passed.steps).max().unwrap_or(0);
-            limit = limit.min(LEAST_STEP_LIMIT.max(most.saturating_mul(2)));
+        // The limit for large kernels is not for made-up sizes, once smaller ones are known to run.
+        if let Some(most) = self.passed.iter().map(|passed| passed.steps).max()
+            && (is_optional || settings.is_extended())
+        {
+            let least = if is_optional { LEAST_STEP_LIMIT } else { 16 * PLAIN_BUDGET };
+            limit = limit.min(least.max(most.saturating_mul(2)));
         }
         // Waiting for a limit that the text shows will be reached tells nothing.
         let is_too_long = least_steps(self.func) > limit;
