@@ -39,7 +39,7 @@ fn undefined_programs_are_stopped() {
     for (name, reason) in [
         ("alloca-loop", "used after it was freed"),
         ("load-misaligned", "not aligned to 16 bytes"),
-        ("subview-oob", "is outside the shape [2, 3]"),
+        ("subview-oob", "what is sliced is 3, where 6 or more is needed"),
     ] {
         let ran = affirun(&["run", &path(name)], "");
         assert!(ran.status == 1 && ran.stdout.is_empty() && ran.stderr.contains(reason), "{name}: {ran:#?}");

@@ -179,11 +179,26 @@ fn with_transcript(module: &Module, settings: &Settings) -> (Module, String) {
 #[test]
 #[ignore = "needs mlir-opt-22 and mlir-runner-22"]
 fn the_interpreter_agrees_with_the_runner_on_tensor_programs() {
-    let programs = (0..samples(100) as u64).map(|index| {
-        let program = Program::of_family(Family::Tensor, 5, index, Features::default());
-        with_transcript(&program.module, &with_stub(program.stub()))
-    });
-    assert_runner_prints(&programs.collect::<Vec<_>>());
+    let bufferize =
+        "mlir-opt-22 --convert-elementwise-to-linalg --one-shot-bufferize=bufferize-function-boundaries";
+    let (bufferize, mut miscompiled) = (Transform::command(bufferize).unwrap(), 0);
+    let programs = (0..samples(100) as u64)
+        .map(|index| Program::of_family(Family::Tensor, 5, index, Features::default()));
+    let programs = Vec::from_iter(programs);
+    for batch in programs.chunks(BATCH) {
+        let (modules, expected): (Vec<_>, Vec<_>) =
+            batch.iter().map(|program| with_transcript(&program.module, &with_stub(program.stub()))).unzip();
+        for ((program, expected), printed) in batch.iter().zip(expected).zip(runner().run_all(&modules)) {
+            // The runner gets a program only through bufferization, which has faults of its own.
+            if printed.as_ref() != Ok(&expected) {
+                let report = check(&program.module, &bufferize, &with_stub(program.stub()));
+                assert!(report.verdict().is_finding(), "{printed:?}\n{expected:?}\nfor\n{}", program.module);
+                println!("MLIR bufferizes this wrongly: {report}\n{}", program.module);
+                miscompiled += 1;
+            }
+        }
+    }
+    assert!(miscompiled <= programs.len() / 100, "{miscompiled}");
 }
 
 #[test]
@@ -312,7 +327,21 @@ fn mlir_alone_shows_its_miscompiles() {
             }
         }
     }
-    // The lowering applies this one's wrong fold to the source too.
-    assert_eq!(unshown, ["complex-add-zero-keeps-negative-zero"]);
-    assert!(shown >= 10, "only {shown} cases have a wrong value");
+    let lowered_alike = [
+        "bufferize-keeps-uninserted-forall-cells",
+        "complex-add-zero-keeps-negative-zero",
+        "complex-sub-negative-zero-dropped",
+        "empty-multi-reduction-drops-accumulator",
+        "strided-slice-fold-ignores-inner-offset",
+    ];
+    // Whether LLVM can compile the masked ones depends on the processor.
+    let not_lowered = [
+        "fold-subview-drops-other-unit-dim",
+        "masked-unit-reduction-keeps-source",
+        "one-lane-reduction-ignores-mask",
+        "strided-gather-drops-offset",
+    ];
+    unshown.retain(|name| !lowered_alike.iter().chain(&not_lowered).any(|known| known == name));
+    assert!(unshown.is_empty(), "{unshown:?}");
+    assert!(shown >= 50, "only {shown} cases have a wrong value");
 }

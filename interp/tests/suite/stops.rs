@@ -61,7 +61,7 @@ memref.dma_start %m[%c0], %m[%c2], %c2, %tag[] : memref<4xindex>, memref<4xindex
         ("%z = arith.subi %c1, %c1 : index\nscf.for %i = %c0 to %c1 step %z {}", "step 0 is not positive"),
         ("scf.execute_region { ub.unreachable }", "`ub.unreachable` is reached"),
         ("memref.subview %m[%c3][2][1] : memref<4xindex> to memref<2xindex, strided<[1], offset: ?>>", "is 4, where 5 or more is needed"),
-        ("memref.subview %m[1][%c3][-1] : memref<4xindex> to memref<?xindex, strided<[-1], offset: 1>>", "outside the shape [4]"),
+        ("memref.subview %m[1][%c3][-1] : memref<4xindex> to memref<?xindex, strided<[-1], offset: 1>>", "reaches index -1 of dimension 0"),
         ("%b = memref.alloc() : memref<6xi8>\nmemref.view %b[%c4][] : memref<6xi8> to memref<f32>", "outside the shape [6]"),
         (&format!("{tail}\nmemref.dealloc %t : {TAIL}"), "a view at byte 8 of the buffer allocated at 2:1 is freed"),
         ("memref.store %c0, %m[%c1] {alignment = 16} : memref<4xindex>", "is at byte 8 of the buffer allocated at 2:1, which is not aligned"),

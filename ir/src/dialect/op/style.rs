@@ -172,7 +172,10 @@ impl<'a> Parser<'a> {
     pub(super) fn custom_property(&mut self, slot: &Slot, op: &mut Draft<'a>) -> Parsed<Property> {
         Ok(match slot.style {
             Style::Subscripts => Property::Map(self.subscripts(&mut op.operands)?),
-            Style::Flags => Property::Flags(self.custom_flags()?),
+            Style::Flags => match self.custom_flags()? {
+                flags if op.definition.row.flags.contains(flags) => Property::Flags(flags),
+                _ => return self.op_error("the op has flags that it cannot take"),
+            },
             Style::Unit => self.expect(slot.name).map(|()| Property::Int(1))?,
             Style::Mixed(brackets) => {
                 let entry = |extent: Extent| extent.map_or(Property::Absent, |int| Property::Int(int.into()));
