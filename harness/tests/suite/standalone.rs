@@ -182,18 +182,20 @@ fn the_interpreter_agrees_with_the_runner_on_tensor_programs() {
     let bufferize =
         "mlir-opt-22 --convert-elementwise-to-linalg --one-shot-bufferize=bufferize-function-boundaries";
     let (bufferize, mut miscompiled) = (Transform::command(bufferize).unwrap(), 0);
-    let programs = (0..samples(100) as u64)
-        .map(|index| Program::of_family(Family::Tensor, 5, index, Features::default()));
-    let programs = Vec::from_iter(programs);
+    let programs = Vec::from_iter((0..samples(100) as u64).map(|index| {
+        let program = Program::of_family(Family::Tensor, 5, index, Features::default());
+        with_transcript(&program.module, &with_stub(program.stub()))
+    }));
+    let mut settings = Settings::campaign();
+    settings.entry = Some("main".into());
     for batch in programs.chunks(BATCH) {
-        let (modules, expected): (Vec<_>, Vec<_>) =
-            batch.iter().map(|program| with_transcript(&program.module, &with_stub(program.stub()))).unzip();
-        for ((program, expected), printed) in batch.iter().zip(expected).zip(runner().run_all(&modules)) {
+        let modules: Vec<_> = batch.iter().map(|(module, _)| module.clone()).collect();
+        for ((module, expected), printed) in batch.iter().zip(runner().run_all(&modules)) {
             // The runner gets a program only through bufferization, which has faults of its own.
-            if printed.as_ref() != Ok(&expected) {
-                let report = check(&program.module, &bufferize, &with_stub(program.stub()));
-                assert!(report.verdict().is_finding(), "{printed:?}\n{expected:?}\nfor\n{}", program.module);
-                println!("MLIR bufferizes this wrongly: {report}\n{}", program.module);
+            if printed.as_ref() != Ok(expected) {
+                let report = check(module, &bufferize, &settings);
+                assert!(report.verdict().is_finding(), "{report}\n{printed:?}\n{expected:?}\nfor\n{module}");
+                println!("MLIR bufferizes this wrongly: {report}\n{module}");
                 miscompiled += 1;
             }
         }

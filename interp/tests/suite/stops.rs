@@ -62,7 +62,7 @@ memref.dma_start %m[%c0], %m[%c2], %c2, %tag[] : memref<4xindex>, memref<4xindex
         ("scf.execute_region { ub.unreachable }", "`ub.unreachable` is reached"),
         ("memref.subview %m[%c3][2][1] : memref<4xindex> to memref<2xindex, strided<[1], offset: ?>>", "is 4, where 5 or more is needed"),
         ("memref.subview %m[1][%c3][-1] : memref<4xindex> to memref<?xindex, strided<[-1], offset: 1>>", "reaches index -1 of dimension 0"),
-        ("%b = memref.alloc() : memref<6xi8>\nmemref.view %b[%c4][] : memref<6xi8> to memref<f32>", "outside the shape [6]"),
+        ("%b = memref.alloc() : memref<6xi8>\nmemref.view %b[%c4][] : memref<6xi8> to memref<f32>", "is 6, where 8 or more is needed"),
         (&format!("{tail}\nmemref.dealloc %t : {TAIL}"), "a view at byte 8 of the buffer allocated at 2:1 is freed"),
         ("memref.store %c0, %m[%c1] {alignment = 16} : memref<4xindex>", "is at byte 8 of the buffer allocated at 2:1, which is not aligned"),
         (&format!("{tail}\n%a = memref.assume_alignment %t, 16 : {TAIL}\nmemref.load %a[%c0] : {TAIL}"), "used as an address"),

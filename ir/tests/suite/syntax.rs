@@ -156,7 +156,7 @@ fn an_unknown_custom_op_is_named_with_a_way_out() {
     assert_eq!(error.kind, ErrorKind::UnknownOp("tosa.abs".into()));
     assert!(
         error.to_string().starts_with("2:3: `tosa.abs`")
-            && ["--mlir-print-op-generic", "--against"].iter().all(|way| error.message.contains(way))
+            && ["--mlir-print-op-generic", "--lower-with"].iter().all(|way| error.message.contains(way))
     );
 }
 

@@ -121,6 +121,7 @@ impl Source {
                 ErrorKind::Limit(Limit::Nesting) => Some("--max-nesting raises the limit"),
                 ErrorKind::Limit(Limit::ExpressionDepth) => Some("--max-expression-depth raises the limit"),
                 ErrorKind::Limit(_) => Some("--max-file-size raises the limit"),
+                ErrorKind::UnknownOp(_) => Some("a compiler that is named with --against reads the file too"),
                 _ if affirun_ir::split(&self.text).len() > 1 => {
                     Some("the file has `// -----` lines; `opt` and `check` take --split-input-file")
                 }

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::path::Path;
+use std::sync::Mutex;
 use std::{env, fs};
 
 use affirun_generate::{Features, Generated};
@@ -11,9 +12,12 @@ use affirun_ir::{
 };
 use affirun_oracle::{Effort, Settings, Source, Verdict, compare};
 use fastrand::Rng;
+use rayon::prelude::*;
 
 /// The most steps of a program that is mutated. One that passes is run up to 100,000 times more.
 const PROGRAM_STEPS: u64 = 5_000;
+/// The most steps of any run. A mutant may never end.
+const MOST_STEPS: u64 = 50_000_000;
 
 const KINDS: [&str; 7] = ["bound", "constant", "operand", "predicate", "flag", "dropped", "moved"];
 
@@ -104,6 +108,7 @@ fn mutant(source: &Module, kind: &str, rng: &mut Rng) -> Option<(Module, Setting
     let func = rng.choice(Vec::from_iter(source.funcs().filter(|func| func.has_body())))?;
     let (mut settings, mut quick) = (Settings::default(), Settings::campaign());
     settings.entry = (func.visibility == Visibility::Public).then(|| func.name.to_string());
+    settings.limits.steps = MOST_STEPS;
     (quick.entry, quick.limits.steps) = (settings.entry.clone(), PROGRAM_STEPS);
     let target = (0..40).find_map(|_| {
         let mut changed = func.clone();
@@ -123,8 +128,8 @@ fn few_wrong_mutants_agree_and_none_is_proved() {
     let pools = [Path::new(&shared).join("corpus"), Path::new(env!("CARGO_MANIFEST_DIR")).join("../cases")]
         .map(|it| modules(&it));
     let samples = env::var("AFFIRUN_SAMPLES").map_or(42, |count| count.parse().unwrap());
-    let mut counts = BTreeMap::<&str, u64>::new();
-    for number in 0..samples {
+    let counts = Mutex::new(BTreeMap::<&str, u64>::new());
+    (0..samples).into_par_iter().with_max_len(1).for_each(|number| {
         let (mut rng, kind) = (Rng::with_seed(number as u64), KINDS[number % KINDS.len()]);
         let (source, (target, mut settings)) = loop {
             let source = match pools.get(number % 3) {
@@ -136,10 +141,13 @@ fn few_wrong_mutants_agree_and_none_is_proved() {
             }
         };
         let first = compare(&source, &target, &settings);
-        let mut count = |what| *counts.entry(what).or_default() += 1;
+        let count = |what| *counts.lock().unwrap().entry(what).or_default() += 1;
         count(first.verdict().name());
+        if first.doubt().is_some_and(|doubt| doubt.name() == "limit") {
+            println!("mutant {number} ({kind}) met a limit: {first}");
+        }
         if first.verdict() != Verdict::Agree {
-            continue;
+            return;
         }
         let tried = first.functions().iter().map(|function| function.tried).max().unwrap();
         (settings.seed, settings.effort, settings.trials, settings.prove) =
@@ -164,7 +172,8 @@ fn few_wrong_mutants_agree_and_none_is_proved() {
             );
             fs::write(Path::new(&folder).join(name), format!("{source}// -----\n{target}")).unwrap();
         }
-    }
+    });
+    let counts = counts.into_inner().unwrap();
     println!("{counts:#?}");
     let count = |what| counts.get(what).copied().unwrap_or(0);
     assert!(count("miscompile") > samples as u64 / 3 && count("missed and proved") == 0);

@@ -58,6 +58,15 @@ impl Trials<'_> {
                 break;
             }
         }
+        // The others may have to grow together while one, such as an offset, stays at 0.
+        let count = base.values().len();
+        for one in (0..count.min(8)).filter(|_| crossed < widest && widest > 3) {
+            let rest = Vec::from_iter((0..count).map(|at| at != one));
+            if self.may_try(0, deadline) {
+                let draft = self.maker.with_sizes(&base, &[(&rest, widest), (&vec![true; count], 0)]);
+                self.try_one(draft, self.tile_limit(LEAST_STEP_LIMIT))?;
+            }
+        }
         Ok(corpus)
     }
 
