@@ -1,7 +1,7 @@
 //! Makes up the inputs of a function.
 
 use affirun_interp::{Interpreter, Stubs};
-use affirun_ir::{Func, Text, Type};
+use affirun_ir::{Func, Text, Type, Value};
 use fastrand::Rng;
 
 use super::slot::{Slot, Spacing};
@@ -104,7 +104,11 @@ impl<'a> Maker<'a> {
         self.constants = Constants::of(functions());
         let Some(stubs) = stubs else { return };
         let mut has_bounds = false;
-        functions().for_each(|func| func.body.walk(&mut |op| has_bounds |= survey::measures(op)));
+        functions().for_each(|func| {
+            let is_shaped =
+                |&result: &Value| matches!(func.values.ty(result), Type::MemRef(_) | Type::Tensor(_));
+            func.body.walk(&mut |op| has_bounds |= survey::measures(op) || op.results.iter().any(is_shaped));
+        });
         self.measures.iter_mut().for_each(|measures| *measures &= has_bounds);
         // What only the target uses is an input too.
         for (program, functions) in programs {

@@ -119,6 +119,10 @@ impl<'p, D: Domain> Machine<'p, D> {
         let [offsets, sizes, steps] = self.slice(slice, dynamic)?;
         check_sizes(&sizes)?;
         check_slice(&whole.dims, [&offsets, &sizes, &steps])?;
+        // Composed with another slice, such a one starts past the end.
+        if whole.dims.iter().zip(&offsets).any(|(dim, &offset)| offset > 0 && offset == dim.size) {
+            self.tolerate(|_| Err(Halt::broken("an empty slice starts at the end")));
+        }
         let stated = self.memref_type(like)?.shape.as_deref().unwrap_or_default();
         let mut part = View { dims: Dims::new(), ..whole.window(&offsets, &sizes) };
         for (number, dim) in whole.dims.iter().enumerate() {
