@@ -242,6 +242,10 @@ impl<'a> Trials<'a> {
             limit = limit.min(LEAST_STEP_LIMIT);
         }
         let mut met_limit = is_too_long;
+        // Nor is it for the first made-up sizes, unless they cannot shrink.
+        let is_held_back = settings.is_extended() && self.passed.is_empty() && self.maker.has_sizes();
+        let mut whole = is_held_back.then_some(limit).filter(|&limit| limit > 16 * PLAIN_BUDGET);
+        limit = whole.map_or(limit, |_| 16 * PLAIN_BUDGET);
         loop {
             let (mut stop, inputs, run) = match self.attempt(&draft, limit) {
                 Attempt::Agreed(passed) => {
@@ -254,6 +258,12 @@ impl<'a> Trials<'a> {
             };
             if let (true, Reason::Limit(Limit::Steps(limit))) = (is_too_long, &mut stop.reason) {
                 *limit = settings.limits.steps;
+            }
+            if let (Some(steps), Reason::Limit(Limit::Steps(_))) = (whole, &stop.reason) {
+                if !self.maker.repair(&mut draft, &stop.reason) {
+                    (limit, whole) = (steps, None);
+                }
+                continue;
             }
             let may_end = self.pair.loops.are_counted && least_steps(self.func) / PATIENCE < settings.budget;
             let most = settings.budget.saturating_mul(if may_end { PATIENCE } else { 2 });
