@@ -98,7 +98,7 @@ impl<'p, D: Domain> Machine<'p, D> {
     #[inline]
     fn work(&self) -> u64 {
         let made = BYTE_WORK * self.memory.budget.ever_spent;
-        self.seen.work.saturating_add(self.steps() - self.steps_not_taken).saturating_add(made)
+        self.seen.work.saturating_add(self.steps().saturating_sub(self.steps_not_taken)).saturating_add(made)
     }
 
     #[cold]
