@@ -227,7 +227,8 @@ fn what_passes_bring_about_is_tolerated_where_it_touches_no_cell() {
             "memref.subview %m[{at}, 0][{rows}, 3][1, 1] : M to memref<?x3xi32, strided<[3, 1], offset: ?>>"
         )
     };
-    assert_eq!(tolerated(&slice("%c2", "%c0")), Ok(false));
+    assert_eq!(tolerated(&slice("%c1", "%c0")), Ok(false));
+    assert_eq!(tolerated(&slice("%c2", "%c0")), Ok(true));
     assert!(tolerated(&slice("%c4", "%c0")).is_err());
     assert_eq!(tolerated("vector.load %m[%c1, %c1] : M, vector<2xi32>"), Ok(false));
     assert_eq!(tolerated("vector.load %m[%c1, %c2] : M, vector<2xi32>"), Ok(true));
