@@ -77,7 +77,7 @@ pub use input::{Environment, Havoc, Stream, elided_name};
 #[doc(hidden)]
 pub use observe::{Access, Cause, Observer, OpenValues, Origin, Place};
 #[doc(hidden)]
-pub use refine::{Attempt, Mismatch, Solver, Unknown, attempt_proof, changed_constant, mismatches};
+pub use refine::{Attempt, Mismatch, Prover, Unknown, attempt_proof, changed_constant, mismatches};
 #[doc(hidden)]
 pub use stub::acts_as_call;
 

@@ -18,7 +18,7 @@ pub use check::{
     Cause, Conclusion, Difference, Doubt, Explanation, Failure, Fixed, FunctionReport, Miscompile, NoCrash,
     Report, Side, Sighting, Site, Subject, WrongValue, compare, examine, is_close, store_order,
 };
-pub use diagnostic::{Diagnostic, ReadError, Source, stop};
+pub use diagnostic::{Diagnostic, ReadError, Source, op_name, stop};
 pub use inputs::{Array, Input, InputError, Inputs, Spec, write_npy};
 pub use number::{Number, joined};
 pub use run::run;

@@ -9,7 +9,7 @@ use affirun_interp::{Argument, Interpreter, Limits, Run, Stubs};
 use affirun_ir::Func;
 
 use crate::Solver;
-use crate::inputs::{InputError, Inputs, Maker, Recipe, Spec, Supplier, reachable};
+use crate::inputs::{InputError, Inputs, Maker, Recipe, Spec, Supplier, reachable, returned};
 use crate::loops::{Loops, least_steps};
 
 /// How to run and compare. The default is that of `affirun check`.
@@ -33,6 +33,9 @@ pub struct Settings {
     pub globals: Vec<(String, Spec)>,
     /// What built-in stubs write and return, by the callee's name, or by `NAME:TYPE` for one type of scalar.
     pub stub_values: Vec<(String, Spec)>,
+    /// The sizes and strides of what built-in stubs return, by the callee's name, or by `NAME:N` for one result.
+    /// A spec's contents do not count.
+    pub stub_shapes: Vec<(String, Spec)>,
     /// The calls that come before the one that is run or compared: each a function, and arguments as in `args`.
     pub earlier_calls: Vec<(String, Vec<(usize, Spec)>)>,
     /// What scalable vectors are multiplied by; `None` for 1 in a run, and for several values in a check.
@@ -89,6 +92,7 @@ impl Settings {
             budget: u64::MAX,
             globals: Vec::new(),
             stub_values: Vec::new(),
+            stub_shapes: Vec::new(),
             earlier_calls: Vec::new(),
             vscale: None,
             counted_steps: 30_000_000_000,
@@ -156,6 +160,21 @@ impl Settings {
             let is_meant = |it: &Supplier| matches!(it, Supplier::Stub(own, ty) if **own == **name || format!("{own}:{ty}") == *name);
             maker.pin(is_meant, spec, memory).map_err(|why| error("--stub-values", name, why))?;
         }
+        // A single run keeps the stubs' own sizes, unless it is given others.
+        let is_varied = is_thorough && sides.len() > 1;
+        let functions = (is_varied || !self.stub_shapes.is_empty()).then(|| reachable(source, name, func));
+        let results = returned(&functions.unwrap_or_default(), &self.stubs);
+        for (name, spec) in self.stub_shapes.iter().rev() {
+            let meant =
+                results.iter().filter(|(own, at, _)| **own == **name || format!("{own}:{at}") == *name);
+            let added: Vec<_> = meant.map(|result| maker.add_returned(result, Some(spec))).collect();
+            added
+                .into_iter()
+                .reduce(Result::or)
+                .transpose()
+                .map_err(|why| error("--stub-shape", name, why))?;
+        }
+        results.iter().filter(|_| is_varied).for_each(|result| _ = maker.add_returned(result, None));
         for (name, args) in &self.earlier_calls {
             let missing = || error("--after", name, "there is no such function with a body".into());
             let (_, func) = source.functions().find(|function| function.0 == name).ok_or_else(missing)?;

@@ -58,7 +58,7 @@ impl Solver {
         &self,
         answers: &mut FxHashMap<String, String>,
         most_questions: u64,
-        prove: impl FnOnce(affirun_interp::Solver<'_>) -> T,
+        prove: impl FnOnce(affirun_interp::Prover<'_>) -> T,
     ) -> T {
         let run = &mut |script: &str| {
             if !answers.contains_key(script) {
@@ -72,13 +72,13 @@ impl Solver {
             }
             Ok(answers[script].clone())
         };
-        prove(affirun_interp::Solver { run, limit: self.limit })
+        prove(affirun_interp::Prover { run, limit: self.limit })
     }
 
     fn ask(&self, script: &str) -> Result<String, String> {
         let Backend { run, test, failures, .. } = &*self.program;
         let briefly = &mut |script: &str| run(script, LEAST_PATIENCE);
-        test.get_or_init(|| affirun_interp::Solver { run: briefly, limit: Self::LIMIT }.test()).clone()?;
+        test.get_or_init(|| affirun_interp::Prover { run: briefly, limit: Self::LIMIT }.test()).clone()?;
         if failures.load(Ordering::Relaxed) >= MOST_FAILURES {
             return Err(format!("it did so {MOST_FAILURES} times in a row, and is no longer asked"));
         }

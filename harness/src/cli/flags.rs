@@ -165,6 +165,9 @@ pub struct RunFlags {
     /// What a built-in stub writes and returns; NAME:f32 means only its scalars of that type
     #[arg(long, value_name = "NAME=SPEC", value_parser = named)]
     stub_values: Vec<(String, Spec)>,
+    /// The sizes and strides of the buffers that a built-in stub returns; NAME:1 means only that result
+    #[arg(long = "stub-shape", value_name = "NAME=SHAPE", value_parser = named_shape)]
+    stub_shapes: Vec<(String, Spec)>,
     /// Call a function first, for what it leaves in the globals: 'set_mode 0=3'
     #[arg(long = "after", value_name = "'F N=SPEC...'", value_parser = call)]
     earlier_calls: Vec<(String, Vec<(usize, Spec)>)>,
@@ -208,6 +211,7 @@ impl RunFlags {
         settings.args = self.args.clone();
         settings.globals = self.globals.clone();
         settings.stub_values = self.stub_values.clone();
+        settings.stub_shapes = self.stub_shapes.clone();
         settings.earlier_calls = self.earlier_calls.clone();
         settings.vscale = self.vscale;
         settings.seed = self.seed;
@@ -233,8 +237,8 @@ impl RunFlags {
 
     /// Refuses a `--stub` that names nothing, since a misspelt one would silently be `havoc`.
     pub fn check_stub_names(&self, module: &Module) -> anyhow::Result<()> {
-        let valued =
-            self.stub_values.iter().map(|(name, _)| name.rsplit_once(':').map_or(&**name, |it| it.0));
+        let valued = self.stub_values.iter().chain(&self.stub_shapes);
+        let valued = valued.map(|(name, _)| name.rsplit_once(':').map_or(&**name, |it| it.0));
         for name in self.stub_kinds.iter().filter_map(|(name, _)| name.as_deref()).chain(valued) {
             ensure!(
                 takes_stub(module, name),
@@ -330,6 +334,10 @@ fn argument(text: &str) -> anyhow::Result<(usize, Spec)> {
 fn named(text: &str) -> anyhow::Result<(String, Spec)> {
     let (name, spec) = text.split_once('=').context("write it as NAME=SPEC, such as weights=iota")?;
     Ok((symbol(name), spec.parse()?))
+}
+
+fn named_shape(text: &str) -> anyhow::Result<(String, Spec)> {
+    named(&format!("{text}:0")).ok().context("write it as NAME=SHAPE[/STRIDES][+OFFSET], such as read=8x16")
 }
 
 fn call(text: &str) -> anyhow::Result<(String, Vec<(usize, Spec)>)> {

@@ -73,7 +73,8 @@ pairs! {
     rank_taken_for_one reassoc_added reshapes_composed return_same_twice returned_cells_overlap
     ring_wraps_late round_by_adding_a_half saturation_off_by_one scf_for_iv_as_symbol scratch_zero_fill
     search_skips_a_cell shifted_field_eq square_in_a_window state_from_three_calls store_before_call_dropped
-    stub_error_path stub_gives_nan stub_relu_dropped three_derived_conditions three_different_tiles
+    stub_error_path stub_gives_nan stub_relu_dropped stub_result_long_enough stub_result_remainder_dropped
+    stub_result_strides_assumed three_derived_conditions three_different_tiles
     two_cells_in_combination two_scalars_eq two_sizes_grow_and_one_stays two_sizes_in_a_set
     two_stubs_in_combination two_values_of_one_stub unit_stride_padded_rows unknown_attr
     writable_tensor_to_callee

@@ -1,8 +1,8 @@
 //! The values that the built-in stubs write and return.
 
-use affirun_ir::Type;
+use affirun_ir::{Extent, Type};
 
-use super::{mix, mix_name};
+use super::{Input, mix, mix_name};
 use crate::format::Format;
 
 /// Which of the things that a call writes a value is for.
@@ -40,7 +40,7 @@ impl Havoc {
     pub const CELL_FACTOR: u64 = 0x9e37_79b9_7f4a_7c15;
     /// See the formula above.
     pub const MIX_FACTOR: u64 = 0xd6e8_feb8_6659_fd93;
-    /// The size of each `?` dimension of a returned memref. An unranked one has one such dimension.
+    /// The size of each `?` dimension of a returned memref, unless an input gives it. An unranked one has one such dimension.
     pub const DYNAMIC_SIZE: i64 = 8;
 
     /// The stream of a callee, named without `@`, in a run with this seed.
@@ -53,6 +53,15 @@ impl Havoc {
             Stream::Retained => mix(callee),
         };
         Self { base }
+    }
+
+    /// The sizes of a returned buffer or tensor: those that its type states, and else those of `given`.
+    #[doc(hidden)]
+    pub fn sizes(stated: Option<&[Extent]>, given: Option<&Input>) -> Vec<i64> {
+        let given = given.map(Input::shape);
+        let Some(stated) = stated else { return given.unwrap_or(&[Self::DYNAMIC_SIZE]).into() };
+        let open = |at: usize| given.and_then(|sizes| sizes.get(at).copied()).unwrap_or(Self::DYNAMIC_SIZE);
+        stated.iter().enumerate().map(|(at, size)| size.unwrap_or_else(|| open(at))).collect()
     }
 
     /// `base` of the formula above.

@@ -49,6 +49,9 @@ pub trait Environment {
     /// What a built-in stub gives for one result or buffer of so many cells. `seed` tells it from all others.
     fn stub(&self, callee: &str, element: &Type, cells: u64, seed: u64) -> Option<Fill>;
 
+    /// The sizes and strides of a buffer or tensor that a built-in stub returns, if it is to have `rank` dimensions.
+    fn returned(&self, callee: &str, result: usize, rank: Option<usize>) -> Option<Input>;
+
     /// The calls that come before the one that is observed. They leave the globals and the trace to it.
     fn earlier_calls(&self) -> Vec<(&str, Vec<Argument>)>;
 }

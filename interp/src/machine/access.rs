@@ -274,7 +274,11 @@ impl<'p, D: Domain> Machine<'p, D> {
         source: Provenance,
     ) -> Fallible<View<'p>> {
         check_sizes(sizes)?;
-        let mut view = View::laid_out(ty, sizes, symbols)?;
+        self.allocate_for(View::laid_out(ty, sizes, symbols)?, source)
+    }
+
+    /// Gives a view an allocation of its own.
+    pub fn allocate_for(&mut self, mut view: View<'p>, source: Provenance) -> Fallible<View<'p>> {
         let bytes = self.extent(&view)?;
         view.allocation = self.memory.allocate(Contents::new(bytes, view.format, None), source)?;
         Ok(view)

@@ -315,12 +315,11 @@ fn input_view<'t>(
     {
         return misshapen();
     }
-    let mut view = View::laid_out(ty, sizes, &[])?;
+    let view = View::laid_out(ty, sizes, &[])?;
     let Some((offset, strides)) = layout else {
         return if view.fits(ty) { Ok(Ok(view)) } else { misshapen() };
     };
-    view.offset = *offset;
-    view.dims = sizes.iter().zip(strides).map(|(&size, &stride)| Dim { size, stride }).collect();
+    let view = view.strided((*offset, strides));
     Ok(match strides.len() == sizes.len() && view.fits(ty) {
         true => Ok(view),
         false => Err(format!("the shape {sizes:?} with strides {strides:?} and offset {offset}")),

@@ -7,7 +7,7 @@ use crate::execution::Overlap;
 use crate::openness::Liberty;
 use crate::stub::runner::Builtin;
 use crate::stub::{Closure, Named};
-use crate::{Call, Havoc, Stream, StubKind};
+use crate::{Call, Havoc, Input, Stream, StubKind};
 
 /// One stream of one call of a built-in stub.
 #[derive(Clone, Copy)]
@@ -190,10 +190,7 @@ impl<'p, D: Domain> Machine<'p, D> {
                 }
             }
         }
-        op.results
-            .iter()
-            .enumerate()
-            .try_for_each(|(number, &result)| self.make_up(op, result, stream(Stream::Result(number))))
+        (0..op.results.len()).try_for_each(|number| self.make_up(op, number, stream(Stream::Result(number))))
     }
 
     /// The value of each cell of a stream in one call.
@@ -219,16 +216,22 @@ impl<'p, D: Domain> Machine<'p, D> {
         self.write_all(cells, fresh)
     }
 
-    fn make_up(&mut self, op: &Op, result: Value, stream: Draw) -> Fallible {
+    fn make_up(&mut self, op: &Op, number: usize, stream: Draw) -> Fallible {
+        let result = op.results[number];
         let ty = self.stack.ty(result);
         let Some(memref) = self.stack.shaped(result) else {
             let lanes = self.stack.lanes(result).len() as u64;
             let fresh = self.fresh(Format::of(ty).unwrap_or(Format::Int(64)), lanes, stream);
             return self.set_lanes(result, |lane| fresh(lane as u64));
         };
-        let shape = memref.shape.as_deref().unwrap_or(&[None]);
-        let sizes: Indices = shape.iter().map(|size| size.unwrap_or(Havoc::DYNAMIC_SIZE)).collect();
-        let view = self.allocate(memref, &sizes, &[], Provenance::Heap(op.position))?;
+        let rank = memref.shape.as_ref().map(Vec::len);
+        let given = self.run.environment.and_then(|it| it.returned(stream.callee, number, rank));
+        let sizes = Havoc::sizes(memref.shape.as_deref(), given.as_ref());
+        let mut view = View::laid_out(memref, &sizes, &[])?;
+        if let Some(layout) = given.as_ref().and_then(Input::layout).filter(|_| ty.as_memref().is_some()) {
+            view = Some(view.clone().strided(layout)).filter(|view| view.fits(memref)).unwrap_or(view);
+        }
+        let view = self.allocate_for(view, Provenance::Heap(op.position))?;
         self.set_view(result, &view)?;
         self.observable_cells(result).and_then(|cells| self.overwrite(&cells, stream))
     }

@@ -180,6 +180,12 @@ impl<'t> View<'t> {
         }
     }
 
+    /// The same sizes at this offset and with these strides.
+    pub fn strided(mut self, (offset, strides): (i64, &[i64])) -> Self {
+        self.dims.iter_mut().zip(strides).for_each(|(dim, &stride)| dim.stride = stride);
+        Self { offset, ..self }
+    }
+
     /// Whether it has every size, stride and offset that `ty` states, where they bear on any address.
     pub fn fits(&self, ty: &MemRefType) -> bool {
         let Some(shape) = &ty.shape else { return true };

@@ -11,7 +11,7 @@ use std::ops::ControlFlow::{self, Continue};
 use affirun_ir::{Text, Type};
 use place::Place;
 pub use proof::{Attempt, Proof, Unknown, attempt_proof, changed_constant, prove};
-pub use smt::Solver;
+pub use smt::Prover;
 
 use crate::domain::{Concrete, Content, Domain};
 use crate::execution::{Observations, Overlap, Seen, SeenEvent};

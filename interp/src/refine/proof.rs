@@ -6,7 +6,7 @@ use affirun_ir::{Global, GlobalInit, Position, Text, Type, Visibility};
 use rustc_hash::FxHashMap;
 
 use super::paths::Paths;
-use super::smt::{self, Solver};
+use super::smt::{self, Prover};
 use crate::code::{Executable, GlobalCell};
 use crate::domain::Symbolic;
 use crate::{Argument, EarlyStop, Interpreter, Observed, Run};
@@ -102,7 +102,7 @@ pub fn attempt_proof(
     target: &Interpreter<'_>,
     run: &Run<'_>,
     mut fixed: Vec<usize>,
-    solver: Option<Solver<'_>>,
+    solver: Option<Prover<'_>>,
 ) -> Attempt {
     let run = &Run { keeps_trace: true, environment: None, ..*run };
     loop {

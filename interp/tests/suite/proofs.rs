@@ -3,7 +3,7 @@
 use std::process::Command;
 
 use affirun_interp::{
-    Argument, Attempt, Distribution, Fill, Input, Interpreter, Limits, Observed, Proof, Run, Solver, Stubs,
+    Argument, Attempt, Distribution, Fill, Input, Interpreter, Limits, Observed, Proof, Prover, Run, Stubs,
     Unknown, attempt_proof, mismatches, prove,
 };
 
@@ -203,7 +203,7 @@ fn listed_arguments() -> Vec<Argument> {
     vec![3i8.into(), 2i8.into(), true.into(), 1.5f32.into(), 2f32.into(), iota(&[2])]
 }
 
-fn attempt_listed(texts: &[String; 2], solver: Option<Solver>) -> Attempt {
+fn attempt_listed(texts: &[String; 2], solver: Option<Prover>) -> Attempt {
     let (modules, stubs) = (texts.each_ref().map(|text| module(text)), Stubs::new());
     let [source, target] = modules.each_ref().map(|module| Interpreter::new(module, &stubs));
     attempt_proof(&source, &target, &Run::new("f", &listed_arguments()), Vec::new(), solver)
@@ -223,7 +223,7 @@ fn z3_proves_the_right_pairs_and_refutes_the_wrong() {
     for (verdict, title, texts) in listed_pairs() {
         let z3 = &mut |script: &str| Ok(pipe(Command::new("z3").arg("-in"), script));
         let Attempt { proof, counterexample, .. } =
-            attempt_listed(&texts, Some(Solver { run: z3, limit: 10_000_000 }));
+            attempt_listed(&texts, Some(Prover { run: z3, limit: 10_000_000 }));
         assert_eq!(proof == Proof::Proved, matches!(verdict, "same" | "right"), "{title}: {proof}");
         if verdict != "wrong" {
             continue;

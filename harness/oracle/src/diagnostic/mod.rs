@@ -8,7 +8,7 @@ use std::fmt;
 use affirun_ir::Position;
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 
-pub use self::source::{ReadError, Source};
+pub use self::source::{ReadError, Source, op_name};
 use crate::Verdict;
 
 /// A message with the source lines that it is about.

@@ -140,10 +140,9 @@ impl Source {
 
     /// The name of an op in custom form that begins the line of a position.
     fn custom_op_at(&self, position: Position) -> Option<&str> {
-        let line = self.text.lines().nth(position.line.checked_sub(self.first_line)? as usize)?.trim_start();
-        let code = line.split_once(" = ").filter(|_| line.starts_with('%')).map_or(line, |(_, code)| code);
-        let name = code.split(|it: char| !it.is_ascii_alphanumeric() && !"._".contains(it)).next()?;
-        (name.contains('.') && name.len() < 80).then_some(name)
+        let (name, is_generic) =
+            op_name(self.text.lines().nth(position.line.checked_sub(self.first_line)? as usize)?);
+        (!is_generic && name.contains('.') && name.len() < 80).then_some(name)
     }
 
     /// The parts between lines that start with the marker, as `--split-input-file` takes them.
@@ -173,4 +172,13 @@ impl Source {
         let code = line[column..].split(" //").next().unwrap_or("").trim_end();
         Some(line_start + column..line_start + column + code.len())
     }
+}
+
+/// The name of the op that starts on a line, as it is written, and whether the op is in generic form.
+pub fn op_name(line: &str) -> (&str, bool) {
+    let line = line.trim_start();
+    let code = line.split_once(" = ").filter(|_| line.starts_with('%')).map_or(line, |(_, code)| code);
+    let mut words =
+        code.trim_start_matches('"').split(|it: char| !it.is_alphanumeric() && !"._".contains(it));
+    (words.next().unwrap_or_default(), code.starts_with('"'))
 }

@@ -33,8 +33,16 @@ pub(crate) struct Maker<'a> {
 /// A steering scalar, or a `?` of a shape.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) struct Parameter {
+    /// The number of its slot.
     pub argument: usize,
     pub dimension: Option<usize>,
+}
+
+impl Slot {
+    fn open_sizes(&self, argument: usize) -> impl Iterator<Item = Parameter> {
+        let open = (0..self.shape.len()).filter(|&dimension| self.shape[dimension].is_none());
+        open.map(move |dimension| Parameter { argument, dimension: Some(dimension) })
+    }
 }
 
 impl Parameter {
@@ -80,8 +88,7 @@ impl<'a> Maker<'a> {
             if uses.steers[argument] && slot.fill.is_none() {
                 parameters.push(Parameter { argument, dimension: None });
             }
-            let open = (0..slot.shape.len()).filter(|&dimension| slot.shape[dimension].is_none());
-            parameters.extend(open.map(|dimension| Parameter { argument, dimension: Some(dimension) }));
+            parameters.extend(slot.open_sizes(argument));
             slots.push(slot);
         }
         let (Uses { unused, measures, .. }, constants, earlier) = (uses, Constants::default(), Vec::new());
@@ -142,6 +149,28 @@ impl<'a> Maker<'a> {
             let unused = Uses::of(functions[0].1).unused;
             self.unused.retain(|argument| unused.contains(argument));
         }
+    }
+
+    /// Makes an input of what a stub's result leaves open of its sizes and strides, less what `spec` fixes.
+    /// The first call for a result and rank holds.
+    pub fn add_returned(
+        &mut self,
+        (callee, result, ty): &(Text, usize, Type),
+        spec: Option<&Spec>,
+    ) -> Result<(), String> {
+        let Some(mut slot) = Slot::new(Supplier::Returned(callee.clone(), *result), ty, None) else {
+            return Ok(());
+        };
+        spec.map_or(Ok(()), |spec| slot.pin(spec, &[], 0))?;
+        // Its cells are those of the stub.
+        slot.fill = Some(Fill::Constant(0));
+        let is_other =
+            |other: &Slot| other.supplier != slot.supplier || other.shape.len() != slot.shape.len();
+        if slot.is_dynamic() && self.slots.iter().all(is_other) {
+            self.parameters.extend(slot.open_sizes(self.slots.len()));
+            self.slots.push(slot);
+        }
+        Ok(())
     }
 
     /// Fixes the contents of the globals or stubs that `is_meant` picks, where they fit the type.
@@ -255,7 +284,7 @@ impl<'a> Maker<'a> {
             (Some(fill), _) => Some(of(fill)),
             (None, Supplier::Argument(_)) => Some(of(&Fill::Pattern(draft.recipe.data))),
             (None, Supplier::Global(_)) => Some(Conditioning::Good),
-            (None, Supplier::Stub(..)) => None,
+            (None, Supplier::Stub(..) | Supplier::Returned(..)) => None,
         });
         let mut all = made.chain(given.map(of));
         let first = all.next().unwrap_or(of(&Fill::Pattern(draft.recipe.data)));
@@ -308,12 +337,16 @@ impl<'a> Maker<'a> {
                 .or(draft.fill(at))
                 .cloned()
                 .or(is_tensor.then_some(Fill::Pattern(Pattern::Positive)))?;
-            let (Supplier::Global(name) | Supplier::Stub(name, _)) = &slot.supplier else { return None };
-            let (shape, seed) = (
-                slot.shape.iter().flatten().copied().collect(),
-                name.bytes().map(u64::from).fold(seed, seed_of),
-            );
-            Some((slot.supplier.clone(), slot.array(shape, Spacing::Even(0), fill, seed)))
+            let (Supplier::Global(name) | Supplier::Stub(name, _) | Supplier::Returned(name, _)) =
+                &slot.supplier
+            else {
+                return None;
+            };
+            let mut turn = || values.next_if(|(it, _)| it.argument == at).map(|(_, &value)| value);
+            let shape = slot.shape.iter().filter_map(|size| size.or_else(&mut turn)).collect();
+            let spacing = draft.layout.map_or(Spacing::Even(0), Spacing::Style);
+            let seed = name.bytes().map(u64::from).fold(seed, seed_of);
+            Some((slot.supplier.clone(), slot.array(shape, spacing, fill, seed)))
         });
         let mut earlier: Box<[Inputs]> = self.earlier.iter().chain(&draft.earlier).cloned().collect();
         for (call, place) in earlier.iter_mut().zip(1..) {

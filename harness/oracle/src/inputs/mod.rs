@@ -30,7 +30,7 @@ use pattern::mix;
 pub(crate) use recipe::Recipe;
 pub use spec::Spec;
 use survey::Constants;
-pub(crate) use survey::{elided, globals, is_steered, reachable, returns_constants};
+pub(crate) use survey::{elided, globals, is_steered, reachable, returned, returns_constants};
 pub(crate) use vary::EXACT;
 
 use crate::number::{Number, joined};
@@ -57,6 +57,8 @@ pub(crate) enum Supplier {
     Global(Text),
     /// All scalars of one type that a built-in stub writes or returns.
     Stub(Text, Type),
+    /// The sizes and strides of a built-in stub's result of this number.
+    Returned(Text, usize),
 }
 
 /// One argument.
@@ -223,8 +225,9 @@ impl Inputs {
             Input::Buffer(array) if array.dynamic => Some(format!("{number}={}", array.layout_text())),
             _ => None,
         };
+        let returned = self.outside.iter().filter_map(|(supplier, array)| array.as_returned(supplier));
         let vscale = self.vscale.map(|vscale| format!("vscale={vscale}"));
-        joined(self.arguments.iter().enumerate().filter_map(size).chain(vscale), " ")
+        joined(self.arguments.iter().enumerate().filter_map(size).chain(returned).chain(vscale), " ")
     }
 
     /// The flags that make `affirun run` repeat this, one word each.
@@ -240,7 +243,8 @@ impl Inputs {
             flags.extend(match supplier {
                 Supplier::Global(name) => ["--global".into(), format!("{name}={contents}")],
                 Supplier::Stub(name, ty) => ["--stub-values".into(), format!("{name}:{ty}={contents}")],
-                Supplier::Argument(_) => continue,
+                _ if let Some(shape) = array.as_returned(supplier) => ["--stub-shape".into(), shape],
+                _ => continue,
             });
         }
         for call in &self.earlier {
@@ -272,6 +276,14 @@ impl Environment for Inputs {
         let is_it = |supplier: &Supplier| matches!(supplier, Supplier::Stub(own, ty) if **own == *callee && ty == element);
         let (_, array) = self.outside.iter().find(|it| is_it(&it.0))?;
         Some(Array { shape: vec![cells as i64], seed: mix(seed), ..array.clone() }.into_fill())
+    }
+
+    fn returned(&self, callee: &str, result: usize, rank: Option<usize>) -> Option<affirun_interp::Input> {
+        let (_, array) = self.outside.iter().find(|(supplier, array)| {
+            matches!(supplier, Supplier::Returned(own, number) if **own == *callee && *number == result)
+                && rank.is_none_or(|rank| rank == array.shape.len())
+        })?;
+        Some(array.to_buffer())
     }
 
     fn earlier_calls(&self) -> Vec<(&str, Vec<Argument>)> {
@@ -312,6 +324,12 @@ impl Array {
             }
             None => joined(&self.shape, "x"),
         }
+    }
+
+    /// `NAME:N=LAYOUT`, if it is what a stub returns.
+    fn as_returned(&self, supplier: &Supplier) -> Option<String> {
+        let Supplier::Returned(callee, result) = supplier else { return None };
+        Some(format!("{callee}:{result}={}", self.layout_text()))
     }
 
     /// The type of a cell.

@@ -55,6 +55,15 @@ impl Maker<'_> {
             (Trouble::OutOfBounds { argument: Some(argument), dimension, index, size }, _) => {
                 self.grow(draft, Parameter { argument, dimension: Some(dimension) }, index, size);
             }
+            (_, &Reason::Undefined(UndefinedBehaviour::SizeMismatch { size, needed, or_more, .. })) => {
+                self.resize(draft, size, needed, or_more)
+            }
+            // It may be a buffer that a stub returned.
+            (Trouble::OutOfBounds { argument: None, dimension, index, size }, _) => {
+                for argument in self.func.ty.inputs.len()..self.slots.len() {
+                    self.grow(draft, Parameter { argument, dimension: Some(dimension) }, index, size);
+                }
+            }
             (
                 _,
                 Reason::Undefined(UndefinedBehaviour::OutsideAllocation {
@@ -62,9 +71,6 @@ impl Maker<'_> {
                     ..
                 }),
             ) => self.double(draft, *argument),
-            (_, &Reason::Undefined(UndefinedBehaviour::SizeMismatch { size, needed, or_more, .. })) => {
-                self.resize(draft, size, needed, or_more)
-            }
             _ => {}
         }
         self.confine(draft);

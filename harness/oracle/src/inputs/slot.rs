@@ -99,7 +99,7 @@ impl Slot {
     }
 
     /// Whether the type leaves any of the shape or layout open.
-    fn is_dynamic(&self) -> bool {
+    pub fn is_dynamic(&self) -> bool {
         self.has_open_layout || self.is_buffer() && self.ty.shape().is_none_or(|shape| shape.contains(&None))
     }
 

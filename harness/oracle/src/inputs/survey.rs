@@ -173,6 +173,36 @@ pub(crate) fn stubs(
         .filter(|(_, global, _)| global.visibility == Visibility::Public && !global.constant);
     let exposed: Vec<&Type> = exposed.map(|(_, global, _)| &global.ty).collect();
     let mut found = Vec::new();
+    each_stub_call(functions, stubs, |func, op, name, kind| {
+        let handed =
+            op.operands.iter().map(|&operand| func.values.ty(operand)).filter(|ty| ty.as_memref().is_some());
+        let written = handed.chain(exposed.iter().copied()).filter(|_| kind != StubKind::Read);
+        for ty in op.results.iter().map(|&result| func.values.ty(result)).chain(written) {
+            let lane = ty.element().unwrap_or(ty).lane();
+            lane.bits().into_iter().for_each(|_| add(&mut found, (name.clone(), lane.clone())));
+        }
+    });
+    found
+}
+
+/// Each buffer or tensor that a built-in stub returns: the callee, the result's number and its type.
+pub(crate) fn returned(functions: &[(&str, &Func)], stubs: &Stubs) -> Vec<(Text, usize, Type)> {
+    let mut found = Vec::new();
+    each_stub_call(functions, stubs, |func, op, name, _| {
+        for (number, ty) in op.results.iter().map(|&result| func.values.ty(result)).enumerate() {
+            if matches!(ty, Type::MemRef(_) | Type::Tensor(_)) {
+                add(&mut found, (name.clone(), number, ty.clone()));
+            }
+        }
+    });
+    found
+}
+
+fn each_stub_call(
+    functions: &[(&str, &Func)],
+    stubs: &Stubs,
+    mut visit: impl FnMut(&Func, &Op, &Text, StubKind),
+) {
     for (_, func) in functions {
         func.body.walk(&mut |op| {
             let name = match &op.kind {
@@ -180,22 +210,11 @@ pub(crate) fn stubs(
                 OpKind::Unknown(unknown) => &unknown.name,
                 _ => return,
             };
-            let Some(kind) = stubs.kind(name).or(stubs.is_clock(name).then_some(StubKind::Read)) else {
-                return;
-            };
-            let handed = op
-                .operands
-                .iter()
-                .map(|&operand| func.values.ty(operand))
-                .filter(|ty| ty.as_memref().is_some());
-            let written = handed.chain(exposed.iter().copied()).filter(|_| kind != StubKind::Read);
-            for ty in op.results.iter().map(|&result| func.values.ty(result)).chain(written) {
-                let lane = ty.element().unwrap_or(ty).lane();
-                lane.bits().into_iter().for_each(|_| add(&mut found, (name.clone(), lane.clone())));
+            if let Some(kind) = stubs.kind(name).or(stubs.is_clock(name).then_some(StubKind::Read)) {
+                visit(func, op, name, kind);
             }
         });
     }
-    found
 }
 
 /// For each value of a function, whether it is computed from constants alone.

@@ -196,6 +196,14 @@ impl<'a> Placed<'a> {
     }
 }
 
+/// A new buffer on the heap that is laid out as `input` is, and its type.
+pub(super) fn allocate(body: &mut Body, input: &Input, ty: &Type) -> Result<(String, String)> {
+    let placed = Placed::new(0, input, ty, &[])?;
+    let cells = placed.reach();
+    let memory = body.value("memory", format_args!("memref.alloc() : memref<{cells}x{}>", placed.element));
+    Ok(placed.carve(body, &memory, cells))
+}
+
 fn make_arguments(
     arguments: &[Argument],
     types: &[Type],

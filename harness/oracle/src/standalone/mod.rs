@@ -14,7 +14,7 @@ mod transcript;
 use std::num::NonZeroU32;
 use std::sync::{Arc, Mutex};
 
-use affirun_interp::{Argument, Environment, Fill, Outcome, Program, Stubs};
+use affirun_interp::{Argument, Environment, Fill, Input, Outcome, Program, Stubs};
 use affirun_ir::{Module, Type};
 pub use link::concatenate;
 
@@ -92,6 +92,10 @@ impl Environment for Noting<'_> {
             given.lock().expect("no holder panics").push(bits);
             bits
         }))
+    }
+
+    fn returned(&self, callee: &str, result: usize, rank: Option<usize>) -> Option<Input> {
+        self.0.returned(callee, result, rank)
     }
 
     fn earlier_calls(&self) -> Vec<(&str, Vec<Argument>)> {

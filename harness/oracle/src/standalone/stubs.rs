@@ -1,8 +1,9 @@
 //! The built-in stubs as MLIR functions, with the values and the order of effects of the interpreter's.
 
-use affirun_interp::{Buffer, Datum, Havoc, Stream, StubKind};
+use affirun_interp::{Buffer, Datum, Environment, Havoc, Input, Stream, StubKind};
 use affirun_ir::{Layout, MemRefType, Type, Visibility};
 
+use super::entry::allocate;
 use super::helpers::{Body, Draw, Helpers, View, lanes, number};
 use super::link::{Additions, Callee, symbol, without_space};
 use super::tensors::as_buffer;
@@ -100,8 +101,10 @@ impl<'a> Callees<'a> {
             }
         }
         let results = outputs.iter().enumerate();
-        let results =
-            results.map(|(number, ty)| fresh(&mut body, helpers, ty, stream(Stream::Result(number))));
+        let results = results.map(|(number, ty)| {
+            let given = self.trial.inputs.returned(&callee.name, number, ty.shape().map(<[_]>::len));
+            fresh(&mut body, helpers, ty, given, stream(Stream::Result(number)))
+        });
         let results = results.collect::<Result<Vec<_>>>()?;
         helpers.count(&mut body, "calls", 1);
         let parameters = joined(operands().map(|(_, operand, ty)| format!("{operand}: {ty}")), ", ");
@@ -235,13 +238,25 @@ pub(super) fn view_of(ty: &Type) -> Result<View> {
 }
 
 /// A stub's result.
-fn fresh(body: &mut Body, helpers: &mut Helpers, ty: &Type, stream: Draw) -> Result<String> {
+fn fresh(
+    body: &mut Body,
+    helpers: &mut Helpers,
+    ty: &Type,
+    given: Option<Input>,
+    stream: Draw,
+) -> Result<String> {
     if let Some(memref) = ty.as_memref() {
-        let shape = memref.shape.as_deref().unwrap_or(&[None]);
-        let allocated =
-            Type::memref(shape.iter().map(|size| size.or(Some(Havoc::DYNAMIC_SIZE))), memref.element.clone());
-        let (buffer, view) =
-            (body.value("buffer", format_args!("memref.alloc() : {allocated}")), view_of(&allocated)?);
+        let sizes = Havoc::sizes(ty.shape(), given.as_ref());
+        let view = View::new(sizes.len(), &memref.element)?;
+        let (buffer, allocated) = match given
+            .filter(|given| given.layout().is_some() && given.shape() == sizes)
+        {
+            Some(given) => allocate(body, &given, ty)?,
+            None => {
+                let allocated = Type::memref(sizes.into_iter().map(Some), memref.element.clone());
+                (body.value("buffer", format_args!("memref.alloc() : {allocated}")), allocated.to_string())
+            }
+        };
         let cells = body.cast(&buffer, &allocated, &view);
         helpers.overwrite(body, &cells, &view, stream);
         return Ok(body.cast(&buffer, allocated, ty));

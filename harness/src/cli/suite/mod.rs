@@ -59,9 +59,6 @@ impl Entry {
 
 /// The op that starts on a line of a module's text, with its dialect.
 fn op_on(line: &str) -> Option<String> {
-    let line = line.trim_start();
-    let code = line.split_once(" = ").filter(|_| line.starts_with('%')).map_or(line, |(_, code)| code);
-    let name =
-        code.trim_start_matches('"').split(|it: char| !it.is_alphanumeric() && !"._".contains(it)).next()?;
+    let name = affirun_oracle::op_name(line).0;
     (!name.is_empty()).then(|| if name.contains('.') { name.into() } else { format!("func.{name}") })
 }

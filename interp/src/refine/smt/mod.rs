@@ -17,8 +17,8 @@ use crate::domain::symbolic::Symbolic;
 const MOST_QUESTIONS: u64 = 300;
 const TOO_LARGE: &str = "that is too much to ask of the solver";
 
-/// An SMT solver.
-pub struct Solver<'a> {
+/// An SMT solver, as one proof may use it.
+pub struct Prover<'a> {
     /// Gives what the solver prints for a script, or else a clause that says why there is nothing.
     pub run: &'a mut dyn FnMut(&str) -> Result<String, String>,
     /// The resources that a question may take, in the solver's own units.
@@ -32,7 +32,7 @@ enum Answer {
     Unknown,
 }
 
-impl Solver<'_> {
+impl Prover<'_> {
     /// Asks a question whose answer is known, so that a program which says `unsat` to anything proves nothing.
     pub fn test(&mut self) -> Result<(), String> {
         let question =
@@ -94,7 +94,7 @@ fn nonsense(words: &[String]) -> String {
 type Cells = Vec<(Unknown, u64, u64)>;
 
 /// Shows every goal of the paths, or gives the first that it cannot, with the solver's counterexample if it has one.
-pub(super) fn settle(terms: &Symbolic, paths: &[Path], solver: Solver) -> (Proof, Option<Cells>) {
+pub(super) fn settle(terms: &Symbolic, paths: &[Path], solver: Prover) -> (Proof, Option<Cells>) {
     let mut session = Session { terms, solver, answers: FxHashMap::default() };
     let mut slicer = Slicer::new(terms);
     for path in paths {
@@ -111,7 +111,7 @@ pub(super) fn settle(terms: &Symbolic, paths: &[Path], solver: Solver) -> (Proof
 
 struct Session<'a, 's> {
     terms: &'a Symbolic,
-    solver: Solver<'s>,
+    solver: Prover<'s>,
     /// Goals that differ only in their symbols have one formula, and are asked once.
     answers: FxHashMap<Formula, Answer>,
 }
