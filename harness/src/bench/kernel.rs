@@ -69,7 +69,7 @@ impl Kernel {
     }
 
     /// A `main` that prints a checksum of each version's first call, and then the nanoseconds of its shortest.
-    /// The wall clock is the finer one, and the processor's leaves out the time that other processes take.
+    /// It goes by the wall clock: in a virtual machine the processor's may stand still during a call.
     /// The first round only finds how many calls to time at once.
     pub fn driver(&self, versions: &[Text]) -> String {
         let (inputs, results, count) = (&self.ty.inputs, &self.ty.results, versions.len());
@@ -119,19 +119,13 @@ impl Kernel {
                 "%best = affine.load %report[{slot}] : !report
                  %known = arith.maxsi %best, %grain : i64
                  %repeats = arith.ceildivui %least_timed, %known : i64
-                 %ticks_before = func.call @clock() : () -> i64
                  %before = func.call @rtclock() : () -> f64
                  scf.for %repeat = %zero to %repeats step %one : i64 {{\n{}{frees}}}
                  %after = func.call @rtclock() : () -> f64
-                 %ticks_after = func.call @clock() : () -> i64
                  %seconds = arith.subf %after, %before : f64
                  %scaled = arith.mulf %seconds, %billion : f64
                  %wall = arith.fptosi %scaled : f64 to i64
-                 %ticks = arith.subi %ticks_after, %ticks_before : i64
-                 %at_most = arith.addi %ticks, %one : i64
-                 %processor = arith.muli %at_most, %tick : i64
-                 %total = arith.minsi %wall, %processor : i64
-                 %time = arith.divsi %total, %repeats : i64
+                 %time = arith.divsi %wall, %repeats : i64
                  %shortest = arith.minsi %best, %time : i64
                  %forgets = arith.cmpi eq, %round, %second : index
                  %better = arith.select %forgets, %time, %shortest : i64
@@ -160,7 +154,6 @@ impl Kernel {
         format!(
             "!report = memref<{lines}xi64>
              func.func private @rtclock() -> f64
-             func.func private @clock() -> i64
              {helpers}
              func.func @main() {{
                %zero = arith.constant 0 : i64
@@ -169,7 +162,6 @@ impl Kernel {
                %grain = arith.constant 100 : i64
                %least_timed = arith.constant {LEAST_TIMED} : i64
                %never = arith.constant {} : i64
-               %tick = arith.constant 1000 : i64
                %billion = arith.constant 1.0e9 : f64
                %patience = arith.constant {patience:.3} : f64
                %size = arith.constant {SIZE} : index
