@@ -74,8 +74,9 @@ impl Format {
 
     #[inline]
     pub fn width(self) -> Width {
-        let bytes = self.bits().div_ceil(8).next_power_of_two();
-        Width { mask: self.mask(), bytes, byte_flags: (1 << bytes) - 1 }
+        let bits = self.bits();
+        let bytes = [1, 2, 4, 4, 8, 8, 8, 8][(bits as usize).saturating_sub(1) / 8 % 8];
+        Width { mask: u64::MAX >> (64 - bits), bytes, byte_flags: (1 << bytes) - 1 }
     }
 }
 

@@ -37,6 +37,8 @@ enum Reach {
 pub(super) struct Buffer<'a> {
     roots: SmallVec<[Root; 2]>,
     pub definition: Option<&'a Op>,
+    /// Whether that is an `alloc` or `alloca`. Nearly all are, and this saves a look at an op that is far away.
+    pub is_allocation: bool,
     /// An earlier `get_global` of the same global.
     pub twin: Option<Value>,
     /// Whether any use is other than a load, store, copy, view, `dim` or `dealloc`.
@@ -101,13 +103,15 @@ impl<'a> Memory<'a> {
 
     /// The `alloc` or `alloca` that makes this value.
     pub fn allocation(&self, buffer: Value) -> Option<&'a Op> {
-        let definition = self.buffers[buffer.into()].as_ref()?.definition;
-        definition.filter(|op| matches!(op.kind, OpKind::MemRef(MemRefOp::Alloc | MemRefOp::Alloca)))
+        self.buffers[buffer.into()].as_ref().filter(|buffer| buffer.is_allocation)?.definition
     }
 
     /// The definitions of the views that lead from this buffer to one that is no view.
     pub fn views(&self, buffer: Value) -> impl Iterator<Item = &'a Op> {
-        let view = |value: Value| self.buffers[value.into()].as_ref()?.definition.filter(|op| is_view(op));
+        let view = |value: Value| {
+            let buffer = self.buffers[value.into()].as_ref()?;
+            buffer.definition.filter(|op| !buffer.is_allocation && is_view(op))
+        };
         std::iter::successors(view(buffer), move |op| view(op.operands[0]))
     }
 
@@ -118,10 +122,10 @@ impl<'a> Memory<'a> {
 
     /// Whether the value always shows its root in the same way, however often it is defined.
     pub fn is_whole_root(&self, buffer: Value) -> bool {
-        let definition = self.buffers[buffer.into()].as_ref().and_then(|buffer| buffer.definition);
-        definition.is_some_and(|op| {
-            matches!(op.kind, OpKind::MemRef(MemRefOp::Alloc | MemRefOp::Alloca | MemRefOp::GetGlobal(_)))
-        })
+        let is_global = |op: &Op| matches!(op.kind, OpKind::MemRef(MemRefOp::GetGlobal(_)));
+        self.buffers[buffer.into()]
+            .as_ref()
+            .is_some_and(|it| it.is_allocation || it.definition.is_some_and(is_global))
     }
 
     /// For a *temporary*, a plain allocation that is only loaded, stored and copied, the number of such
@@ -276,6 +280,8 @@ impl<'a> Scan<'a, '_> {
 
     fn define(&mut self, value: Value, op: &'a Op, provenance: Option<Effect<'a>>) {
         self.buffer(value).definition = Some(op);
+        self.buffer(value).is_allocation =
+            matches!(op.kind, OpKind::MemRef(MemRefOp::Alloc | MemRefOp::Alloca));
         let has_layout = self.values.ty(value).as_memref().is_some_and(|ty| ty.layout != Layout::Identity);
         self.buffer(value).exposed |= has_layout && !is_view(op);
         match provenance {

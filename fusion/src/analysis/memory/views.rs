@@ -25,7 +25,9 @@ impl Memory<'_> {
         loop {
             let buffer = self.buffers[memref.into()].as_ref()?;
             let ty = values.ty(memref).as_memref()?;
-            let Some(op @ Op { kind: OpKind::MemRef(kind), .. }) = buffer.definition else {
+            let Some(op @ Op { kind: OpKind::MemRef(kind), .. }) =
+                buffer.definition.filter(|_| !buffer.is_allocation)
+            else {
                 return self.is_injective(ty).then_some(memref);
             };
             let source = op.operands.first().and_then(|&source| values.ty(source).as_memref());

@@ -18,7 +18,7 @@ pub(super) type NodeId = usize;
 
 #[derive(Clone, Copy)]
 struct Edge {
-    node: NodeId,
+    node: u32,
     /// The later node uses a result of the earlier one.
     carries_value: bool,
 }
@@ -26,18 +26,23 @@ struct Edge {
 const BACK: usize = 0;
 const FORTH: usize = 1;
 
+/// What a search reads of each cluster that it meets. It is small, so that those of a long block stay in the cache.
 struct Cluster {
     /// The cluster that it was joined to, or itself.
-    parent: NodeId,
-    /// Its slot, and its place there.
-    rank: (usize, usize),
-    edges: [SmallVec<[Edge; 2]>; 2],
+    parent: u32,
+    rank: Rank,
     /// The last search that met it.
-    seen: usize,
+    seen: u32,
 }
+
+/// A cluster's slot, and its place there.
+pub(super) type Rank = (u32, u32);
 
 pub(super) struct Graph {
     clusters: Vec<Cluster>,
+    edges: Vec<[SmallVec<[Edge; 2]>; 2]>,
+    /// The clusters that the latest search met.
+    met: Vec<NodeId>,
     /// The clusters that have been moved to each node's place, if any have. Stale entries stay.
     slots: Vec<Vec<NodeId>>,
     searches: usize,
@@ -66,9 +71,12 @@ pub(super) struct Join {
 
 impl Graph {
     pub fn new(nodes: usize) -> Self {
-        let cluster = |node| Cluster { parent: node, rank: (node, 0), edges: Default::default(), seen: 0 };
         Self {
-            clusters: (0..nodes).map(cluster).collect(),
+            clusters: (0..nodes as u32)
+                .map(|node| Cluster { parent: node, rank: (node, 0), seen: 0 })
+                .collect(),
+            edges: vec![Default::default(); nodes],
+            met: Vec::new(),
             slots: vec![Vec::new(); nodes],
             searches: 0,
             followed: 0,
@@ -76,63 +84,58 @@ impl Graph {
     }
 
     pub fn add_edge(&mut self, from: NodeId, to: NodeId, carries_value: bool) {
-        let known = self.clusters[from].edges[FORTH]
+        let known = self.edges[from][FORTH]
             .last()
-            .is_some_and(|edge| edge.node == to && edge.carries_value >= carries_value);
+            .is_some_and(|edge| edge.node == to as u32 && edge.carries_value >= carries_value);
         if from != to && !known {
-            self.clusters[from].edges[FORTH].push(Edge { node: to, carries_value });
-            self.clusters[to].edges[BACK].push(Edge { node: from, carries_value });
+            self.edges[from][FORTH].push(Edge { node: to as u32, carries_value });
+            self.edges[to][BACK].push(Edge { node: from as u32, carries_value });
         }
     }
 
     /// The node that stands for the cluster of `node`.
-    pub fn find(&mut self, mut node: NodeId) -> NodeId {
-        while self.clusters[node].parent != node {
-            self.clusters[node].parent = self.clusters[self.clusters[node].parent].parent;
-            node = self.clusters[node].parent;
-        }
-        node
+    pub fn find(&mut self, node: NodeId) -> NodeId {
+        find(&mut self.clusters, node as u32)
     }
 
-    pub fn rank(&self, cluster: NodeId) -> (usize, usize) {
+    pub fn rank(&self, cluster: NodeId) -> Rank {
         self.clusters[cluster].rank
     }
 
     pub fn plan_join(&mut self, earlier: NodeId, later: NodeId) -> Result<Join, Obstacle> {
-        let backwards =
-            self.clusters[later].edges[BACK].len() <= self.clusters[earlier].edges[FORTH].len() + 8;
+        let backwards = self.edges[later][BACK].len() <= self.edges[earlier][FORTH].len() + 8;
         let (direction, comes, stays) =
             if backwards { (BACK, later, earlier) } else { (FORTH, earlier, later) };
         let window = self.rank(earlier)..self.rank(later);
         self.searches += 1;
-        let mut dragged = vec![comes];
+        self.met.clear();
+        self.met.push(comes);
         let (mut done, limit) =
             (0, (self.followed + SEARCH_BUDGET).min(HEAD_START + self.searches * AVERAGE_BUDGET));
-        while let Some(&cluster) = dragged.get(done) {
+        while let Some(&cluster) = self.met.get(done) {
             done += 1;
-            for at in 0..self.clusters[cluster].edges[direction].len() {
+            for edge in &self.edges[cluster][direction] {
                 if self.followed == limit {
                     return Err(Obstacle::TooFar);
                 }
                 self.followed += 1;
-                let edge = self.clusters[cluster].edges[direction][at];
-                let next = self.find(edge.node);
+                let next = find(&mut self.clusters, edge.node);
+                let Cluster { rank, seen, .. } = &mut self.clusters[next];
                 if next == stays && cluster != comes {
                     return Err(Obstacle::Between(cluster));
                 } else if next == stays && edge.carries_value {
                     return Err(Obstacle::Result);
                 } else if next != stays
                     && next != comes
-                    && window.contains(&self.rank(next))
-                    && self.clusters[next].seen != self.searches
+                    && window.contains(rank)
+                    && *seen != self.searches as u32
                 {
-                    self.clusters[next].seen = self.searches;
-                    dragged.push(next);
+                    *seen = self.searches as u32;
+                    self.met.push(next);
                 }
             }
         }
-        dragged.swap_remove(0);
-        Ok(Join { stays, comes, dragged, direction })
+        Ok(Join { stays, comes, dragged: self.met[1..].into(), direction })
     }
 
     /// Joins the clusters, and gives the node that stands for both.
@@ -140,30 +143,30 @@ impl Graph {
         dragged.sort_unstable_by_key(|&cluster| self.rank(cluster));
         let (slot, place) = self.rank(stays);
         if !dragged.is_empty() {
-            if self.slots[slot].is_empty() {
-                self.slots[slot].push(stays);
+            let moved = &mut self.slots[slot as usize];
+            if moved.is_empty() {
+                moved.push(stays);
             }
-            let at = place + usize::from(direction == FORTH);
-            let tail: Vec<NodeId> = (self.slots[slot].drain(at..).zip(at..))
+            let at = place + u32::from(direction == FORTH);
+            let tail: Vec<NodeId> = (moved.drain(at as usize..).zip(at..))
                 .filter(|&(cluster, place)| {
                     self.clusters[cluster].rank == (slot, place) && !dragged.contains(&cluster)
                 })
                 .map(|(cluster, _)| cluster)
                 .collect();
             for cluster in dragged.into_iter().chain(tail) {
-                self.clusters[cluster].rank = (slot, self.slots[slot].len());
-                self.slots[slot].push(cluster);
+                self.clusters[cluster].rank = (slot, moved.len() as u32);
+                moved.push(cluster);
             }
         }
-        self.clusters[comes].parent = stays;
-        self.clusters[comes].rank = (usize::MAX, 0);
-        for (side, mut edges) in std::mem::take(&mut self.clusters[comes].edges).into_iter().enumerate() {
-            let mut kept = std::mem::take(&mut self.clusters[stays].edges[side]);
+        self.clusters[comes].parent = stays as u32;
+        self.clusters[comes].rank = (u32::MAX, 0);
+        for (side, mut edges) in std::mem::take(&mut self.edges[comes]).into_iter().enumerate() {
+            let kept = &mut self.edges[stays][side];
             if kept.len() < edges.len() {
-                std::mem::swap(&mut kept, &mut edges);
+                std::mem::swap(kept, &mut edges);
             }
-            kept.extend(edges.into_iter().filter(|edge| self.find(edge.node) != stays));
-            self.clusters[stays].edges[side] = kept;
+            kept.extend(edges.into_iter().filter(|edge| find(&mut self.clusters, edge.node) != stays));
         }
         stays
     }
@@ -171,8 +174,19 @@ impl Graph {
     /// The clusters in an order in which they can run.
     pub fn order(&self) -> Vec<NodeId> {
         let mut order: Vec<NodeId> =
-            (0..self.clusters.len()).filter(|&node| self.clusters[node].parent == node).collect();
+            (0..self.clusters.len()).filter(|&node| self.clusters[node].parent == node as u32).collect();
         order.sort_by_key(|&cluster| self.rank(cluster));
         order
+    }
+}
+
+fn find(clusters: &mut [Cluster], mut node: u32) -> NodeId {
+    loop {
+        let parent = clusters[node as usize].parent;
+        if parent == node {
+            return node as NodeId;
+        }
+        let above = clusters[parent as usize].parent;
+        (clusters[node as usize].parent, node) = (above, above);
     }
 }

@@ -122,7 +122,8 @@ impl Steering {
             let mean = all.1 as f64 / all.0.max(1) as f64;
             let lift =
                 |&Sum(count, sum): &Sum| (sum as f64 - mean * count as f64).max(0.0) / (count + 4) as f64;
-            features.iter().filter_map(|(name, sum)| Some((name.parse().ok()?, lift(sum)))).collect()
+            let favoured = features.iter().filter(|(_, sum)| lift(sum) > 0.0);
+            favoured.filter_map(|(name, sum)| Some((name.parse().ok()?, lift(sum)))).collect()
         };
         Mix {
             families: families.iter().copied().zip(weights).collect(),
