@@ -6,6 +6,9 @@ use super::Cause;
 use super::record::{Cell, Flow, Record, Touch, TouchId};
 use crate::check::{Subject, WrongValue};
 
+/// How often one walk asks whether two stores are the same, which takes a pass over both records.
+const MOST_CHECKS: u32 = 32;
+
 /// Where the walk is in one run: a value, the load that read it and the store that wrote it.
 #[derive(Clone, Copy)]
 pub(super) struct Point {
@@ -103,7 +106,7 @@ impl<'a> Walk<'a> {
     /// Goes back while both values were made by the same arithmetic from loads that differ already.
     pub fn follow(&self, mut source: Point, mut target: Point) -> Parting {
         // The statement that the target's load feeds.
-        let mut user = None;
+        let (mut user, mut checks_left) = (None, MOST_CHECKS);
         loop {
             // Where a tensor is copied says nothing about a program.
             if self.source.has_tensors {
@@ -113,9 +116,14 @@ impl<'a> Walk<'a> {
             let is_known_to_source = target.flow.is_none() || self.twin(&target, &source, 0).is_some();
             // A value that the other run also stored is not wrong in itself: it was seen at the wrong time.
             let is_misplaced = source.flow.is_none() || twin.is_some() || is_known_to_source;
-            let earlier = (!is_misplaced || target.bits.is_none())
-                .then(|| self.wrong_reads(&source, &target))
-                .flatten();
+            let earlier = self.wrong_reads(&source, &target).filter(|&(ours, theirs)| {
+                !is_misplaced || target.bits.is_none() || {
+                    checks_left = checks_left.saturating_sub(1);
+                    checks_left > 0
+                        && self.is_same_cell(self.source.touch(ours).cell, self.target.touch(theirs).cell)
+                        && self.is_same_store(&source, &target)
+                }
+            });
             match earlier {
                 Some((ours, theirs)) => {
                     user = target.form();
@@ -134,6 +142,18 @@ impl<'a> Walk<'a> {
                 }
             }
         }
+    }
+
+    /// Whether one statement stored both, after equally many stores to their cell. Then it was not reordered,
+    /// though its value may by chance be one that the other run stored at another time.
+    fn is_same_store(&self, source: &Point, target: &Point) -> bool {
+        let turn = |record: &Record, point: &Point| {
+            let before = record.writes().take_while(|(id, _)| Some(*id) < point.store);
+            before.filter(|(_, write)| Some(write.cell) == point.cell).count()
+        };
+        source.form() == target.form()
+            && source.cell.zip(target.cell).is_some_and(|(ours, theirs)| self.is_same_cell(ours, theirs))
+            && turn(self.source, source) == turn(self.target, target)
     }
 
     /// A store in the run of `other`, number `side`, that gave the value of `point` by the same arithmetic.
