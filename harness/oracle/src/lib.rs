@@ -13,7 +13,7 @@ mod solver;
 mod standalone;
 mod verdict;
 
-pub use affirun_interp::{Limits, StubKind, Stubs};
+pub use affirun_interp::{Limits, Provenance, StubKind, Stubs};
 pub use check::{
     Cause, Conclusion, Difference, Doubt, Explanation, Failure, Fixed, FunctionReport, Miscompile, NoCrash,
     Report, Side, Sighting, Site, Subject, WrongValue, compare, examine, is_close, store_order,

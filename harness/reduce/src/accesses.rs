@@ -2,7 +2,7 @@
 //! is needed for the fault, which is what findings are grouped by.
 
 use affirun_ir::{
-    AffineExpr, AffineMap, AffineOp, Func, FuncOp, Layout, MemRefOp, Module, Op, OpKind, Type,
+    AffineExpr, AffineMap, AffineOp, Func, FuncOp, Layout, MemRefOp, Module, Op, OpKind, Type, VectorOp,
     row_major_strides,
 };
 
@@ -31,7 +31,8 @@ impl End {
 /// The ends that are worth trying with [`make_plain`].
 pub(crate) fn ends(op: &Op) -> &'static [End] {
     match op.kind {
-        OpKind::MemRef(MemRefOp::Load | MemRefOp::Store) => &[End::First],
+        OpKind::MemRef(MemRefOp::Load | MemRefOp::Store)
+        | OpKind::Vector(VectorOp::Load | VectorOp::Store) => &[End::First],
         OpKind::MemRef(MemRefOp::Copy) | OpKind::Affine(AffineOp::VectorStore(_)) => &[End::First, End::Last],
         OpKind::Call(FuncOp::Call(_)) if op.results.is_empty() && !op.operands.is_empty() => {
             &[End::First, End::Last]
@@ -49,6 +50,11 @@ pub(crate) fn make_plain(func: &mut Func, id: OpId, end: End) -> Option<()> {
     let map = match &op.kind {
         OpKind::MemRef(MemRefOp::Load | MemRefOp::Store) => {
             op.kind = if at == 0 { AffineOp::Load(identity) } else { AffineOp::Store(identity) }.into();
+            return Some(());
+        }
+        OpKind::Vector(VectorOp::Load | VectorOp::Store) => {
+            op.kind =
+                if at == 0 { AffineOp::VectorLoad(identity) } else { AffineOp::VectorStore(identity) }.into();
             return Some(());
         }
         OpKind::Affine(AffineOp::VectorStore(map)) => end.of_lanes(map, func.values.ty(op.operands[0]))?,

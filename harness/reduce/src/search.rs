@@ -61,6 +61,7 @@ impl Weight {
         let count = |names: &[&str]| names.iter().map(|name| text.matches(name).count()).sum::<usize>();
         weight.0 += 8 * count(&["memref.copy", "affine.parallel"]);
         weight.1 += 64 * count(&["memref.load", "memref.store", "vector_store", "call @"]);
+        weight.1 += 128 * count(&["vector.load", "vector.store"]);
         weight
     }
 }

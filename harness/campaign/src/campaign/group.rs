@@ -13,7 +13,7 @@ use crate::{Report, judge};
 
 pub(super) const GROUP: &str = "finding.json";
 /// The version of the rules by which causes are named. Release 0.1.0 wrote none.
-const RULES: u32 = 1;
+const RULES: u32 = 2;
 const FILE_SIZE: u64 = 16 << 20;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

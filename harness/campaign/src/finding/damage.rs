@@ -1,7 +1,9 @@
 //! What a miscompile does to a program's work, from its symptom and its explanation.
 
+use std::mem::discriminant;
+
 use affirun_ir::Module;
-use affirun_oracle::{Cause, Explanation, Settings, Site, Symptom, store_order};
+use affirun_oracle::{Cause, Explanation, Provenance, Settings, Site, Symptom, store_order};
 
 use crate::Report;
 
@@ -14,7 +16,10 @@ const STORES: usize = 4096;
 pub(super) enum Damage {
     Lost,
     Extra,
-    Interleaved,
+    Flow,
+    Anti,
+    Output,
+    Reordered,
     Race,
     Lifetime,
     Buffer,
@@ -40,9 +45,9 @@ impl Damage {
                 Self::Lost
             }
             (_, Some(Cause::OtherWriter))
-                if explanation.and_then(|it| spans_nests(input, report, it)) == Some(true) =>
+                if let Some(broken) = explanation.and_then(|it| broken_dependence(input, report, it)) =>
             {
-                Self::Interleaved
+                broken
             }
             (Some(Symptom::WrongValue | Symptom::WrongCalls), _) => Self::Wrong,
             _ => Self::Undefined,
@@ -57,7 +62,10 @@ impl Damage {
         match self {
             Self::Lost => "an iteration never runs",
             Self::Extra => "a store runs too often, or an access is out of bounds",
-            Self::Interleaved => "accesses of different nests change their order",
+            Self::Flow => "a load runs before an earlier nest has stored its cell",
+            Self::Anti => "a store runs before an earlier nest has loaded its cell",
+            Self::Output => "stores of different nests change their order",
+            Self::Reordered => "accesses of one nest change their order",
             Self::Race => "iterations race",
             Self::Lifetime => "a buffer is used or freed at the wrong time",
             Self::Buffer => "a buffer is shared or freed wrongly",
@@ -74,7 +82,7 @@ impl Damage {
     }
 
     pub fn is_about_order(self) -> bool {
-        matches!(self, Self::Lost | Self::Interleaved | Self::Race | Self::Lifetime)
+        matches!(self, Self::Lost | Self::Flow | Self::Anti | Self::Output | Self::Race | Self::Lifetime)
     }
 
     /// What it counts as where the transform has added or shrunk a buffer, if that buffer could be to blame.
@@ -82,23 +90,29 @@ impl Damage {
         match self {
             Self::Extra | Self::Unstored | Self::Wrong => Some(self),
             // Values that share a cell, or that are computed again, are seen at the wrong time.
-            Self::Interleaved => Some(Self::Wrong),
+            Self::Flow | Self::Anti | Self::Output | Self::Reordered => Some(Self::Wrong),
             _ => None,
         }
     }
 }
 
-/// Whether the two accesses whose order changed have no loop in common in the source.
-fn spans_nests(input: &Module, report: &Report, explanation: &Explanation) -> Option<bool> {
-    let Explanation { source, target, .. } = explanation;
+/// The dependence between the two accesses whose order changed. Within one nest its kind is an accident.
+fn broken_dependence(input: &Module, report: &Report, explanation: &Explanation) -> Option<Damage> {
+    let Explanation { source, target, missed, .. } = explanation;
     let stores = store_order(input, report.inputs()?, &Settings::campaign(), STORES);
-    let is_same = |ours: &Site, theirs: &Site| ours.indices == theirs.indices && ours.value == theirs.value;
+    let is_same = |ours: &Site, theirs: &Site| {
+        (&ours.indices, &ours.value) == (&theirs.indices, &theirs.value)
+            && discriminant(&ours.allocation) == discriminant(&theirs.allocation)
+            && (ours.allocation == theirs.allocation || !matches!(ours.allocation, Provenance::Argument(_)))
+    };
     let seen = target.store.as_ref().and_then(|theirs| stores.iter().rfind(|ours| is_same(ours, theirs)));
-    let (one, other) = match (&source.load, seen) {
-        (Some(load), Some(store)) if store.time > load.time => (load, store),
-        (Some(load), _) => (load, source.store.as_ref()?),
-        (None, _) => (source.store.as_ref()?, seen?),
+    let is_overwritten =
+        missed.as_ref().zip(target.load.as_ref()).is_some_and(|(store, load)| store.time < load.time);
+    let (kind, one, other) = match (&source.load, seen) {
+        (Some(load), Some(store)) if store.time > load.time => (Damage::Anti, load, store),
+        (Some(load), _) if !is_overwritten => (Damage::Flow, load, source.store.as_ref()?),
+        _ => (Damage::Output, source.store.as_ref()?, seen?),
     };
     let nest = |site: &Site| site.location.frames.first()?.loops.first().map(|outermost| outermost.position);
-    Some(nest(one).is_none() || nest(one) != nest(other))
+    Some(if nest(one).is_none() || nest(one) != nest(other) { kind } else { Damage::Reordered })
 }
