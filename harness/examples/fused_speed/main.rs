@@ -32,8 +32,8 @@ struct Arguments {
     /// How many pipelines to generate
     #[arg(long, default_value_t = 0)]
     programs: u64,
-    /// The cost model was calibrated on seeds 1 to 3
-    #[arg(long, default_value_t = 4)]
+    /// The cost model was calibrated on seeds 1 to 6
+    #[arg(long, default_value_t = 7)]
     seed: u64,
     /// Write the generated pipelines that run slower into this folder
     #[arg(long)]

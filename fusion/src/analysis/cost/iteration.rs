@@ -13,12 +13,15 @@ const REGISTERS: f64 = 20.0;
 const STREAMS: f64 = 10.0;
 /// The cycles from a store to a load of the same cell.
 const FORWARDING: f64 = 7.0;
-/// The cycles for each cell of a gather.
+/// The cycles for each cell of a gather, and the least for all of them.
 const GATHER: f64 = 1.8;
+const SHORT_GATHER: f64 = 12.0;
 
 #[derive(Clone, Default)]
 pub(crate) struct Iteration {
     pub ops: f64,
+    /// Those of them that LLVM takes out of the loop before it thinks of unrolling.
+    pub(super) hoisted: f64,
     /// The cycles of its arithmetic, on numbers and on vectors.
     pub(super) arithmetic: [f64; 2],
     /// The cycles of its calls, which are made lane by lane in a vector loop too.
@@ -28,6 +31,8 @@ pub(crate) struct Iteration {
     pub(super) stores: f64,
     pub(super) gathers: f64,
     pub(super) invariants: f64,
+    /// What a vector loop pays on top, in loads, for the cells between those of neighbouring iterations.
+    pub(super) shuffles: f64,
     pub(super) streams: f64,
     /// Those of its loads whose cells lie far apart from one unrolled copy to the next.
     pub(super) scattered_loads: f64,
@@ -80,6 +85,8 @@ impl Iteration {
             // Gathers keep LLVM from interleaving the rest.
             gathers: 1.2 * (self.gathers + other.gathers),
             invariants: self.invariants + other.invariants,
+            hoisted: self.hoisted + other.hoisted,
+            shuffles: self.shuffles + other.shuffles,
             scattered_loads: self.scattered_loads + other.scattered_loads,
             streams: self.streams + other.streams - saved[0] - saved[1],
             latency: latency(self).max(latency(other)),
@@ -101,7 +108,7 @@ impl Iteration {
     }
 
     pub(super) fn is_unrolled_by_llvm(&self, machine: &Machine, level: &Level) -> bool {
-        level.is_constant && level.trips * (self.ops + 2.0) <= machine.unroll_threshold
+        level.is_constant && level.trips * (self.ops - self.hoisted + 2.0) <= machine.unroll_threshold
     }
 
     /// The cycles of one iteration that is not vectorised, if it need not wait for another.
@@ -114,9 +121,13 @@ impl Iteration {
             + self.calls
     }
 
-    /// The least that one iteration takes if LLVM packs its ordered chains into a vector, and gathers their terms.
-    pub fn packed_cycles(&self) -> f64 {
-        if self.is_scalar && self.latency > 0.0 { GATHER * self.scattered_loads } else { 0.0 }
+    pub fn is_ordered_chain(&self) -> bool {
+        self.is_scalar && self.latency > 0.0
+    }
+
+    /// The least that one iteration takes if LLVM packs so many ordered chains into a vector, and gathers their terms.
+    pub fn packed_cycles(&self, chains: f64) -> f64 {
+        if self.is_ordered_chain() { GATHER.max(SHORT_GATHER / chains) * self.scattered_loads } else { 0.0 }
     }
 
     /// The cycles of the whole loop.
@@ -137,12 +148,14 @@ impl Iteration {
             return entry + trips * scalar;
         }
         let lanes = (machine.vector / self.element.max(1.0)).max(1.0).floor();
-        let accesses = self.loads + 2.0 * self.stores + (self.invariants - REGISTERS).max(0.0);
+        let accesses =
+            self.loads + 2.0 * self.stores + self.shuffles + (self.invariants - REGISTERS).max(0.0);
         let vector = self.arithmetic[1].max(accesses * crowding).max(0.5)
             + lanes * (GATHER * self.gathers + self.calls);
         match is_unrolled {
             // Unrolled code gets no run-time checks, so it stays scalar where buffers may overlap.
-            true if self.overlap_checks() > 0.0 => entry + trips * scalar,
+            // Nor can one count on LLVM to see a reduction in it.
+            true if self.overlap_checks() > 0.0 || self.latency > 0.0 => entry + trips * scalar,
             true => entry + (trips / lanes).ceil() * (vector - accesses / 2.0).min(lanes.min(trips) * scalar),
             false => {
                 // LLVM takes four vectors at a time, and the rest by half vectors unless it has a reduction to finish.

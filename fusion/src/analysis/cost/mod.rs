@@ -109,6 +109,8 @@ pub(crate) struct Isolation {
     pub vectors: f64,
     /// Those saved where the processor starts on one row's chain of arithmetic before the last one has ended.
     pub chains: f64,
+    /// Those of chains that have lost that to a merge, and that jamming will save instead unless they get a guard.
+    pub jammed: f64,
 }
 
 /// Prices parts of the tree.

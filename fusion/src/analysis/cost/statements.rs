@@ -4,7 +4,7 @@ use affirun_ir::{AffineBinary, Layout, Op, Type, Value, Values};
 use smallvec::SmallVec;
 
 use super::machine::OpCost;
-use super::{Inlined, Isolation, Iteration, Level, Machine, UNKNOWN_SIZE, iterations, traffic};
+use super::{Inlined, Isolation, Iteration, Level, Levels, Machine, UNKNOWN_SIZE, iterations, traffic};
 use crate::analysis::memory::subscripted;
 use crate::analysis::{Algebra, Linear, Memory, Nest, Node, Start, Var};
 
@@ -208,6 +208,7 @@ impl Statements {
             }
             if !cell.moves(inner) {
                 iteration.invariants += count;
+                iteration.hoisted += if cell.is_allocated_here { count * (reads + writes) } else { 0.0 };
                 if cell.reads && cell.writes {
                     iteration.latency = iteration.latency.max(cell.chain.latency * copies / count);
                     iteration.is_scalar |= cell.chain.is_ordered;
@@ -220,8 +221,9 @@ impl Statements {
             let cells = (stride / cell.element).abs();
             if cell.is_even(inner) && cells <= count.clamp(4.0, MAX_INTERLEAVED) {
                 // LLVM loads the cells in between too, and shuffles.
-                iteration.loads += count * reads * cells.clamp(1.0, 4.0);
-                iteration.stores += count * writes * cells.clamp(1.0, 4.0);
+                iteration.loads += count * reads;
+                iteration.stores += count * writes;
+                iteration.shuffles += count * (reads + 2.0 * writes) * (cells.clamp(1.0, 4.0) - 1.0);
             } else {
                 iteration.gathers += count * (reads + 2.0 * writes) * if cells < 1.0 { 0.6 } else { 1.0 };
             }
@@ -246,7 +248,25 @@ impl Statements {
 
     /// The cycles that they take under these loops, of which one at least is not unrolled.
     pub fn cycles(&self, machine: &Machine, levels: &[Level]) -> f64 {
-        self.core_cycles(machine, levels) + self.traffic_cycles(machine, levels)
+        let plain = self.core_cycles(machine, levels) + self.traffic_cycles(machine, levels);
+        self.across_rows(machine, levels).map_or(plain, |cycles| plain.min(cycles))
+    }
+
+    /// The same if LLVM unrolls the innermost loop and vectorises the next, which then takes many rows at a time.
+    fn across_rows(&self, machine: &Machine, levels: &[Level]) -> Option<f64> {
+        let [around @ .., outer, inner] = levels else { return None };
+        let may_unroll =
+            !self.has_siblings && !inner.is_unrolled && inner.trips <= machine.unroll_threshold / 3.0;
+        let iteration = may_unroll.then(|| self.iteration(inner, levels))?;
+        let mut unrolled =
+            Levels::from_slice(iteration.is_unrolled_by_llvm(machine, inner).then_some(levels)?);
+        unrolled[around.len() + 1].is_unrolled = true;
+        let across = Some(self.iteration(outer, &unrolled)).filter(Iteration::vectorises)?;
+        let core = self.core_cycles_of(machine, &unrolled, around.len(), &across);
+        let lanes = (machine.vector / iteration.element.max(1.0)).clamp(1.0, outer.trips.max(1.0));
+        unrolled[around.len()] = Level { step: outer.step * lanes, trips: outer.trips / lanes, ..*outer };
+        unrolled.push(Level { trips: lanes, ..*outer });
+        Some(core + self.traffic_cycles(machine, &unrolled))
     }
 
     /// The part of that which goes to missing the caches.
@@ -281,7 +301,7 @@ impl Statements {
             return cycles;
         }
         // Once the loop is unrolled, LLVM may vectorise the one around it.
-        let mut unrolled = super::Levels::from_slice(levels);
+        let mut unrolled = Levels::from_slice(levels);
         unrolled[at].is_unrolled = true;
         cycles.min(self.core_cycles(machine, &unrolled))
     }
@@ -300,6 +320,7 @@ impl Statements {
             is_flat: iteration.is_unrolled_by_llvm(machine, inner),
             vectors: overlapped - best,
             chains: iterations(outer) * iteration.cycles(machine, inner) - overlapped,
+            jammed: 0.0,
         }
     }
 }

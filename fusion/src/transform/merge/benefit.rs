@@ -165,9 +165,8 @@ impl<'a> Proposal<'_, 'a> {
     fn lost_isolation(&self, options: &Options) -> (f64, f64) {
         let [earlier, later] = self.shapes().map(|shape| shape.isolation);
         let kept = merged_isolation(self.shapes(), self.alignment);
-        // Jamming lets chains overlap again, but is not tried under guards.
-        let may_be_jammed = options.schedule && self.alignment.uniform;
-        let chains = if may_be_jammed { 0.0 } else { earlier.chains + later.chains - kept.chains };
+        let saved = |it: Isolation| it.chains + if options.schedule { it.jammed } else { 0.0 };
+        let chains = saved(earlier) + saved(later) - saved(kept);
         (earlier.vectors + later.vectors - kept.vectors, chains)
     }
 
@@ -235,13 +234,16 @@ pub(super) fn merged_isolation([earlier, later]: [&Shape; 2], alignment: &Alignm
     let is_scalar = |shape: &Shape| shape.iteration.as_ref().is_some_and(|iteration| !iteration.vectorises());
     let vectorises =
         is_flat && alignment.uniform && alignment.same_iteration && !is_scalar(earlier) && !is_scalar(later);
+    let keeps_chains = earlier.innermost || later.innermost;
+    // Jamming is not tried under guards.
+    let jammed = |shape: &Shape| {
+        let Isolation { chains, jammed, .. } = shape.isolation;
+        if alignment.uniform { jammed + if keeps_chains { 0.0 } else { chains } } else { 0.0 }
+    };
     Isolation {
         is_flat,
         vectors: if vectorises { earlier.isolation.vectors + later.isolation.vectors } else { 0.0 },
-        chains: if earlier.innermost || later.innermost {
-            earlier.isolation.chains + later.isolation.chains
-        } else {
-            0.0
-        },
+        chains: if keeps_chains { earlier.isolation.chains + later.isolation.chains } else { 0.0 },
+        jammed: jammed(earlier) + jammed(later),
     }
 }

@@ -5,12 +5,14 @@
 
 use smallvec::SmallVec;
 
-use super::{MAX_NODES, Scheduler};
-use crate::analysis::cost::{Level, Levels, Statements, iterations, levels};
+use super::{MAX_NODES, MIN_GAIN, Scheduler};
+use crate::analysis::cost::{Iteration, Level, Levels, Statements, iterations, levels};
 use crate::analysis::{Form, Nest, Node, ScopeId};
 use crate::remark::{Change, Cycles};
 
-const FACTORS: [i64; 3] = [2, 4, 8];
+const FACTORS: [i64; 4] = [2, ODD_FACTOR, 4, 8];
+/// The most ordered chains that LLVM never packs. Other loops gain nothing by it.
+const ODD_FACTOR: i64 = 3;
 /// The sizes of tiles, in vectors.
 const TILES: [f64; 3] = [2.0, 8.0, 32.0];
 /// The most copies of a body, and the most ops of the jammed one.
@@ -22,6 +24,8 @@ const MIN_PACKED: f64 = 4.0;
 const MAX_DEPTH: usize = 3;
 /// A plan with more copies or loops has to be faster by this share.
 const MARGIN: f64 = 0.93;
+/// Merging counts on a jam to let chains overlap again, so in a merged loop a gain of this share is enough.
+const MIN_GAIN_AFTER_MERGE: f64 = 0.05;
 
 /// What to do with the loops of a perfect nest.
 #[derive(Clone, Default)]
@@ -38,6 +42,10 @@ fn jam_level(levels: &mut Levels, at: usize, factor: i64) -> Option<f64> {
     levels[at] = Level { step: level.step * factor, trips: level.trips / factor, ..level };
     levels.push(Level { trips: factor, is_unrolled: true, ..level });
     (level.trips >= factor).then(|| 1.0 - left / level.trips)
+}
+
+fn suits(factor: i64, iteration: &Iteration) -> bool {
+    factor != ODD_FACTOR || iteration.is_ordered_chain()
 }
 
 impl<'a> Scheduler<'_, '_, 'a> {
@@ -84,8 +92,9 @@ impl<'a> Scheduler<'_, '_, 'a> {
                 |cycles: f64| Some(doubt * share * cycles + (1.0 - share) * plain).filter(|&all| all < limit);
             let core = statements.core_cycles_of(&self.machine, &levels, at, &iteration);
             below(core)?;
-            below(core + statements.traffic_cycles(&self.machine, &levels))
-                .filter(|_| iteration.packed_cycles() == 0.0 || self.is_safe(statements, &levels, plain))
+            below(core + statements.traffic_cycles(&self.machine, &levels)).filter(|_| {
+                iteration.packed_cycles(copies) == 0.0 || self.is_safe(statements, &levels, plain)
+            })
         };
         let mut best = (Blocking::default(), plain);
         let consider = |best: &mut (Blocking, f64), blocking: Blocking| {
@@ -94,7 +103,9 @@ impl<'a> Scheduler<'_, '_, 'a> {
             }
         };
         let outs = || (1..=jammable.len().min(MAX_DEPTH)).filter(|out| jammable[jammable.len() - out]);
-        for (factor, out) in FACTORS.into_iter().flat_map(|factor| outs().map(move |out| (factor, out))) {
+        let iteration = statements.iteration(&levels[inner], &[]);
+        let factors = FACTORS.into_iter().filter(|&factor| suits(factor, &iteration));
+        for (factor, out) in factors.flat_map(|factor| outs().map(move |out| (factor, out))) {
             consider(&mut best, Blocking { jams: [(out, factor)].into_iter().collect(), tile: None });
         }
         for (near, far) in
@@ -104,8 +115,7 @@ impl<'a> Scheduler<'_, '_, 'a> {
                 consider(&mut best, Blocking { jams: [(near, first), (far, second)].into(), tile: None });
             }
         }
-        let lanes =
-            (self.machine.vector / statements.iteration(&levels[inner], &[]).element.max(1.0)).max(1.0);
+        let lanes = (self.machine.vector / iteration.element.max(1.0)).max(1.0);
         for tile in
             TILES.into_iter().rev().filter(|_| may_tile && !jammable.is_empty() && !jammable.contains(&false))
         {
@@ -120,7 +130,7 @@ impl<'a> Scheduler<'_, '_, 'a> {
     fn is_safe(&self, statements: &Statements, levels: &[Level], plain: f64) -> bool {
         let copies: f64 = levels.iter().filter(|level| level.is_unrolled).map(|level| level.trips).product();
         let inner = levels.iter().rfind(|level| !level.is_unrolled).expect("a nest has a loop");
-        let worst = iterations(levels) / copies * statements.iteration(inner, levels).packed_cycles();
+        let worst = iterations(levels) / copies * statements.iteration(inner, levels).packed_cycles(copies);
         copies < MIN_PACKED
             || worst == 0.0
             || worst + statements.traffic_cycles(&self.machine, levels) < plain
@@ -202,11 +212,15 @@ impl<'a> Scheduler<'_, '_, 'a> {
             }
             let (jammable, plain) = (self.jammable(inner, around), statements.cycles(&self.machine, &levels));
             let doubt = statements.doubt(&self.machine, &levels);
+            let iteration = statements.iteration(last, &[]);
             let savings = std::array::from_fn(|choice| {
                 let mut levels = Levels::from_slice(&levels);
                 let share =
                     if choice == 0 { Some(1.0) } else { jam_level(&mut levels, depth, FACTORS[choice - 1]) };
-                let is_safe = |_: &f64| choice == 0 || self.is_safe(&statements, &levels, plain);
+                let is_safe = |_: &f64| {
+                    choice == 0
+                        || suits(FACTORS[choice - 1], &iteration) && self.is_safe(&statements, &levels, plain)
+                };
                 share.filter(is_safe).map_or((Blocking::default(), 0.0), |share| {
                     let (blocking, cycles) = self.plan(inner, &statements, &levels, &jammable);
                     (blocking, share * (plain - cycles * if choice == 0 { 1.0 } else { doubt }))
@@ -226,7 +240,9 @@ impl<'a> Scheduler<'_, '_, 'a> {
         let choice = (1..=FACTORS.len())
             .fold(0, |best, choice| if cycles(choice) < MARGIN * cycles(best) { choice } else { best });
         let (last, cycles) = (nest.band.len() - 1, Cycles(before, cycles(choice)));
-        (choice > 0 && self.pays(cycles) && self.may_sink(nest, last, scope)).then_some(())?;
+        let gain =
+            if self.history.merged.contains(&nest.band[last].iv) { MIN_GAIN_AFTER_MERGE } else { MIN_GAIN };
+        (choice > 0 && self.gains(cycles, gain) && self.may_sink(nest, last, scope)).then_some(())?;
 
         let mut changes = Vec::new();
         self.jam(nest, last, FACTORS[choice - 1], &mut changes);

@@ -140,8 +140,12 @@ impl<'a> Scheduler<'_, '_, 'a> {
         }
     }
 
-    fn pays(&self, Cycles(before, after): Cycles) -> bool {
-        before - after > (MIN_GAIN * before).max(MIN_SAVING * self.machine.negligible)
+    fn pays(&self, cycles: Cycles) -> bool {
+        self.gains(cycles, MIN_GAIN)
+    }
+
+    fn gains(&self, Cycles(before, after): Cycles, share: f64) -> bool {
+        before - after > (share * before).max(MIN_SAVING * self.machine.negligible)
     }
 
     /// Whether the loop at `depth` in the band may go inside all the loops that follow it there and in the body.
