@@ -216,3 +216,63 @@ func.func @f(%a: memref<34x256xf32>, %b: memref<64x256xf32>, %c: memref<64x256xf
   }
   return
 }
+
+// -----
+
+// A short nest that would put the row sums under a guard stays out, so that they can be jammed.
+// nests: 2
+// remark: the sums of neighbouring rows would no longer overlap
+// remark: unrolled and jammed
+func.func @f(%a: memref<600x100xf32>, %sums: memref<600xf32>, %out: memref<598xf32>) {
+  %zero = arith.constant 0.0 : f32
+  %t = memref.alloc() : memref<600x100xf32>
+  affine.for %i = 0 to 600 {
+    affine.for %j = 0 to 100 {
+      %x = affine.load %a[%i, %j] : memref<600x100xf32>
+      %y = math.sqrt %x : f32
+      affine.store %y, %t[%i, %j] : memref<600x100xf32>
+    }
+  }
+  affine.for %i = 0 to 600 {
+    %sum = affine.for %j = 0 to 100 iter_args(%old = %zero) -> f32 {
+      %x = affine.load %t[%i, %j] : memref<600x100xf32>
+      %new = arith.addf %old, %x : f32
+      affine.yield %new : f32
+    }
+    affine.store %sum, %sums[%i] : memref<600xf32>
+  }
+  affine.for %i = 0 to 598 {
+    %x = affine.load %sums[%i + 2] : memref<600xf32>
+    affine.store %x, %out[%i] : memref<598xf32>
+  }
+  return
+}
+
+// -----
+
+// A division that vectorises stays out of a loop over four ordered sums.
+// remark: the fused loop would not vectorise
+func.func @f(%a: memref<48x500xf32>, %w: memref<500x4xf32>, %out: memref<48x4xf32>, %c: f32) {
+  %t = memref.alloc() : memref<48x500xf32>
+  affine.for %i = 0 to 48 {
+    affine.for %k = 0 to 500 {
+      %x = affine.load %a[%i, %k] : memref<48x500xf32>
+      %y = arith.divf %x, %c : f32
+      %z = arith.mulf %y, %y : f32
+      affine.store %z, %t[%i, %k] : memref<48x500xf32>
+    }
+  }
+  affine.for %i = 0 to 48 {
+    affine.for %k = 0 to 500 {
+      affine.for %j = 0 to 4 {
+        %old = affine.load %out[%i, %j] : memref<48x4xf32>
+        %x = affine.load %t[%i, %k] : memref<48x500xf32>
+        %y = affine.load %w[%k, %j] : memref<500x4xf32>
+        %z = arith.mulf %x, %y : f32
+        %new = arith.addf %old, %z : f32
+        affine.store %new, %out[%i, %j] : memref<48x4xf32>
+      }
+    }
+  }
+  return
+}

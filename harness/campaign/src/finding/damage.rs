@@ -116,3 +116,31 @@ fn broken_dependence(input: &Module, report: &Report, explanation: &Explanation)
     let nest = |site: &Site| site.location.frames.first()?.loops.first().map(|outermost| outermost.position);
     Some(if nest(one).is_none() || nest(one) != nest(other) { kind } else { Damage::Reordered })
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn merged_nests_break_the_dependence_between_their_accesses() {
+        let load = |at| format!("%v = affine.load %a[{at}] : !a  affine.store %v, %b[%i] : !a");
+        let store = |value, at| format!("affine.store {value}, %a[{at}] : !a");
+        for (first, second, damage) in [
+            (store("%x", "%i"), load("%i + 1"), Damage::Flow),
+            (load("%i"), store("%x", "%i + 1"), Damage::Anti),
+            (store("%x", "%i"), store("%y", "%i + 1"), Damage::Output),
+        ] {
+            let [source, target] = ["}\n affine.for %i = 0 to 3 {", ""].map(|between| {
+                affirun_ir::parse(&format!(
+                    "!a = memref<4xf32>
+                     func.func @f(%a: !a, %b: !a, %x: f32, %y: f32) {{
+                       affine.for %i = 0 to 3 {{ {first} {between} {second} }}
+                       return
+                     }}"
+                ))
+                .unwrap()
+            });
+            assert_eq!(Damage::of(&source, &crate::compare(&source, &target, &Settings::default())), damage);
+        }
+    }
+}

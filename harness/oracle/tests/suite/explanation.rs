@@ -136,3 +136,25 @@ fn a_long_run_is_followed_through_its_buffers() {
     assert_eq!(place(&explanation.target.load), (15, "%t[0]".into(), vec![0]));
     assert_eq!(place(&explanation.target.store), (7, "%t[0]".into(), vec![0]));
 }
+
+#[test]
+fn a_copy_is_not_blamed_for_the_load_that_moved() {
+    let nests = |between: &str| {
+        format!(
+            "func.func @f(%a: memref<2xf32>, %b: memref<f32>, %x: f32) {{
+              affine.for %i = 0 to 2 {{
+                %v = affine.load %a[1] : memref<2xf32>
+                affine.store %v, %b[] : memref<f32>
+                {between}
+                affine.store %x, %a[1] : memref<2xf32>
+              }}
+              return
+            }}"
+        )
+    };
+    let source = nests("} affine.for %j = 0 to 2 {");
+    let explanation = explain(&source, &source, &nests(""));
+    assert_eq!(explanation.cause, Cause::OtherWriter);
+    assert_eq!(place(&explanation.target.load), (3, "%a[1]".into(), vec![1]));
+    assert_eq!(place(&explanation.target.store), (6, "%a[1]".into(), vec![0]));
+}
