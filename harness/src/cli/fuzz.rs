@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use std::{fs, io};
 
 use affirun::html::campaign_page;
-use affirun::{Campaign, Event, Listed, Refusal, Shard, Source, Stop, StubKind, Summary};
+use affirun::{Campaign, Event, Listed, Refusal, Shard, Source, Stop, StubKind, Summary, Verdict};
 use affirun_campaign::{MLIR_PASSES, pipelines_in, with_pipeline};
 use affirun_driver::Transform;
 use anyhow::Context;
@@ -97,6 +97,11 @@ pub fn run(args: Args) -> anyhow::Result<Status> {
     }
     args.html.check(args.out.as_deref())?;
     args.out.as_deref().map(output::check_folder).transpose()?;
+    if args.no_reduce && !args.known.is_empty() {
+        output::tell(
+            "warning: with --no-reduce, a new miscompile that has the symptom of a known one is not new",
+        );
+    }
     let (stop, interrupted) = stop_on_signals()?;
     let time = args.time.or(args.runs.is_none().then_some(DEFAULT_TIME));
     let stop = time.map_or(stop.clone(), |time| stop.within(time));
@@ -257,6 +262,12 @@ pub fn print(summary: &Summary, json: &JsonFlag) -> anyhow::Result<Status> {
         lines.push(format!(
             "{} of the failures did not recur when run alone, and are no findings",
             summary.unconfirmed
+        ));
+    }
+    if summary.waiting > 0 && summary.verdict() == Verdict::Inconclusive {
+        lines.push(format!(
+            "{} of the failures could not be confirmed in time, as happens with hangs; the same command with the same --out goes on with them",
+            summary.waiting
         ));
     }
     if summary.changed == 0 && summary.programs > summary.failed + summary.inconclusive {

@@ -88,6 +88,22 @@ fn known_causes_are_not_new_under_another_seed_and_those_that_pass_are_fixed() {
     assert!(fourth.unjudged[0].ends_with("junk.mlir"));
 }
 
+#[test]
+fn a_new_fault_on_a_known_program_is_new_and_the_known_finding_is_kept() {
+    let root = tempfile::tempdir().unwrap();
+    let first = run(Campaign::new(mistaking(OLD)), 1, &root.path().join("first"));
+    let name = first.findings[0].command.clone();
+    let mut campaign = Campaign::new(Transform::function(&name, |_| panic!("a new fault")));
+    campaign.known.push(root.path().join("first"));
+    let second = run(campaign, 2, &root.path().join("second"));
+    assert!(
+        second.verdict() == Verdict::Crash && titles(&second, true).contains("a new fault"),
+        "{second:#?}"
+    );
+    assert_eq!(titles(&second, false), titles(&first, true));
+    assert_eq!(second.unjudged.len(), first.findings.len());
+}
+
 fn stored() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/stored/campaign-1")
 }

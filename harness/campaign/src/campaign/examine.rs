@@ -193,38 +193,54 @@ impl Run<'_> {
         }
     }
 
-    /// Runs a known program again. If it still fails, the cause that it has now is known, and it is filed, so that
-    /// this campaign's folder can take the place of the earlier one.
+    /// Runs a known program again. If it still fails, the cause that it has now is known. It is filed unless it
+    /// passes, so that this campaign's folder can take the place of the earlier one.
     pub(super) fn replay(&self, known: &Known) {
         let subjects: Vec<&Subject> = self.lock().lanes.iter().map(|lane| lane.subject).collect();
-        let mut transforms: Vec<Transform> = subjects.iter().map(|it| it.transform.clone()).collect();
-        if let Some(Group { command, program, .. }) = &known.group {
-            transforms =
-                subjects.iter().map(|subject| self.campaign.transform_for(subject, *program)).collect();
+        let transform = |subject: &Subject| match &known.group {
+            Some(group) => self.campaign.transform_for(subject, group.program),
+            None => subject.transform.clone(),
+        };
+        let mut subjects: Vec<_> =
+            subjects.into_iter().map(|it| (transform(it), it.baseline.as_ref())).collect();
+        if let Some(Group { command, .. }) = &known.group {
             // In a sweep it is for its own pipeline: the very same, or else one with the same passes.
-            let is_same = |transform: &Transform| transform.to_string() == *command;
-            if transforms.iter().any(is_same) {
-                transforms.retain(is_same);
-            } else if transforms.len() > 1 {
-                transforms.retain(|transform| passes_of(&transform.to_string()) == passes_of(command));
+            if subjects.iter().any(|it| it.0.to_string() == *command) {
+                subjects.retain(|it| it.0.to_string() == *command);
+            } else if subjects.len() > 1 {
+                subjects.retain(|it| passes_of(&it.0.to_string()) == passes_of(command));
             }
         }
         let program = read_program(&known.file);
-        let replay = |transform: Transform| {
+        let replay = |(transform, baseline): (Transform, Option<&Transform>)| {
             let Some((source, module)) = &program else { return Verdict::Inconclusive };
-            self.replay_on(known, module, source.text(), &transform.with_stop(self.stop.clone()))
+            self.replay_on(known, module, source.text(), &transform.with_stop(self.stop.clone()), baseline)
         };
-        let verdict = transforms.into_iter().map(replay).max().unwrap_or(Verdict::Inconclusive);
+        let verdict = subjects.into_iter().map(replay).max().unwrap_or(Verdict::Inconclusive);
         let is_flaky = known.group.as_ref().is_some_and(|group| group.flaky);
         let mut state = self.lock();
         match verdict {
             Verdict::Agree if !is_flaky => state.part(0).replayed.fixed.push(known.name()),
-            Verdict::Agree | Verdict::Inconclusive => state.part(0).replayed.unjudged.push(known.name()),
+            Verdict::Agree | Verdict::Inconclusive => {
+                state.part(0).replayed.unjudged.push(known.name());
+                if let Some((group, folder)) = known.group.clone().zip(known.file.parent()) {
+                    let kept = state.folder.copy_in(group, folder);
+                    state.note(kept);
+                }
+            }
             _ => {}
         }
     }
 
-    fn replay_on(&self, known: &Known, module: &Module, text: &str, transform: &Transform) -> Verdict {
+    /// Inconclusive also if another fault now hides the known one. That is filed as any new failure is.
+    fn replay_on(
+        &self,
+        known: &Known,
+        module: &Module,
+        text: &str,
+        transform: &Transform,
+        baseline: Option<&Transform>,
+    ) -> Verdict {
         let (seed, program) = known.group.as_ref().map_or((0, 0), |group| (group.seed, group.program));
         let was_crash =
             known.group.as_ref().is_some_and(|group| group.failure.verdict != Verdict::Miscompile);
@@ -251,9 +267,16 @@ impl Run<'_> {
             }
             _ => finding.clone(),
         };
+        let origin = Origin { seed, program, text: finding.input(), shared: false };
+        if known.group.as_ref().is_some_and(|group| !group.accounts_for(&small)) {
+            let shared = baseline.is_some_and(|baseline| is_shared(&finding, baseline, &self.stop));
+            let small = self.campaign.reduce_for.map(|time| finding.reduce(&self.replay_stop.within(time)));
+            self.file(&small.unwrap_or(finding.clone()), &Origin { shared, ..origin });
+            return Verdict::Inconclusive;
+        }
         let causes = [small.cause(), GroupKey::unreduced(&transform.to_string(), finding.failure())];
         self.lock().known.extend(causes.iter().map(GroupKey::name));
-        self.file(&small, &Origin { seed, program, text: finding.input(), shared: false });
+        self.file(&small, &origin);
         finding.verdict()
     }
 }

@@ -360,12 +360,17 @@ impl Folder {
         }
         self.save()?;
         for group in other.groups {
-            let files = entries(&place_of(path, &group.name)).into_iter().filter(|file| file.is_file());
-            let copy =
-                |to: &Path, file: PathBuf| fs::copy(&file, to.join(file.file_name().unwrap_or_default()));
-            self.offer(group, |to| files.into_iter().try_for_each(|file| copy(to, file).map(drop)))?;
+            let from = place_of(path, &group.name);
+            self.copy_in(group, &from)?;
         }
         Ok(())
+    }
+
+    /// Offers a finding that has its files in another folder.
+    pub fn copy_in(&mut self, group: Group, from: &Path) -> Result<bool, CampaignError> {
+        let mut files = entries(from).into_iter().filter(|file| file.is_file());
+        let copy = |to: &Path, file: PathBuf| fs::copy(&file, to.join(file.file_name().unwrap_or_default()));
+        self.offer(group, |to| files.try_for_each(|file| copy(to, file).map(drop)))
     }
 }
 

@@ -8,7 +8,7 @@ use affirun_ir::Module;
 use affirun_oracle::{Effort, Settings, Source, StubKind, Stubs, Verdict};
 use serde::{Deserialize, Serialize};
 
-use crate::finding::{Citation, Failure, Finding, GroupKey, Traits};
+use crate::finding::{Citation, Failure, Finding, GroupKey, Traits, passes_of};
 use crate::{Report, judge};
 
 pub(super) const GROUP: &str = "finding.json";
@@ -113,6 +113,21 @@ impl Group {
 
     pub fn is_current(&self) -> bool {
         self.rules == RULES
+    }
+
+    /// Whether the way in which its program fails now may be its own fault, as another build or pipeline shows it.
+    pub fn accounts_for(&self, now: &Finding) -> bool {
+        let [was, is] = [&self.failure, now.failure()];
+        let has_same_passes = passes_of(&self.command) == passes_of(&now.transform().to_string());
+        match [was.verdict, is.verdict] {
+            _ if was == is && is.verdict != Verdict::Miscompile => true,
+            [Verdict::Miscompile, Verdict::Miscompile] => {
+                !(self.reduced && has_same_passes) || now.cause().traits == self.traits
+            }
+            [Verdict::Miscompile, _] | [_, Verdict::Miscompile] => false,
+            // Where damaged IR comes to light depends on the build.
+            _ => self.flaky || !now.has_assertion(),
+        }
     }
 
     /// Whether a failure of an unreduced program with these traits could have this cause.

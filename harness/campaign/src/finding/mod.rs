@@ -325,6 +325,10 @@ impl Finding {
         Self { is_flaky: true, ..self }
     }
 
+    pub(crate) fn has_assertion(&self) -> bool {
+        self.verdict() == Verdict::Crash && !is_bare_crash(&self.outcome)
+    }
+
     pub(crate) fn is_flaky(&self) -> bool {
         self.is_flaky
     }
