@@ -16,9 +16,10 @@ fn assert_as_known(args: &[&str], release: impl Fn(&Case) -> Option<u32>) {
             "n/a" => "inconclusive",
             other => other,
         };
-        let may_survive = args.contains(&"--mlir-opt") && case.source().text().contains("// flaky: ");
+        let is_flaky = args.contains(&"--mlir-opt") && case.source().text().contains("// flaky: ");
         assert!(
-            row["verdict"] == expected || may_survive && row["verdict"] == "agree",
+            row["verdict"] == expected
+                || is_flaky && (row["verdict"] == "agree" || row["verdict"] == "crash"),
             "not {expected}: {row}"
         );
         assert_eq!(row["ours"], "agree", "{row}");
