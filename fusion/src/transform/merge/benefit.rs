@@ -8,7 +8,6 @@ use super::group::{Group, Member, Shape};
 use super::reshape::Variant;
 use super::{Fit, Place};
 use crate::Options;
-use crate::analysis::Access;
 use crate::analysis::cost::{Isolation, Iteration, Level, Machine, UNKNOWN_SIZE, iterations, levels, share};
 use crate::remark::{Cycles, Loss, Refusal};
 use crate::transform::Editor;
@@ -174,26 +173,27 @@ impl<'a> Proposal<'_, 'a> {
     /// The wait is short where the buffer shrinks to that row.
     fn stalls(&self, editor: &Editor, machine: &Machine) -> bool {
         let [earlier, later] = self.shapes();
-        let on_buffer = |access: &&Access| access.base == Some(self.buffer);
-        let is_stencil = |member: &Member| {
-            let mut loads = member.accesses.iter().filter(on_buffer).filter(|access| !access.kind.writes);
+        let is_stencil = |member: &Member, buffer: Value| {
+            let mut loads = member.accesses.iter().filter(|it| it.base == Some(buffer) && !it.kind.writes);
             let first = loads.next()?;
             let (column, row) = first.subscripts.split_last()?;
             loads.find(|load| {
                 load.subscripts.split_last().is_some_and(|own| own.1 == row && own.0 != column)
             })?;
             let [outer, inner] = [member.outer, first.scope].map(|scope| levels(editor.space, scope));
-            let bytes = inner.last()?.trips * editor.values.ty(self.buffer).element()?.bytes(None)? as f64;
+            let bytes = inner.last()?.trips * editor.values.ty(buffer).element()?.bytes(None)? as f64;
             (inner.len() == outer.len() + 1 && (1.0..=SHORT_ROW).contains(&(bytes / machine.vector)))
                 .then_some(())
         };
-        let writes =
-            |member: &Member| member.accesses.iter().filter(on_buffer).any(|access| access.kind.writes);
+        let accesses = earlier.members.iter().rev().take(PRICED_NESTS).flat_map(|member| &member.accesses);
+        let mut stored =
+            accesses.filter(|access| access.kind.writes).take(PRICED_NESTS).filter_map(|it| it.base);
         !self.shrinks()
             && self.alignment.same_iteration
             && !later.innermost
-            && later.members.iter().take(PRICED_NESTS).any(|member| is_stencil(member).is_some())
-            && earlier.members.iter().rev().take(PRICED_NESTS).any(writes)
+            && stored.any(|buffer| {
+                later.members.iter().take(PRICED_NESTS).any(|it| is_stencil(it, buffer).is_some())
+            })
     }
 
     /// Whether a temporary is likely to be contracted, which seldom pays under a parallel loop.
