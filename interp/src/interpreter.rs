@@ -95,8 +95,19 @@ impl<'m> Interpreter<'m> {
     /// that nothing stored.
     #[doc(hidden)]
     pub fn origin(&self, run: &Run<'_>, observed: &Observed) -> Option<Origin> {
-        let wanted = self.trace(run, Tracer::of(0)).and_then(|(seen, tracer)| tracer.moment(&seen, observed));
-        self.trace(run, Tracer::of(wanted.filter(|&moment| moment != 0)?))?.1.found
+        self.find_origin(run, observed, false)
+    }
+
+    /// As [`Interpreter::origin`], where a sum that no order rounds is not open.
+    #[doc(hidden)]
+    pub fn origin_past_exact_sums(&self, run: &Run<'_>, observed: &Observed) -> Option<Origin> {
+        self.find_origin(run, observed, true)
+    }
+
+    fn find_origin(&self, run: &Run<'_>, observed: &Observed, fixes_exact_sums: bool) -> Option<Origin> {
+        let trace = |wanted| self.trace(run, Tracer::of(wanted, fixes_exact_sums));
+        let wanted = trace(0).and_then(|(seen, tracer)| tracer.moment(&seen, observed));
+        trace(wanted.filter(|&moment| moment != 0)?)?.1.found
     }
 
     fn trace(&self, run: &Run<'_>, tracer: Tracer) -> Option<(Observations<Concrete>, Tracer)> {

@@ -35,6 +35,12 @@ pub enum Openness {
     OffsetPastRow,
     #[error("a reduction that must not overflow may be done in another order")]
     OverflowOrder,
+    #[error("a vector is loaded past the end of its allocation")]
+    LoadPastEnd,
+    #[error("an op whose points have no order touches a cell at several of them")]
+    Race,
+    #[error("a tensor outlives what its buffer held")]
+    StaleTensor,
 }
 
 /// One use of a freedom that no value shows. A target may make only those that its source does.
@@ -45,6 +51,9 @@ pub(crate) enum Liberty {
     /// The event of this number is in a parallel loop.
     UnorderedEvent(usize),
     UnorderedOverflow,
+    LoadPastEnd,
+    Race,
+    StaleTensor,
 }
 
 /// The liberties of a run, each with the first op that took it.
@@ -57,6 +66,9 @@ pub(crate) fn unlicensed(source: &Liberties, target: &Liberties) -> Option<(Open
         Liberty::Alignment(..) => Openness::Alignment,
         Liberty::UnorderedEvent(_) => Openness::ParallelOrder,
         Liberty::UnorderedOverflow => Openness::OverflowOrder,
+        Liberty::LoadPastEnd => Openness::LoadPastEnd,
+        Liberty::Race => Openness::Race,
+        Liberty::StaleTensor => Openness::StaleTensor,
     };
     Some((kind, position))
 }

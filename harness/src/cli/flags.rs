@@ -171,7 +171,7 @@ pub struct RunFlags {
     /// Call a function first, for what it leaves in the globals: 'set_mode 0=3'
     #[arg(long = "after", value_name = "'F N=SPEC...'", value_parser = call)]
     earlier_calls: Vec<(String, Vec<(usize, Spec)>)>,
-    /// What scalable vectors are multiplied by [default: 1 for a run; 1, 2, 3 and 8 for a check]
+    /// What scalable vectors are multiplied by [default: 1 for a run; 1, 2, 3, 8 and 16 for a check]
     #[arg(long, value_name = "N")]
     vscale: Option<std::num::NonZeroU32>,
     /// What made-up inputs and stubs draw from

@@ -113,7 +113,8 @@ impl<'p, D: Domain> Machine<'p, D> {
             }
             match kind {
                 _ if !self.is_last_of_several() => {}
-                Reduction::AddF | Reduction::MulF => self.leave_lanes_open(total, Openness::ReductionOrder),
+                Reduction::AddF => self.leave_order_open(total, Some(affirun_ir::Compute::AddF), u64::MAX),
+                Reduction::MulF => self.leave_order_open(total, None, u64::MAX),
                 Reduction::Assign => self.set_poison(total)?,
                 _ => {}
             }

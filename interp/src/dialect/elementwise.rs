@@ -147,6 +147,7 @@ impl<D: Domain> Machine<'_, D> {
             return self.domain.term(operation, operands, commutes);
         }
         let bits = [0, 1, 2].map(|number| operands.get(number).copied().and_then(D::bits).unwrap_or(0));
+        self.tracer.iter_mut().for_each(|tracer| tracer.sums.note(operation, [bits[0], bits[1]]));
         match operation.apply(&bits[..operands.len()]) {
             Computed::Exact(bits) => Ok(inherit::<D>(D::known(bits), operands)),
             Computed::Open(bits, why) => Ok(self.leave_open(inherit::<D>(D::known(bits), operands), why)),

@@ -83,17 +83,22 @@ impl<D: Domain> Machine<'_, D> {
         }
         for (&total, combiner) in op.results.iter().zip(&reduce.regions) {
             let Block { arguments, ops } = &combiner.blocks[0];
-            match (&ops[..], Format::of(self.stack.ty(total))) {
-                ([Op { kind: OpKind::Compute(compute, flags), operands, results, .. }, end], _)
-                    if is_order_free(*compute)
-                        && end.operands == *results
+            let combine = match &ops[..] {
+                [Op { kind: OpKind::Compute(compute, flags), operands, results, .. }, end]
+                    if end.operands == *results
                         && arguments.iter().all(|argument| operands.contains(argument)) =>
                 {
+                    Some((*compute, *flags))
+                }
+                _ => None,
+            };
+            match (combine, Format::of(self.stack.ty(total))) {
+                (Some((compute, flags)), _) if is_order_free(compute) => {
                     if flags.intersects(Flags::NSW | Flags::NUW) {
                         self.take_liberty(Liberty::UnorderedOverflow);
                     }
                 }
-                (_, Some(Format::Float(_))) => self.leave_lanes_open(total, Openness::ReductionOrder),
+                (_, Some(Format::Float(_))) => self.leave_order_open(total, combine.map(|it| it.0), u64::MAX),
                 _ => self.leave_lanes_open(total, Openness::ParallelOrder),
             }
         }

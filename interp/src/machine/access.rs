@@ -4,6 +4,7 @@ use affirun_ir::{Extent, MemRefType, Position, Slice, Value};
 
 use super::*;
 use crate::Access;
+use crate::openness::Liberty;
 
 impl<'p, D: Domain> Machine<'p, D> {
     pub fn memref_type(&self, value: Value) -> Fallible<&'p MemRefType> {
@@ -25,7 +26,7 @@ impl<'p, D: Domain> Machine<'p, D> {
     pub fn observable_cells(&mut self, memref: Value) -> Fallible<Cells> {
         match self.memref_type(memref)?.element.as_memref() {
             Some(_) => Err(Halt::unsupported("a memref of memrefs that enters or leaves the module")),
-            None => self.cells(memref),
+            None => self.cells(memref).and_then(|cells| self.check_backing(cells.allocation).map(|()| cells)),
         }
     }
 
@@ -255,6 +256,21 @@ impl<'p, D: Domain> Machine<'p, D> {
             let value = self.memory.load(from.allocation, read as u64, widths[0])?;
             self.memory.store(to.allocation, written as u64, widths[1], value)
         })
+    }
+
+    /// Notes that an op in no fixed order touches a cell through both of two buffers. That is harmless if they
+    /// are the same and it goes through them `in_step`.
+    pub fn note_overlap(&mut self, [one, other]: [&Cells; 2], in_step: bool) -> Fallible {
+        if one.allocation != other.allocation || self.seen.liberties.contains_key(&Liberty::Race) {
+            return Ok(());
+        }
+        self.afford(one.geometry.len().saturating_add(other.geometry.len()))?;
+        let is_same = in_step && one.geometry.addresses().eq(other.geometry.addresses());
+        let inverse = one.geometry.inverse();
+        if !is_same && other.geometry.addresses().any(|address| inverse.position(address as u64).is_some()) {
+            self.take_liberty(Liberty::Race);
+        }
+        Ok(())
     }
 
     /// Counts a step for each cell of an op that makes no checks.

@@ -8,6 +8,7 @@ mod print;
 mod stack;
 mod start;
 mod stub;
+mod sums;
 mod tensor;
 mod unwritten;
 mod watch;

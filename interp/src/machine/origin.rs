@@ -3,6 +3,9 @@
 //! A run that looks for an origin numbers each moment at which a value becomes undefined or open, and values
 //! carry that number along. One run finds the number of the value in question, and another that moment.
 
+use affirun_ir::Compute;
+
+use super::sums::Sums;
 use super::*;
 use crate::openness::Liberty;
 use crate::{Observed, OpenValues, Origin};
@@ -19,12 +22,15 @@ pub(crate) struct Tracer {
     /// The kinds of freedom that are not followed, except at these ops.
     ignored: Vec<Openness>,
     except: Vec<OpId>,
+    /// Whether a sum that no order rounds counts as fixed.
+    fixes_exact_sums: bool,
+    pub sums: Sums,
 }
 
 impl Tracer {
     /// Looks for the moment of this number.
-    pub fn of(wanted: u64) -> Self {
-        Self { wanted, ..Self::default() }
+    pub fn of(wanted: u64, fixes_exact_sums: bool) -> Self {
+        Self { wanted, fixes_exact_sums, ..Self::default() }
     }
 
     /// Follows all freedom but that of the `ignored` kinds, which still counts at the ops in `except`.
@@ -144,6 +150,24 @@ impl<D: Domain> Machine<'_, D> {
     pub fn note_open(&mut self, why: Openness) {
         if self.seen.open.iter().all(|noted| noted.0 != why) {
             self.seen.open.push((why, self.program.op(self.stack.top.op()).position));
+        }
+    }
+
+    /// Notes a float reduction of up to so many terms, and says whether its order may show in its result.
+    /// `Select` stands for the choice of the greater or the lesser.
+    pub fn order_may_show(&mut self, combine: Option<Compute>, terms: u64) -> bool {
+        self.note_open(Openness::ReductionOrder);
+        match (&self.tracer, combine) {
+            (Some(tracer), Some(Compute::AddF)) => !(tracer.fixes_exact_sums && tracer.sums.are_exact(terms)),
+            (Some(tracer), Some(Compute::Select)) => tracer.sums.has_ties(),
+            _ => true,
+        }
+    }
+
+    /// Leaves open the lanes of a value that is such a reduction.
+    pub fn leave_order_open(&mut self, value: Value, combine: Option<Compute>, terms: u64) {
+        if self.order_may_show(combine, terms) {
+            self.leave_lanes_open(value, Openness::ReductionOrder);
         }
     }
 

@@ -64,11 +64,17 @@ impl<'p, D: Domain> Machine<'p, D> {
             self.take_liberty(Liberty::UnorderedEvent(self.seen.trace.len()));
         }
         let mut operands = Vec::new();
-        for &argument in arguments {
+        for (number, &argument) in arguments.iter().enumerate() {
             match self.stack.shaped(argument) {
                 Some(_) => {
                     let cells = self.observable_cells(argument)?;
-                    operands.extend(self.hand_over(cells)?);
+                    let mut seen = self.hand_over(cells)?;
+                    if let (Some(Seen::Buffer(unread)), Some("write" | "none")) =
+                        (&mut seen, self.access_of(name, number))
+                    {
+                        unread.contents = Contents::new(unread.contents.bytes, unread.format, None).into();
+                    }
+                    operands.extend(seen);
                 }
                 _ => operands.push(self.see_lanes(argument)),
             }
@@ -105,6 +111,13 @@ impl<'p, D: Domain> Machine<'p, D> {
             });
         }
         Ok(())
+    }
+
+    /// What a callee is declared to do with an operand.
+    fn access_of(&self, callee: &Text, operand: usize) -> Option<&'p str> {
+        let declared =
+            &self.program.functions[self.program.function(self.stack.top.function.scope, callee)?];
+        Some(declared.attribute_of(operand, "bufferization.access")?.trim_matches('"'))
     }
 
     /// The globals that code outside the module may read and write.
@@ -169,11 +182,8 @@ impl<'p, D: Domain> Machine<'p, D> {
             for (global, cells) in self.exposed_globals() {
                 self.overwrite(&cells, stream(Stream::Global(global)))?;
             }
-            let declared = self.program.function(self.stack.top.function.scope, name);
             for (number, &argument) in arguments.iter().enumerate() {
-                let access = declared
-                    .and_then(|it| self.program.functions[it].attribute_of(number, "bufferization.access"));
-                if matches!(access, Some(r#""read""# | r#""none""#)) {
+                if matches!(self.access_of(name, number), Some("read" | "none")) {
                     continue;
                 } else if self.stack.is_tensor(argument) {
                     let tensor = self.view(argument)?.allocation;

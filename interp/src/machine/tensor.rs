@@ -7,6 +7,7 @@ use std::ops::{Range, RangeInclusive};
 
 use super::*;
 use crate::Fill;
+use crate::openness::Liberty;
 
 impl<'p, D: Domain> Machine<'p, D> {
     pub fn hold(&mut self, id: AllocationId) {
@@ -123,6 +124,25 @@ impl<'p, D: Domain> Machine<'p, D> {
         }
         let poison = self.poison();
         self.fill(&buffer.cells(), &[poison])
+    }
+
+    /// Notes a tensor whose buffer has since been freed or written. Once bufferized, it is that buffer.
+    pub fn check_backing(&mut self, tensor: AllocationId) -> Fallible {
+        let Some((buffer, _)) = self.backings.get(&tensor) else { return Ok(()) };
+        let now = buffer.cells();
+        let then = View { offset: 0, dims: row_major(&buffer.shape(), 1), ..buffer.clone() }.cells();
+        self.exert(now.geometry.len())?;
+        let bits = |id: AllocationId, address| {
+            D::bits(self.memory.allocations[id.place()].contents.peek(address, now.format.width()))
+        };
+        let mut pairs = then.geometry.addresses().zip(now.geometry.addresses());
+        if !self.memory.is_live(now.allocation)
+            || pairs
+                .any(|(then, at)| bits(tensor, then).is_some_and(|old| bits(now.allocation, at) != Some(old)))
+        {
+            self.take_liberty(Liberty::StaleTensor);
+        }
+        Ok(())
     }
 
     /// Writes one element, of these lanes, all over.

@@ -203,8 +203,9 @@ impl<D: Domain, S, B> Comparison<'_, D, S, B> {
     fn buffer(&mut self, subject: Observed, ours: &Snapshot<D>, theirs: &Snapshot<D>) -> ControlFlow<B> {
         let (both, shape) = ([ours, theirs], ours.geometry.shape().collect::<Indices>());
         if ours.is_tensor && !ours.is_constant && matches!(subject, Observed::Argument { .. }) {
-            // A buffer that takes a tensor's place may be overwritten.
-            return Continue(());
+            // A buffer that takes a tensor's place may be overwritten, but is still the caller's.
+            let is_freed = theirs.freed && !theirs.is_tensor;
+            return if is_freed { self.unlike(subject, ["is live", "is freed"]) } else { Continue(()) };
         }
         if ours.freed && (theirs.freed || !matches!(subject, Observed::Argument { .. })) {
             // Nothing can be done with a dangling result, so anything refines it.
@@ -217,7 +218,17 @@ impl<D: Domain, S, B> Comparison<'_, D, S, B> {
         if ours.format != theirs.format || !theirs.geometry.shape().eq(shape.iter().copied()) {
             return self.unlike(subject, both.map(describe));
         }
-        // A tensor may come to lie anywhere, and so may the buffer that is made of one.
+        if let (Observed::Result { .. }, true, Provenance::Global(name)) =
+            (&subject, ours.is_tensor, &theirs.source)
+            && !theirs.is_constant
+            && self.runs[0].globals.iter().all(|global| global.0 != *name)
+        {
+            return self.unlike(
+                subject,
+                ["is a value".into(), format!("lies in @{name}, which the next call may overwrite,")],
+            );
+        }
+        // Otherwise a tensor may come to lie anywhere, and so may the buffer that is made of one.
         if let Observed::Result { result, .. } = subject
             && !ours.is_tensor
             && !matches!(ours.source, Provenance::Tensor(_))

@@ -29,6 +29,15 @@ fn lanes_may_pass_the_end_of_a_row() {
          %v = vector.gather %m[%c0, %c1][%o], %all, %o : M, vector<2xi32>, vector<2xi1>, vector<2xi32> into vector<2xi32>
          vector.print %v : vector<2xi32>",
         "( 1, 5 )\n",
+        &[],
+    );
+    assert_gives(
+        "%o = arith.constant dense<[-1, 2]> : vector<2xi32>
+         %part = memref.subview %m[0, 0] [2, 2] [1, 1] : M to memref<2x2xi32, strided<[3, 1]>>
+         %v = vector.gather %part[%c0, %c1][%o], %all, %o
+           : memref<2x2xi32, strided<[3, 1]>>, vector<2xi32>, vector<2xi1>, vector<2xi32> into vector<2xi32>
+         vector.print %v : vector<2xi32>",
+        "( 1, 5 )\n",
         &[Openness::OffsetPastRow],
     );
 }

@@ -1,6 +1,6 @@
 //! What MLIR leaves open: differences that the source permits, and freedom that only the target has.
 
-use affirun_interp::{Cause, Execution, Interpreter, Observed, OpId, Openness, Run};
+use affirun_interp::{Cause, Execution, Interpreter, Observed, OpId, Openness, Origin, Run};
 use affirun_ir::{Compute, Flags, Op, OpKind, Position, Type, VectorOp};
 use rustc_hash::FxHashSet;
 
@@ -96,7 +96,12 @@ impl Freedom {
         }
         let met = |kind| open.iter().copied().find(|met| met.0 == kind);
         let reordered = met(Openness::ParallelOrder);
+        let is_reordered = matches!(self.used, Some((Openness::ReductionOrder, _)));
         let (wrong, cause) = match difference {
+            // A sum in parts starts each from +0, which shows only where there is nothing else to add.
+            Difference::Value(wrong) if is_reordered && floats(wrong).is_some_and(|it| it.0 == [0.0; 2]) => {
+                return true;
+            }
             _ if open.is_empty() => return false,
             Difference::Value(wrong)
                 if matches!(wrong.subject, Subject::Operand { .. }) && reordered.is_some() =>
@@ -104,16 +109,22 @@ impl Freedom {
                 (None, reordered)
             }
             Difference::Value(wrong) if wrong.target.bits().is_some() => {
-                (Some(wrong), self.cause(source, runs, &wrong.observed()))
+                // A target that is off on exact data, or only slightly here, does more than reorder its sums.
+                let may_round = self.unsettled.is_some() || is_slight(wrong) && !are_whole(wrong);
+                let origin =
+                    if may_round { Interpreter::origin } else { Interpreter::origin_past_exact_sums };
+                (Some(wrong), self.cause(runs, || origin(source, runs.run, &wrong.observed())))
             }
             Difference::Calls { .. } if let Some(cause) = reordered.or(met(Openness::Pointer)) => {
                 (None, Some(cause))
             }
             _ if conditioning == Conditioning::Good => return false,
             // Poison comes from values, as from a float that is cast when out of range.
-            Difference::Value(wrong) => (None, self.cause(source, runs, &wrong.observed())),
+            Difference::Value(wrong) => {
+                (None, self.cause(runs, || source.origin(runs.run, &wrong.observed())))
+            }
             // An open value may have steered the run.
-            _ => (None, self.cause(source, runs, &Observed::Stop)),
+            _ => (None, self.cause(runs, || source.origin(runs.run, &Observed::Stop))),
         };
         let Some((freedom, position)) = cause else { return false };
         let doubt = || Doubt::Permitted {
@@ -125,11 +136,10 @@ impl Freedom {
         // `contract` lets a cast to a narrower type and back be dropped, with all of that type's rounding.
         let is_cast = |op: &affirun_ir::Op| matches!(op.kind, OpKind::Compute(Compute::TruncF(_), flags) if flags.contains(Flags::CONTRACT));
         let may_drop_cast = freedom == Openness::FastMath && source.ops().any(|(_, op, _)| is_cast(op));
-        let is_close = wrong.is_some_and(|WrongValue { source, target, .. }| {
-            source.bits().zip(target.bits()).is_some_and(|(ours, theirs)| {
-                is_rounding(source.ty(), ours, theirs)
-                    || may_drop_cast && super::is_close(source.ty(), ours, theirs, 0.02)
-            })
+        let is_close = wrong.is_some_and(|wrong @ WrongValue { source, target, .. }| {
+            let both = source.bits().zip(target.bits()).filter(|_| may_drop_cast);
+            is_slight(wrong)
+                || both.is_some_and(|(ours, theirs)| super::is_close(source.ty(), ours, theirs, 0.02))
         });
         let only_reorders = open.iter().all(|met| met.0 == Openness::ReductionOrder);
         self.rounds_on_good_data |= is_close && conditioning == Conditioning::Good;
@@ -161,15 +171,14 @@ impl Freedom {
     /// The freedom that something observed in the source depends on. In a long run, any may be it.
     fn cause(
         &mut self,
-        source: &Interpreter<'_>,
         runs: Runs<'_>,
-        observed: &Observed,
+        trace: impl FnOnce() -> Option<Origin>,
     ) -> Option<(Openness, Position)> {
         if runs.source.steps > TRACED_STEPS {
             return runs.source.open.first().copied();
         }
         self.cost += 2 * SLOWDOWN * runs.source.steps;
-        let origin = source.origin(runs.run, observed)?;
+        let origin = trace()?;
         let Cause::Open(kind) = origin.cause else { return None };
         Some((kind, origin.location.position()))
     }
@@ -307,6 +316,10 @@ fn floats(wrong: &WrongValue) -> Option<([f64; 2], f64)> {
     let Type::Float(format) = wrong.source.ty() else { return None };
     let epsilon = format.decode(format.encode(1.0) + 1) - 1.0;
     Some(([wrong.source.bits()?, wrong.target.bits()?].map(|bits| format.decode(bits)), epsilon))
+}
+
+fn is_slight(WrongValue { source, target, .. }: &WrongValue) -> bool {
+    source.bits().zip(target.bits()).is_some_and(|(ours, theirs)| is_rounding(source.ty(), ours, theirs))
 }
 
 /// Whether the two values are different whole numbers, and too small to be whole by chance.

@@ -8,7 +8,8 @@ use super::{Conclusion, Fixed, FunctionReport, Report, examine_fixed};
 use crate::Settings;
 use crate::inputs::at_vscale;
 
-const TRIED: [u32; 4] = [1, 2, 3, 8];
+/// The last is the most that SVE has.
+const TRIED: [u32; 5] = [1, 2, 3, 8, 16];
 
 pub(super) fn examine<C>(source: &Module, target: &Module, settings: &Settings) -> Report<C> {
     let tried = settings.vscale.map_or(TRIED.map(NonZeroU32::new).into(), |vscale| vec![Some(vscale)]);
@@ -34,7 +35,7 @@ pub(super) fn examine<C>(source: &Module, target: &Module, settings: &Settings) 
     Report { failure: None, functions }
 }
 
-/// A value at which the source is undefined, or shows nothing, is like any such input: it does not count.
+/// A value at which the source is undefined, shows nothing or grows too large is like any such input: it does not count.
 fn joined(earlier: Option<FunctionReport>, mut later: FunctionReport) -> FunctionReport {
     let Some(mut earlier) = earlier else { return later };
     if let (Conclusion::Proved(all), Conclusion::Proved(more)) =
@@ -42,6 +43,8 @@ fn joined(earlier: Option<FunctionReport>, mut later: FunctionReport) -> Functio
     {
         all.append(more);
     }
+    let is_too_large =
+        matches!(&later.conclusion, Conclusion::Inconclusive(doubt) if doubt.name() == "limit");
     let weight = |report: &FunctionReport| match &report.conclusion {
         Conclusion::Inconclusive(doubt) if doubt.is_lack_of_evidence() => 0,
         Conclusion::Proved(_) => 1,
@@ -49,5 +52,9 @@ fn joined(earlier: Option<FunctionReport>, mut later: FunctionReport) -> Functio
         _ => 3,
     };
     let (tried, steps) = (earlier.tried + later.tried, earlier.steps + later.steps);
-    FunctionReport { tried, steps, ..if weight(&later) > weight(&earlier) { later } else { earlier } }
+    FunctionReport {
+        tried,
+        steps,
+        ..if !is_too_large && weight(&later) > weight(&earlier) { later } else { earlier }
+    }
 }

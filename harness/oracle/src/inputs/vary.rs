@@ -110,6 +110,21 @@ impl Maker<'_> {
         drafts
     }
 
+    /// Whole numbers, on which no order changes a sum: large ones, and small ones around one that is not finite.
+    pub fn whole_variants(&self, base: &Draft) -> Vec<Draft> {
+        let ranges = [(-100, 101), (-9, 0), (0, 1 << 10), (0, 1 << 16)];
+        let large =
+            ranges.map(|(low, high)| self.with_fills(base, |_| Fill::Pattern(Pattern::Range(low, high))));
+        let around = |(special, position): (f64, i64)| {
+            self.with_fills(base, |ty| match (ty, Fill::Pattern(Pattern::Range(1, 4))) {
+                (Type::Float(format), small) => small.except(position, format.encode(special)),
+                (_, small) => small,
+            })
+        };
+        let specials = [f64::NAN, f64::INFINITY, f64::NEG_INFINITY].into_iter().cartesian_product([-1, 0]);
+        large.into_iter().chain(specials.map(around)).collect()
+    }
+
     /// Every combination of padded or tight cells, padded or tight rows, either order, and an offset or none.
     pub fn layout_variants(&self, base: &Draft) -> Vec<Draft> {
         let styles = (0..16).filter(|_| self.has_layouts());

@@ -3,7 +3,9 @@
 mod pack;
 mod winograd;
 
-use affirun_ir::{AffineExpr, Compute, IteratorKind, LinalgOp, Op, OpKind, Structured, Value};
+use affirun_ir::{
+    AffineExpr, Compute, FloatPredicate, IteratorKind, LinalgOp, Op, OpKind, Structured, Value,
+};
 
 use super::arith::is_order_free;
 use crate::dialect::prelude::*;
@@ -65,6 +67,24 @@ fn is_used(op: &Op, argument: Value) -> bool {
     let mut is_used = false;
     op.regions[0].walk(&mut |op| is_used |= op.operands.contains(&argument));
     is_used
+}
+
+/// The op that joins a term to `total` to give `value`. A `select` counts if it chooses between the two by comparing them.
+fn combiner(op: &Op, total: Value, value: Value) -> Option<Compute> {
+    let definition = |value| op.body().ops.iter().find(|inner| inner.results.contains(&value));
+    let Op { kind: OpKind::Compute(compute, _), operands, .. } = definition(value)? else { return None };
+    let is_choice = || {
+        definition(operands[0]).is_some_and(|test| {
+            matches!(test.kind, OpKind::Compute(Compute::CmpF(predicate), _) if orders(predicate))
+                && operands[1..].iter().all(|arm| test.operands.contains(arm))
+        })
+    };
+    (operands.contains(&total) && (*compute != Compute::Select || is_choice())).then_some(*compute)
+}
+
+fn orders(predicate: FloatPredicate) -> bool {
+    use FloatPredicate::*;
+    matches!(predicate, Ogt | Oge | Olt | Ole | Ugt | Uge | Ult | Ule)
 }
 
 fn mentions(expr: &AffineExpr, dim: usize) -> bool {
@@ -129,6 +149,13 @@ impl<D: Domain> Machine<'_, D> {
             let is_read = op.body().arguments.get(number).is_some_and(|&argument| is_used(op, argument));
             self.update(result, output, is_read || !is_covered || !has_points)?;
         }
+        if sizes
+            .iter()
+            .zip(structured.iterators.iter())
+            .any(|(&size, &kind)| size > 1 && kind == IteratorKind::Parallel)
+        {
+            self.note_overlapping_outputs(op, structured)?;
+        }
         self.size_nest(&sizes)
     }
 
@@ -144,23 +171,43 @@ impl<D: Domain> Machine<'_, D> {
                     .any(|dim| sizes[dim] > 1 && structured.iterators[dim] == kind && is_left_out(dim))
             };
             let total = op.body().arguments.get(number).filter(|&&total| is_used(op, total));
-            let combiner = op.body().ops.iter().find(|inner| inner.results.contains(&value));
-            let is_exact = combiner.zip(total).is_some_and(|(combiner, total)| {
-                matches!(combiner.kind, OpKind::Compute(compute, _) if is_order_free(compute))
-                    && combiner.operands.contains(total)
-            });
-            let cells = self.cells(accessed[number])?;
-            if !is_exact && repeats(IteratorKind::Parallel) {
+            let combine = total.and_then(|&total| combiner(op, total, value));
+            let (is_order_free, cells) = (combine.is_some_and(is_order_free), self.cells(accessed[number])?);
+            if repeats(IteratorKind::Parallel) && is_order_free {
+                self.take_liberty(Liberty::Race);
+            } else if repeats(IteratorKind::Parallel) {
                 self.leave_cells_open(&cells, Openness::ParallelOrder)?;
-            } else if !is_exact
+            } else if !is_order_free
                 && repeats(IteratorKind::Reduction)
                 && total.is_some()
                 && matches!(cells.format, Format::Float(_))
             {
-                self.leave_cells_open(&cells, Openness::ReductionOrder)?;
+                let terms =
+                    (0..sizes.len()).filter(|&dim| structured.iterators[dim] == IteratorKind::Reduction);
+                if self
+                    .order_may_show(combine, terms.fold(1, |all, dim| all.saturating_mul(sizes[dim] as u64)))
+                {
+                    self.leave_cells_open(&cells, Openness::ReductionOrder)?;
+                }
             }
         }
         Ok(())
+    }
+
+    /// Notes an output buffer that shares cells with another operand, other than point by point.
+    fn note_overlapping_outputs(&mut self, op: &Op, structured: &Structured) -> Fallible {
+        let buffers =
+            || (0..op.operands.len()).filter(|&at| self.stack.ty(op.operands[at]).as_memref().is_some());
+        let pairs: Vec<_> = buffers()
+            .filter(|&output| output >= structured.inputs)
+            .flat_map(|output| {
+                buffers().take_while(move |&other| other < output).map(move |other| [other, output])
+            })
+            .collect();
+        pairs.into_iter().try_for_each(|[other, output]| {
+            let cells = [self.cells(op.operands[other])?, self.cells(op.operands[output])?];
+            self.note_overlap(cells.each_ref(), structured.maps[other] == structured.maps[output])
+        })
     }
 
     /// Along `dim`: `exp(x - max)`, divided by its sum.

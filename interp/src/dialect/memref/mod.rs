@@ -74,6 +74,7 @@ impl<'p, D: Domain> Machine<'p, D> {
                         "a copy from the shape {ours:?} to the shape {theirs:?}"
                     )));
                 }
+                self.note_overlap([&from, &to], true)?;
                 self.copy(&from, &to)
             }
             MemRefOp::DmaStart => self.memref_dma(operands),

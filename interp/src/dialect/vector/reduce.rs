@@ -28,7 +28,7 @@ impl<D: Domain> Machine<'_, D> {
         // A lone -0 is folded to itself, but compiled to +0.
         let shows_start = combine.op == Compute::AddF && D::bits(total) == Some(format.encode(-0.0));
         if (lanes > 1 || shows_start) && !is_order_free(combine.op) {
-            self.leave_lanes_open(result, Openness::ReductionOrder);
+            self.leave_order_open(result, Some(combine.op), lanes as u64);
         }
         Ok(())
     }
@@ -50,7 +50,7 @@ impl<D: Domain> Machine<'_, D> {
             this.accumulate(combine, (result, position(own, kept)), bit, this.lane(source, lane as usize))
         })?;
         if !is_order_free(combine.op) {
-            self.leave_lanes_open(result, Openness::ReductionOrder);
+            self.leave_order_open(result, Some(combine.op), self.stack.lanes(source).len() as u64);
         }
         Ok(())
     }
@@ -92,7 +92,7 @@ impl<D: Domain> Machine<'_, D> {
             this.accumulate(combine, (result, place(2)), this.mask_bit(mask, lane as usize)?, product)
         })?;
         if !is_order_free(combine.op) {
-            self.leave_lanes_open(result, Openness::ReductionOrder);
+            self.leave_order_open(result, Some(combine.op), self.stack.lanes(op.operands[0]).len() as u64);
         }
         Ok(())
     }

@@ -117,6 +117,10 @@ impl<D: Domain> Machine<'_, D> {
         self.read_lanes(op.results[0], &cells, &placement, |this, _, lane| {
             if let Lane::PastEnd(indices) = lane {
                 this.tolerate(|this| this.locate(&cells, indices, Touch::Read).map(drop));
+                let (address, width) = (cells.geometry.address(indices), cells.format.width());
+                if !this.memory.live(cells.allocation).is_ok_and(|it| it.contents.holds(address, width)) {
+                    this.take_liberty(Liberty::LoadPastEnd);
+                }
             }
             this.poison()
         })
@@ -298,7 +302,12 @@ impl<D: Domain> Machine<'_, D> {
         if !cells.geometry.contains(&indices) || start.is_empty() {
             let onward = further(cells, &start, offset)?;
             if cells.geometry.contains(&start) && cells.geometry.contains(&onward) && onward != indices {
-                self.note_open(Openness::OffsetPastRow);
+                // Where rows lie end to end, every lowering comes to this cell.
+                if !self.stack.is_tensor(base)
+                    && !cells.geometry.is_compact(cells.format.width().bytes.into())
+                {
+                    self.note_open(Openness::OffsetPastRow);
+                }
                 self.tolerate(|this| this.locate(cells, &indices, Touch::Read).map(drop));
                 indices = onward;
             }

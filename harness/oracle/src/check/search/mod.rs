@@ -75,6 +75,10 @@ impl<'a> Trials<'a> {
         let mut first = if varies_data { self.maker.first_variants(&draft) } else { Vec::new() };
         first.drain(..first.len().min(1));
         let mut further = self.maker.layout_variants(&draft);
+        // On other data a fault may hide behind the target's own rounding.
+        if varies_data && self.freedom.used.is_some() {
+            further.splice(..0, self.maker.whole_variants(&draft));
+        }
         let mut rng = Rng::with_seed(settings.seed);
         if !callers.is_empty() {
             first.insert(0, draft.after(vec![inputs.clone()]));
