@@ -104,6 +104,12 @@ impl<'m> Interpreter<'m> {
         self.find_origin(run, observed, true)
     }
 
+    /// Repeats a run with each result that may round otherwise moved a little, up or down as `seed` says.
+    #[doc(hidden)]
+    pub fn run_nudged(&self, run: &Run<'_>, seed: u64) -> Option<Execution> {
+        Some(self.trace(run, Tracer::nudging(seed))?.0.into_execution())
+    }
+
     fn find_origin(&self, run: &Run<'_>, observed: &Observed, fixes_exact_sums: bool) -> Option<Origin> {
         let trace = |wanted| self.trace(run, Tracer::of(wanted, fixes_exact_sums));
         let wanted = trace(0).and_then(|(seen, tracer)| tracer.moment(&seen, observed));

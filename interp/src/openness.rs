@@ -43,6 +43,14 @@ pub enum Openness {
     StaleTensor,
 }
 
+impl Openness {
+    /// Whether it changes only how a result is rounded.
+    #[doc(hidden)]
+    pub fn is_rounding(self) -> bool {
+        matches!(self, Self::InexactMath | Self::FastMath | Self::ReductionOrder)
+    }
+}
+
 /// One use of a freedom that no value shows. A target may make only those that its source does.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Liberty {

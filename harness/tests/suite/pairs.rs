@@ -65,23 +65,23 @@ pairs! {
     calls_made_parallel carried_sum_promised ceildiv_of_the_least clamp_after_reordered_sum
     clamp_before_exp_dropped clamp_under_fastmath_dropped clock_reads_swapped columns_taken_for_rows
     conversion_rounds_twice counter_wraps_after_100_calls dma_wait_dropped elided_one_side elided_weights_sign
-    empty_slices_composed equality_skips_last exp_hoisted external_global_s_sign four_scalars_eq
-    free_behind_a_tensor free_sum_cut_short free_sum_reversed global_second_call greater_alignment_promised
-    index_in_18_bits integer_sum_called_parallel libm_call licence_dropped licence_spreads licence_widens
-    linalg_copy_overlaps linear_index_in_16_bits load_hoisted_from_empty_loop load_past_the_allocation
-    lookup_vectorized mask_full_below_vscale_16 masked_by_multiplying max_skips_a_tile_s_last
-    max_skips_last_100 max_skips_one_in_the_middle maximum_starts_from_zero maxnum_of_two_zeros
-    memref_copy_overlaps min_skips_first mm_two_128 mode_set_by_another_function n_i16
+    empty_slices_composed equality_skips_last exp_hoisted external_global_s_sign floor_of_reordered_sum
+    four_scalars_eq free_behind_a_tensor free_sum_cut_short free_sum_reversed global_second_call
+    greater_alignment_promised index_in_18_bits integer_sum_called_parallel libm_call licence_dropped
+    licence_spreads licence_widens linalg_copy_overlaps linear_index_in_16_bits load_hoisted_from_empty_loop
+    load_past_the_allocation lookup_vectorized mask_full_below_vscale_16 masked_by_multiplying
+    max_skips_a_tile_s_last max_skips_last_100 max_skips_one_in_the_middle maximum_starts_from_zero
+    maxnum_of_two_zeros memref_copy_overlaps min_skips_first mm_two_128 mode_set_by_another_function n_i16
     nan_guard_after_reordered_sum nsw_sum_made_parallel order_test_skips_last parallel_fsum
     product_on_the_threshold public_constant_changed public_constant_dropped public_global_folded
-    rank_taken_for_one reassoc_added reshapes_composed return_same_twice returned_cells_overlap
-    ring_wraps_late round_by_adding_a_half saturation_off_by_one scf_for_iv_as_symbol scratch_zero_fill
-    search_skips_a_cell shifted_field_eq square_in_a_window state_from_three_calls store_before_call_dropped
-    store_behind_a_tensor stub_error_path stub_gives_nan stub_relu_dropped stub_result_long_enough
-    stub_result_remainder_dropped stub_result_strides_assumed sum_in_parts_of_f16 sum_rounded_to_f16
-    sum_rounded_to_f32 tensor_returned_in_a_global three_derived_conditions three_different_tiles
-    two_cells_in_combination two_scalars_eq two_sizes_grow_and_one_stays two_sizes_in_a_set
-    two_stubs_in_combination two_values_of_one_stub unit_stride_padded_rows unknown_attr
+    quotient_by_reordered_sum rank_taken_for_one reassoc_added reshapes_composed return_same_twice
+    returned_cells_overlap ring_wraps_late round_by_adding_a_half saturation_off_by_one scf_for_iv_as_symbol
+    scratch_zero_fill search_skips_a_cell shifted_field_eq square_in_a_window state_from_three_calls
+    store_before_call_dropped store_behind_a_tensor stub_error_path stub_gives_nan stub_relu_dropped
+    stub_result_long_enough stub_result_remainder_dropped stub_result_strides_assumed sum_in_parts_of_f16
+    sum_rounded_to_f16 sum_rounded_to_f32 tensor_returned_in_a_global three_derived_conditions
+    three_different_tiles two_cells_in_combination two_scalars_eq two_sizes_grow_and_one_stays
+    two_sizes_in_a_set two_stubs_in_combination two_values_of_one_stub unit_stride_padded_rows unknown_attr
     writable_tensor_to_callee
 }
 

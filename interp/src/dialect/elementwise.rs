@@ -150,7 +150,9 @@ impl<D: Domain> Machine<'_, D> {
         self.tracer.iter_mut().for_each(|tracer| tracer.sums.note(operation, [bits[0], bits[1]]));
         match operation.apply(&bits[..operands.len()]) {
             Computed::Exact(bits) => Ok(inherit::<D>(D::known(bits), operands)),
-            Computed::Open(bits, why) => Ok(self.leave_open(inherit::<D>(D::known(bits), operands), why)),
+            Computed::Open(bits, why) => {
+                Ok(self.leave_number_open(inherit::<D>(D::known(bits), operands), operation.result, why))
+            }
             Computed::Poison => Ok(self.poison()),
             Computed::DivisionByZero => Err(UndefinedBehaviour::DivisionByZero.into()),
             Computed::DivisionOverflow => Err(UndefinedBehaviour::DivisionOverflow.into()),

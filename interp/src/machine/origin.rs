@@ -5,10 +5,14 @@
 
 use affirun_ir::Compute;
 
-use super::sums::Sums;
+use super::sums::{Sums, epsilon};
 use super::*;
+use crate::input::mix;
 use crate::openness::Liberty;
 use crate::{Observed, OpenValues, Origin};
+
+/// How many roundings a nudge stands for.
+const NUDGE: f64 = 4.0;
 
 #[derive(Default)]
 pub(crate) struct Tracer {
@@ -25,6 +29,8 @@ pub(crate) struct Tracer {
     /// Whether a sum that no order rounds counts as fixed.
     fixes_exact_sums: bool,
     pub sums: Sums,
+    /// If results that may round otherwise are to be moved, what picks their directions. Its last bit turns them all.
+    nudge: Option<u64>,
 }
 
 impl Tracer {
@@ -36,6 +42,10 @@ impl Tracer {
     /// Follows all freedom but that of the `ignored` kinds, which still counts at the ops in `except`.
     pub fn ignoring(ignored: &[Openness], except: &[OpId]) -> Self {
         Self { ignored: ignored.into(), except: except.into(), ..Self::default() }
+    }
+
+    pub fn nudging(seed: u64) -> Self {
+        Self { nudge: Some(seed), ..Self::default() }
     }
 
     /// The observed numbers that come from an open value.
@@ -146,6 +156,23 @@ impl<D: Domain> Machine<'_, D> {
         }
     }
 
+    /// As [`Machine::leave_open`] for a number, which a nudged run moves as far as another rounding could.
+    pub fn leave_number_open(&mut self, mut value: D::Scalar, format: Format, why: Openness) -> D::Scalar {
+        if let (Some(Tracer { nudge: Some(seed), sums, moments, .. }), Format::Float(float), Some(bits)) =
+            (&self.tracer, format, D::bits(value))
+            && why.is_rounding()
+        {
+            let number = float.decode(bits);
+            let terms = if why == Openness::InexactMath { 0.0 } else { sums.rounding() };
+            let reach = NUDGE * terms.max(number.abs() * epsilon(float));
+            let is_up = (mix(mix(seed / 2) ^ moments) ^ seed) & 1 == 1;
+            if number.is_finite() {
+                value = D::known(float.encode(if is_up { number + reach } else { number - reach }));
+            }
+        }
+        self.leave_open(value, why)
+    }
+
     /// Notes that MLIR allows the run to go otherwise, though no value shows it.
     pub fn note_open(&mut self, why: Openness) {
         if self.seen.open.iter().all(|noted| noted.0 != why) {
@@ -176,8 +203,10 @@ impl<D: Domain> Machine<'_, D> {
     }
 
     pub fn leave_lanes_open(&mut self, value: Value, why: Openness) {
+        let format = Format::of(self.stack.ty(value)).unwrap_or(Format::Index);
         for lane in 0..self.stack.lanes(value).len() {
-            self.stack.lanes_mut(value)[lane] = self.leave_open(self.stack.lanes(value)[lane], why);
+            self.stack.lanes_mut(value)[lane] =
+                self.leave_number_open(self.stack.lanes(value)[lane], format, why);
         }
     }
 
@@ -187,7 +216,7 @@ impl<D: Domain> Machine<'_, D> {
             (cells.allocation, cells.format.width(), self.tracer.is_some() || D::IS_SYMBOLIC);
         for address in cells.geometry.addresses().take_while(|_| is_traced) {
             let value = self.memory.load(id, address as u64, width)?;
-            let value = self.leave_open(value, why);
+            let value = self.leave_number_open(value, cells.format, why);
             self.memory.store(id, address as u64, width, value)?;
         }
         Ok(())

@@ -1,6 +1,6 @@
 //! Whether the float reductions of a run so far give the same in any order.
 
-use affirun_ir::Compute;
+use affirun_ir::{Compute, FloatType};
 
 use crate::domain::Operation;
 use crate::format::Format;
@@ -19,6 +19,11 @@ pub(crate) struct Sums {
     has_ties: bool,
 }
 
+/// The distance from 1 to the next number.
+pub(super) fn epsilon(float: FloatType) -> f64 {
+    float.decode(float.encode(1.0) + 1) - 1.0
+}
+
 impl Sums {
     pub fn note(&mut self, operation: Operation, operands: [u64; 2]) {
         let Format::Float(float) = operation.operand else { return };
@@ -29,11 +34,11 @@ impl Sums {
             Compute::CmpF(_) => self.has_ties |= numbers.iter().any(|x| x.is_nan() || is_negative_zero(x)),
             Compute::MulF => self.has_fractions |= finite().any(|x| x.fract() != 0.0),
             Compute::AddF => {
-                let epsilon = float.decode(float.encode(1.0) + 1) - 1.0;
                 self.has_fractions |=
                     finite().any(|x| x.fract() != 0.0) || numbers.iter().all(is_negative_zero);
                 self.has_negatives |= finite().any(|x| x < 0.0);
-                self.largest = finite().fold(self.largest, |largest, x| largest.max(x.abs() * epsilon));
+                self.largest =
+                    finite().fold(self.largest, |largest, x| largest.max(x.abs() * epsilon(float)));
                 self.additions += 1;
             }
             _ => {}
@@ -44,6 +49,11 @@ impl Sums {
     pub fn are_exact(&self, terms: u64) -> bool {
         let reach = if self.has_negatives { terms.min(self.additions).saturating_add(1) } else { 2 };
         !self.has_fractions && self.largest * reach as f64 <= 1.0
+    }
+
+    /// By how much one addition may have been rounded.
+    pub fn rounding(&self) -> f64 {
+        self.largest
     }
 
     pub fn has_ties(&self) -> bool {

@@ -1,6 +1,6 @@
 //! What MLIR leaves open: differences that the source permits, and freedom that only the target has.
 
-use affirun_interp::{Cause, Execution, Interpreter, Observed, OpId, Openness, Origin, Run};
+use affirun_interp::{Cause, Datum, Execution, Interpreter, Observed, OpId, Openness, Origin, Run};
 use affirun_ir::{Compute, Flags, Op, OpKind, Position, Type, VectorOp};
 use rustc_hash::FxHashSet;
 
@@ -9,13 +9,14 @@ use super::difference::{Difference, Subject, WrongValue, is_rounding};
 use super::pair::Pair;
 use crate::Inputs;
 use crate::inputs::Conditioning;
+use crate::number::integer;
 
 /// The longest run in which open values are followed, and how many plain steps a step of that costs.
 const TRACED_STEPS: u64 = 30_000_000;
 const SLOWDOWN: u64 = 20;
 
-/// The kinds of freedom that change only how a result is rounded.
-const ROUNDING: [Openness; 3] = [Openness::InexactMath, Openness::FastMath, Openness::ReductionOrder];
+/// How many nudged runs ask whether rounding can make a large difference.
+const NUDGES: u64 = 16;
 
 /// The kinds whose effects can be followed from value to value.
 const FOLLOWED: [Openness; 7] = {
@@ -61,7 +62,7 @@ pub(super) struct Freedom {
 impl Freedom {
     /// Whether the source lets some result be rounded differently.
     pub fn rounds(&self) -> bool {
-        self.granted.iter().any(|kind| ROUNDING.contains(kind))
+        self.granted.iter().any(|kind| kind.is_rounding())
     }
 
     /// What forbids agreement.
@@ -145,7 +146,7 @@ impl Freedom {
         self.rounds_on_good_data |= is_close && conditioning == Conditioning::Good;
         match (conditioning, wrong) {
             _ if freedom == Openness::SignedZeros && is_close => self.used = self.used.or(cause),
-            _ if !ROUNDING.contains(&freedom) => _ = self.unsettled.get_or_insert_with(doubt),
+            _ if !freedom.is_rounding() => _ = self.unsettled.get_or_insert_with(doubt),
             // No order changes a sum of small whole numbers.
             (Conditioning::Exact, Some(wrong)) if only_reorders && are_whole(wrong) => return false,
             // A target that has so far rounded as the source does is not far off by rounding.
@@ -162,10 +163,29 @@ impl Freedom {
                 self.used = self.used.or(cause);
                 self.close.get_or_insert_with(doubt);
             }
-            (Conditioning::Good, _) => return false,
-            (Conditioning::Ill, _) => _ = self.amplified.get_or_insert_with(doubt),
+            (Conditioning::Good, _) if !wrong.is_some_and(|it| self.is_sensitive(source, runs, it)) => {
+                return false;
+            }
+            _ => _ = self.amplified.get_or_insert_with(doubt),
         }
         true
+    }
+
+    /// Whether a little rounding moves the source's value about as far as the target's is, as it does beside a step
+    /// or where a sum cancels. A long run is not asked.
+    fn is_sensitive(&mut self, source: &Interpreter<'_>, runs: Runs<'_>, wrong: &WrongValue) -> bool {
+        let (ty, [ours, theirs]) =
+            (wrong.source.ty(), [&wrong.source, &wrong.target].map(|it| it.bits().unwrap_or(0)));
+        let number =
+            |bits| if let Type::Float(float) = ty { float.decode(bits) } else { integer(ty, bits) as f64 };
+        let far = (number(theirs) - number(ours)).abs().min(number(ours).abs().max(1.0)) / 2.0;
+        (0..NUDGES.min(TRACED_STEPS / runs.source.steps.max(1))).any(|seed| {
+            self.cost += SLOWDOWN * runs.source.steps;
+            let nudged = source.run_nudged(runs.run, seed).and_then(|run| bits_of(&run, &wrong.observed()));
+            nudged.is_some_and(|bits| {
+                !is_rounding(ty, ours, bits) && (number(bits) - number(ours)).abs() >= far
+            })
+        })
     }
 
     /// The freedom that something observed in the source depends on. In a long run, any may be it.
@@ -210,7 +230,7 @@ impl Freedom {
             self.taken.push((Doubt::TargetFreedom { freedom, position, inputs: inputs.clone() }, by_kind));
         };
         // A tolerance is for rounding alone.
-        let counts = |kind: &Openness| pair.settings.tolerance == 0.0 || !ROUNDING.contains(kind);
+        let counts = |kind: &Openness| pair.settings.tolerance == 0.0 || !kind.is_rounding();
         // An op that was hoisted, or whose lane is left out, gives an open value that nothing sees.
         let mut shows = |kind: Option<Openness>, ops: &[OpId]| {
             if kind.is_some_and(|kind| !FOLLOWED.contains(&kind)) || target.steps > TRACED_STEPS {
@@ -259,26 +279,26 @@ impl Freedom {
 
 /// Whether the source gives a value, where the target gives one.
 fn is_defined(source: &Execution, observed: &Observed) -> bool {
-    use affirun_interp::Datum;
+    *observed == Observed::Stop || bits_of(source, observed).is_some()
+}
+
+fn bits_of(run: &Execution, observed: &Observed) -> Option<u64> {
     let (datum, cell) = match *observed {
-        Observed::Result { result, cell } => (source.results.get(result), cell),
+        Observed::Result { result, cell } => (run.results.get(result), cell),
         // The buffer that takes a tensor's place may be overwritten.
-        Observed::Argument { argument, cell } => (
-            source.arguments.get(argument).filter(|it| !it.as_buffer().is_some_and(|it| it.is_tensor())),
-            cell,
-        ),
-        Observed::Event { event, operand, cell } => {
-            (source.trace.get(event).and_then(|it| it.inputs().nth(operand)), cell)
+        Observed::Argument { argument, cell } => {
+            (run.arguments.get(argument).filter(|it| !it.as_buffer().is_some_and(|it| it.is_tensor())), cell)
         }
+        Observed::Event { event, operand, cell } => (run.trace.get(event)?.inputs().nth(operand), cell),
         Observed::Global { ref name, cell } => {
-            return source.globals.iter().any(|(own, buffer)| own == name && buffer.get(cell).is_some());
+            return run.globals.iter().find(|it| it.0 == *name)?.1.get(cell);
         }
-        _ => return true,
+        _ => return None,
     };
-    match datum {
-        Some(Datum::Scalar(_, bits)) => bits.is_some(),
-        Some(Datum::Vector(_, lanes)) => lanes.get(cell as usize).is_some_and(Option::is_some),
-        datum => datum.and_then(Datum::as_buffer).is_some_and(|buffer| buffer.get(cell).is_some()),
+    match datum? {
+        Datum::Scalar(_, bits) => *bits,
+        Datum::Vector(_, lanes) => *lanes.get(cell as usize)?,
+        datum => datum.as_buffer()?.get(cell),
     }
 }
 
