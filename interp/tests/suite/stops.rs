@@ -111,7 +111,19 @@ fn races_are_found_and_only_races() {
     let parallel = |iv, ops: String| format!("affine.parallel (%{iv}) = (0) to (2) {{\n{ops}}}\n");
     let in_last = |ops| format!("affine.if affine_set<(i) : (i == 1)>(%i) {{\n{ops}}}\n");
     let private = "%p = memref.alloca() : memref<index>\naffine.store %i, %p[] : memref<index>\n";
+    let carrying = |first, second, yielded| {
+        format!(
+            "%p = memref.alloca() : memref<4xindex>
+             scf.for %trip = %c0 to %c2 step %c1 iter_args(%x = {first}, %y = {second}) -> (memref<4xindex>, memref<4xindex>) {{
+               memref.store %i, %x[%c0] : memref<4xindex>
+               scf.yield {yielded} : memref<4xindex>, memref<4xindex>
+             }}\n"
+        ) + &load("1")
+    };
     for (ops, races) in [
+        (parallel("i", carrying("%p", "%m", "%x, %y")), false),
+        (parallel("i", carrying("%m", "%p", "%x, %y")), true),
+        (parallel("i", carrying("%p", "%m", "%y, %x")), true),
         (parallel("i", store("%i") + &load("%i") + &load("3")), false),
         (parallel("i", store("0")), true),
         (parallel("i", store("%i") + &load("%i + 1")), true),
