@@ -103,6 +103,16 @@ fn another_cell_is_loaded() {
 }
 
 #[test]
+fn no_order_is_blamed_where_nothing_was_stored() {
+    let source = "func.func @f(%a: tensor<2xf32>, %i: index) -> f32 {
+        %b = arith.constant dense<[1.0, 2.0]> : tensor<2xf32>
+        %x = tensor.extract %a[%i] : tensor<2xf32>
+        return %x : f32
+      }";
+    assert_eq!(explain(source, "%a[%i]", "%b[%i]").cause, Cause::OtherComputation);
+}
+
+#[test]
 fn the_arithmetic_changed() {
     let explanation = explain(PIPELINE, "arith.mulf", "arith.divf");
     assert_eq!(explanation.cause, Cause::OtherComputation);

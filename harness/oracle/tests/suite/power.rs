@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::Mutex;
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::{env, fs};
 
 use affirun_generate::{Features, Generated};
@@ -128,7 +129,7 @@ fn few_wrong_mutants_agree_and_none_is_proved() {
     let pools = [Path::new(&shared).join("corpus"), Path::new(env!("CARGO_MANIFEST_DIR")).join("../cases")]
         .map(|it| modules(&it));
     let samples = env::var("AFFIRUN_SAMPLES").map_or(42, |count| count.parse().unwrap());
-    let counts = Mutex::new(BTreeMap::<&str, u64>::new());
+    let (counts, judged) = (Mutex::new(BTreeMap::<&str, u64>::new()), AtomicUsize::new(0));
     (0..samples).into_par_iter().with_max_len(1).for_each(|number| {
         let (mut rng, kind) = (Rng::with_seed(number as u64), KINDS[number % KINDS.len()]);
         let (source, (target, mut settings)) = loop {
@@ -143,6 +144,10 @@ fn few_wrong_mutants_agree_and_none_is_proved() {
         let first = compare(&source, &target, &settings);
         let count = |what| *counts.lock().unwrap().entry(what).or_default() += 1;
         count(first.verdict().name());
+        // A survivor's hundredfold inputs may take an hour, so the rest is not kept waiting for it.
+        if judged.fetch_add(1, Ordering::Relaxed) + 1 == samples {
+            println!("all have a first verdict: {:?}", counts.lock().unwrap());
+        }
         if first.doubt().is_some_and(|doubt| doubt.name() == "limit") {
             println!("mutant {number} ({kind}) met a limit: {first}");
         }

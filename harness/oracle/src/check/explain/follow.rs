@@ -260,7 +260,10 @@ impl<'a> Walk<'a> {
             && (theirs_in_source > 0 || twin.is_some() || source.store.is_none())
         {
             Cause::RanAgain { source: theirs_in_source, target: theirs_in_target }
-        } else if source.cell.is_some() && (twin.is_some() || is_known_to_source || source.store.is_none()) {
+        } else if source.cell.is_some()
+            && source.store.or(target.store).is_some()
+            && (twin.is_some() || is_known_to_source || source.store.is_none())
+        {
             Cause::OtherWriter
         } else {
             Cause::OtherComputation
