@@ -9,6 +9,9 @@ use affirun_ir::Module;
 use super::Case;
 use crate::{Settings, quoted};
 
+/// Enough for the search that some cases need.
+const BUDGET: u64 = 2_000_000;
+
 type Sketch = (GroupKey, BTreeSet<String>);
 
 /// The case whose recorded output has the finding's cause. Of several, it is the one with the likest ops.
@@ -32,7 +35,7 @@ fn sketch(case: &Case) -> Option<Sketch> {
     let module = case.program().parse().ok()?;
     let outcome = case.recording()?.outcome(&module);
     let mut settings = Settings::default();
-    (settings.prove, settings.effort) = (false, affirun_oracle::Effort::Quick);
+    (settings.prove, settings.budget) = (false, BUDGET);
     let command = format!("mlir-opt --pass-pipeline={}", quoted(case.pipeline()));
     Some((
         GroupKey::of(&command, &module, &outcome, &judge(&module, &outcome, &settings))?,

@@ -24,6 +24,14 @@ fn a_printed_newline_can_be_read_back_before_a_result() {
 }
 
 #[test]
+fn an_alias_cannot_hold_itself_or_a_later_one() {
+    for aliases in ["#a = #my.attr<#a>", "#a = #my.attr<#b>\n#b = 1"] {
+        let error = parse(&format!("{aliases}\nfunc.func private @f(tensor<2xf32, #a>)")).unwrap_err();
+        assert!(error.to_string().contains("is used before its definition ends"), "{error}");
+    }
+}
+
+#[test]
 fn constants_have_their_bits() {
     for (value, bits) in [
         ("-1 : i8", 0xff),

@@ -8,7 +8,7 @@ use affirun_ir::Module;
 use affirun_oracle::{Effort, Settings, Source, StubKind, Stubs, Verdict};
 use serde::{Deserialize, Serialize};
 
-use crate::finding::{Citation, Failure, Finding, GroupKey, Traits, passes_of};
+use crate::finding::{Citation, Failure, Finding, GroupKey, Traits, passes_of, static_traits};
 use crate::{Report, judge};
 
 pub(super) const GROUP: &str = "finding.json";
@@ -122,7 +122,8 @@ impl Group {
         match [was.verdict, is.verdict] {
             _ if was == is && is.verdict != Verdict::Miscompile => true,
             [Verdict::Miscompile, Verdict::Miscompile] => {
-                !(self.reduced && has_same_passes) || now.cause().traits == self.traits
+                !(self.reduced && has_same_passes)
+                    || static_traits(&now.cause().traits).eq(static_traits(&self.traits))
             }
             [Verdict::Miscompile, _] | [_, Verdict::Miscompile] => false,
             // Where damaged IR comes to light depends on the build.

@@ -14,7 +14,7 @@ use super::steering::{Mix, Scores};
 use super::summary::Refusal;
 use super::triage::{Key, Suspect};
 use super::{Campaign, Subject};
-use crate::finding::{Evidence, Failure, Traits};
+use crate::finding::{Failure, Traits, possible_traits};
 use crate::judge;
 
 /// Consecutive programs, and how they are drawn.
@@ -109,13 +109,14 @@ impl Campaign {
                 let (command, sample) = (transform.to_string(), module.to_string());
                 keep_shorter(&mut block.refusal, Refusal { command, message: message.clone(), sample });
             }
-            let Some(failure) = block.judge(&module, &outcome, &self.settings_for(number, stub, transform))
-            else {
+            let mut settings = self.settings_for(number, stub, transform);
+            let Some(failure) = block.judge(&module, &outcome, &settings) else {
                 continue;
             };
+            settings.explain = self.reduce_for.is_some();
             let (traits, features) = match &outcome {
                 Outcome::Output(output) => (
-                    Evidence::of(&module, &output.module).traits(),
+                    possible_traits(&module, &output.module, &judge(&module, &outcome, &settings)),
                     has.iter().map(|it| it.name().into()).collect(),
                 ),
                 _ => (Traits::new(), Vec::new()),

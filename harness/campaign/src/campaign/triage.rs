@@ -14,6 +14,8 @@ use crate::finding::{Failure, Traits};
 
 /// How many different sets of traits are counted for one kind. The first stand for the rest.
 const MOST_SETS: usize = 128;
+/// The least promise of a trait that no reduction has started on. It may always come with others that have a group.
+const UNTRIED: f64 = 0.4;
 
 /// How a program fails, and whether the baseline gets it wrong too.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -138,10 +140,11 @@ impl Triage {
         let started = |name: &String| kind.by_trait.get(name).map(|sample| f64::from(sample.started));
         let is_unmet = |name: &&String| groups().all(|group| !group.traits.contains(*name));
         let traits = suspect.traits.iter().filter(is_unmet).filter_map(started);
+        let is_untried = traits.clone().any(|started| started == 0.0);
         // A feature is only a hint of what the program holds.
         let features = suspect.features.iter().filter_map(started).map(|started| started + 1.0);
         let rarest = traits.chain(features).fold(f64::from(kind.all.started), f64::min);
-        1.0 / (1.0 + rarest) / (1 + explanations).pow(2) as f64
+        (1.0 / (1.0 + rarest) / (1 + explanations).pow(2) as f64).max(if is_untried { UNTRIED } else { 0.0 })
     }
 
     /// Adds each failure to the count of the group that fits it best: the one with the most traits, all of

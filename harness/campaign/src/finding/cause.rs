@@ -11,6 +11,9 @@ use super::damage::Damage;
 use super::evidence::{Evidence, Traits};
 use crate::Report;
 
+/// How a trait begins that names a damage.
+const DAMAGE: &str = "damage:";
+
 /// Where any pass crashes that has damaged the IR.
 const COMMON_SITES: [&str; 4] =
     ["corrupt IR", "in mlir::detail::", "in mlir::Operation::", "in mlir::Value::"];
@@ -68,6 +71,7 @@ impl GroupKey {
         let (evidence, steps) = (Evidence::of(input, &output.module), schedule_steps(input));
         let (damage, mut passes) = (Damage::of(input, report), passes_of(command));
         let rewritten = evidence.rewritten.iter().take(3).cloned().collect::<Vec<_>>();
+        let mut traits = evidence.traits();
         let (stem, setting) = match evidence.hazards.iter().next().filter(|_| damage.bears_on_memory()) {
             _ if !steps.is_empty() => {
                 passes = steps.iter().map(|step| step.replace(['.', '_'], "-")).collect();
@@ -83,13 +87,17 @@ impl GroupKey {
             // An effect that a pass overlooks is one cause, however it shows.
             Some(hazard) => (hazard.name().into(), format!("with {}", hazard.phrase())),
             None if let Some(damage) = damage.by_a_temporary().filter(|_| evidence.changes_buffers) => {
+                traits.insert(damage_trait(damage, true));
                 (format!("temporary-{}", damage.word()), "where a buffer is added, shrunk or removed".into())
             }
-            None => (format!("plain-{}", damage.word()), "with plain loads and stores".into()),
+            None => {
+                traits.insert(damage_trait(damage, false));
+                (format!("plain-{}", damage.word()), "with plain loads and stores".into())
+            }
         };
         let phrase = damage.phrase();
         let (stem, title) = (format!("miscompile-{stem}"), format!("{phrase}, {setting}"));
-        Some(Self { stem, passes, title, traits: evidence.traits() })
+        Some(Self { stem, passes, title, traits })
     }
 
     /// The cause of a failure whose program has not been reduced, so that nothing in it is known to matter.
@@ -124,6 +132,26 @@ impl GroupKey {
     pub fn is_case_of(&self, other: &Self) -> bool {
         self.stem == other.stem && other.passes.iter().all(|pass| self.passes.contains(pass))
     }
+}
+
+/// The trait of a miscompile that has no hazard and no rewritten op to go by.
+fn damage_trait(damage: Damage, by_a_temporary: bool) -> String {
+    format!("{DAMAGE}{}{}", if by_a_temporary { "temporary-" } else { "" }, damage.word())
+}
+
+/// What an unreduced miscompile may come to be grouped by. `report` has its explanation.
+pub(crate) fn possible_traits(input: &Module, output: &Module, report: &Report) -> Traits {
+    let (evidence, damage) = (Evidence::of(input, output), Damage::of(input, report));
+    let by_a_temporary = damage.by_a_temporary().filter(|_| evidence.changes_buffers);
+    let mut traits = evidence.traits();
+    traits.insert(damage_trait(damage, false));
+    traits.extend(by_a_temporary.map(|damage| damage_trait(damage, true)));
+    traits
+}
+
+/// Those of some traits that the two programs alone decide, whatever the inputs.
+pub(crate) fn static_traits(traits: &Traits) -> impl Iterator<Item = &String> {
+    traits.iter().filter(|name| !name.starts_with(DAMAGE))
 }
 
 /// The passes that a command line names, without their options.

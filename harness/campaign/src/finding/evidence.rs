@@ -7,7 +7,7 @@ use affirun_ir::{Effect, Func, Module, Op, OpKind, Region, Value};
 use enumset::{EnumSet, EnumSetType};
 use rustc_hash::FxHashMap;
 
-/// The names of hazards and of rewritten ops.
+/// The names of hazards, of rewritten ops and of damages.
 pub(crate) type Traits = BTreeSet<String>;
 
 /// A way to touch memory other than by a plain load or store, which a pass that moves code may overlook.

@@ -16,8 +16,8 @@ use affirun_driver::{Command, Outcome, Stop, Transform};
 use affirun_ir::Module;
 use affirun_oracle::{Inputs, Settings, Source, StandaloneError, StubKind, Symptom, Verdict, standalone};
 pub use cause::GroupKey;
-pub(crate) use cause::{Failure, passes_of};
-pub(crate) use evidence::{Evidence, Traits, adds_ops};
+pub(crate) use cause::{Failure, passes_of, possible_traits, static_traits};
+pub(crate) use evidence::{Traits, adds_ops};
 pub use markdown::explanation_in;
 use reduction::Reduction;
 

@@ -199,7 +199,14 @@ impl<'a> Parser<'a> {
     fn copy(&mut self, (start, end): (usize, usize), expand: bool, out: &mut String) -> Parsed {
         self.revisit(start, |p| {
             while p.at < end {
-                if let Some((_, span)) = p.alias_here().filter(|(_, span)| expand && span.1 <= start) {
+                let alias = p.alias_here().filter(|_| expand);
+                // Only a location may be defined after its use.
+                if let Some((name, _)) =
+                    alias.filter(|(_, span)| span.1 > start && !p.text[span.0..].starts_with("loc"))
+                {
+                    return p
+                        .error_at(p.at, format!("the alias `{name}` is used before its definition ends"));
+                } else if let Some((_, span)) = alias.filter(|(_, span)| span.1 <= start) {
                     p.charge_alias(span.1 - span.0)?;
                     p.nested(|p| p.copy(span, true, out))?;
                     p.advance_to(p.name_end(p.at));
