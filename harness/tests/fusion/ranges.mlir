@@ -303,6 +303,24 @@ func.func @parallel_rows(%a: memref<5x6xi32>, %o: memref<5x6xi32>) {
 
 // -----
 
+// A call does not move into a parallel loop, though only one iteration would make it.
+// nests: 2
+// remark: could not be parallel
+func.func private @log(f32)
+func.func @lone_call(%a: memref<14xf32>, %t: memref<14xf32>) {
+  affine.parallel (%i) = (0) to (14) {
+    %v0 = affine.load %a[%i] : memref<14xf32>
+    affine.store %v0, %t[%i] : memref<14xf32>
+  }
+  affine.for %i = 1 to 2 {
+    %v1 = affine.load %t[%i] : memref<14xf32>
+    func.call @log(%v1) : (f32) -> ()
+  }
+  return
+}
+
+// -----
+
 // A shift between parallel loops would race.
 // nests: 2
 // remark: could not be parallel

@@ -87,6 +87,11 @@ impl<'a> Summary<'a> {
         small.0.iter().flat_map(move |a| large.on(a.root).map(move |b| if swapped { (b, a) } else { (a, b) }))
     }
 
+    /// Whether a call or another op whose order can be seen is among them.
+    pub fn has_ordered_ops(&self) -> bool {
+        self.on(Root::TRACE).next().is_some()
+    }
+
     /// Whether no two iterations of an outer loop with this step conflict.
     pub fn is_parallel(&self, space: &Space, step: i64, scope: ScopeId) -> bool {
         self.pairs(self).filter(|(a, b)| a.kind.conflicts_with(b.kind)).all(|(a, b)| {

@@ -92,9 +92,11 @@ impl<'a> Shape<'a> {
         }
     }
 
-    /// Whether its iterations may run in any order.
+    /// Whether its iterations may run in any order, on any thread. Even a lone call stays on its thread.
     pub fn is_unordered(&self, space: &Space, scope: ScopeId) -> bool {
-        self.parallel || !self.carries && self.summary.is_parallel(space, self.axis.step, scope)
+        let Self { summary, axis, .. } = self;
+        self.parallel
+            || !self.carries && !summary.has_ordered_ops() && summary.is_parallel(space, axis.step, scope)
     }
 
     pub fn may_need_peeling(&self, space: &Space, machine: &Machine) -> bool {
