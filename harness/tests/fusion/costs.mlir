@@ -168,6 +168,38 @@ func.func @f(%a: memref<200x66xf32>, %t: memref<200x66xf32>, %c: memref<200x64xf
 
 // -----
 
+// Nor does it read a temporary's, since a plane of that stays in cache.
+// nests: 1
+// with: memref<1x40x50xf32>
+// remark: a stencil would wait for the short row
+func.func @f(%a: memref<300x40x50xf32>, %c: memref<300x40x48xf32>) {
+  %t = memref.alloc() : memref<300x40x50xf32>
+  affine.for %p = 0 to 300 {
+    affine.for %i = 0 to 40 {
+      affine.for %j = 0 to 50 {
+        %x = affine.load %a[%p, %i, %j] : memref<300x40x50xf32>
+        %y = math.sqrt %x : f32
+        %z = arith.divf %x, %y : f32
+        affine.store %z, %t[%p, %i, %j] : memref<300x40x50xf32>
+      }
+    }
+  }
+  affine.for %p = 0 to 300 {
+    affine.for %i = 0 to 40 {
+      affine.for %j = 0 to 48 {
+        %x = affine.load %t[%p, %i, %j] : memref<300x40x50xf32>
+        %y = affine.load %t[%p, %i, %j + 2] : memref<300x40x50xf32>
+        %z = arith.addf %x, %y : f32
+        affine.store %z, %c[%p, %i, %j] : memref<300x40x48xf32>
+      }
+    }
+  }
+  memref.dealloc %t : memref<300x40x50xf32>
+  return
+}
+
+// -----
+
 // The sums of short rows overlap as they stand, and would not under a guard beside another loop.
 // options: compute-tolerance=0
 // nests: 2

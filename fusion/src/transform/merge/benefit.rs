@@ -142,8 +142,8 @@ impl<'a> Proposal<'_, 'a> {
         if lost <= machine.negligible {
             return Ok(());
         }
-        // A load that stalls waits for the misses of the stores before it.
-        lost -= if stalls { 0.0 } else { runs * self.saved_traffic(editor, &machine) };
+        // A load that stalls waits for the misses of the stores before it. A contracted row has none.
+        lost -= if stalls && !self.shrinks() { 0.0 } else { runs * self.saved_traffic(editor, &machine) };
         if lost <= machine.negligible {
             return Ok(());
         } else if self.place.in_merged_loop && earlier.innermost && later.innermost && !is_reshaped {
@@ -170,7 +170,6 @@ impl<'a> Proposal<'_, 'a> {
     }
 
     /// Whether each iteration stores a short row in vectors, and at once loads it again at several offsets.
-    /// The wait is short where the buffer shrinks to that row.
     fn stalls(&self, editor: &Editor, machine: &Machine) -> bool {
         let [earlier, later] = self.shapes();
         let is_stencil = |member: &Member, buffer: Value| {
@@ -188,8 +187,7 @@ impl<'a> Proposal<'_, 'a> {
         let accesses = earlier.members.iter().rev().take(PRICED_NESTS).flat_map(|member| &member.accesses);
         let mut stored =
             accesses.filter(|access| access.kind.writes).take(PRICED_NESTS).filter_map(|it| it.base);
-        !self.shrinks()
-            && self.alignment.same_iteration
+        self.alignment.same_iteration
             && !later.innermost
             && stored.any(|buffer| {
                 later.members.iter().take(PRICED_NESTS).any(|it| is_stencil(it, buffer).is_some())
