@@ -13,6 +13,8 @@ const REGISTERS: f64 = 20.0;
 const STREAMS: f64 = 10.0;
 /// The cycles from a store to a load of the same cell.
 const FORWARDING: f64 = 7.0;
+/// What a call adds to a chain of floats, which goes through the stack since no register keeps it.
+const SPILL: f64 = 12.0;
 /// The cycles for each cell of a gather, and the least for all of them.
 const GATHER: f64 = 1.8;
 const SHORT_GATHER: f64 = 12.0;
@@ -137,6 +139,7 @@ impl Iteration {
         let (ops, window) = (trips * self.ops, 2.0 * machine.unroll_threshold.max(1.0));
         let waits = self.latency
             * if self.has_siblings { (4.0 * ops / window).min(1.0) } else { ops / (ops + window) };
+        let waits = if self.calls > 0.0 && self.latency > 0.0 { self.latency + SPILL } else { waits };
         let crowding = 1.0 + (self.streams - STREAMS).max(0.0) / STREAMS;
         let scalar = (self.scalar_cycles() * crowding).max(waits);
         let entry = match is_unrolled {

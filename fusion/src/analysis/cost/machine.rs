@@ -72,10 +72,8 @@ impl OpCost {
     pub fn of(op: &Op, values: &Values) -> Self {
         use Compute::*;
         let call = match op.kind {
-            OpKind::Compute(Exp | Exp2 | Log | Log2 | Log10 | Sin | Cos | PowF, _) => 10.0,
-            OpKind::Compute(RemF | Cbrt | ExpM1 | Log1p | FPowI | IPowI | SinCos | Tan | Erf | Erfc, _) => {
-                30.0
-            }
+            OpKind::Compute(Exp | Exp2 | Log | Log2 | Log10 | Sin | Cos | PowF | Erf, _) => 7.0,
+            OpKind::Compute(RemF | Cbrt | ExpM1 | Log1p | FPowI | IPowI | SinCos | Tan | Erfc, _) => 30.0,
             OpKind::Compute(Asin | Acos | Atan | Atan2 | Sinh | Cosh | Tanh | Asinh | Acosh | Atanh, _) => {
                 30.0
             }
