@@ -153,6 +153,28 @@ func.func @zero_stride(%a: memref<12xi32>, %b: memref<12xi32>, %o: memref<12xi32
 
 // -----
 
+// The callee is handed such a view.
+// nests: 2
+func.func private @through(%a: memref<12xi32>, %t: memref<12xi32, strided<[?]>>, %o: memref<12xi32>) {
+  affine.for %i = 0 to 12 {
+    %v0 = affine.load %a[%i] : memref<12xi32>
+    affine.store %v0, %t[%i] : memref<12xi32, strided<[?]>>
+  }
+  affine.for %i = 0 to 12 {
+    %v1 = affine.load %t[%i] : memref<12xi32, strided<[?]>>
+    affine.store %v1, %o[%i] : memref<12xi32>
+  }
+  return
+}
+func.func @passes_zero_stride(%a: memref<12xi32>, %b: memref<12xi32>, %o: memref<12xi32>) {
+  %zero = arith.constant 0 : index
+  %t = memref.reinterpret_cast %b to offset: [0], sizes: [12], strides: [%zero] : memref<12xi32> to memref<12xi32, strided<[?]>>
+  func.call @through(%a, %t, %o) : (memref<12xi32>, memref<12xi32, strided<[?]>>, memref<12xi32>) -> ()
+  return
+}
+
+// -----
+
 // The consumer may write what the producer reads.
 // nests: 2
 func.func @selected(%a: memref<12xi32>, %t: memref<12xi32>, %b: memref<12xi32>, %c: i1) {

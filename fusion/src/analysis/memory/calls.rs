@@ -31,7 +31,8 @@ pub(crate) struct Callees {
     /// A function that is missing here, such as an external or recursive one, may do anything.
     summaries: FxHashMap<Text, Summary>,
     constants: FxHashSet<Text>,
-    pub(super) has_overlapping_views: bool,
+    /// Whether one function may hand another a buffer in which two indices name one cell.
+    pub(super) passes_overlapping_views: bool,
 }
 
 #[derive(Default)]
@@ -133,7 +134,10 @@ pub(crate) fn analyse_calls(module: &Module, args_may_alias: bool) -> (Callees, 
             .filter(|global| global.constant)
             .map(|global| global.name.clone())
             .collect(),
-        has_overlapping_views: graph.has_overlapping_views,
+        passes_overlapping_views: graph.has_overlapping_views
+            && (graph.calls.iter().any(|calls| !calls.is_empty())
+                || graph.address_taken.contains(&true)
+                || module.globals().next().is_some()),
     };
     for callee in graph.callees_first() {
         callees.summaries.insert(funcs[callee].name.clone(), callees.summarise(funcs[callee]));

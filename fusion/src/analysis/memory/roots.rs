@@ -4,6 +4,7 @@ use affirun_ir::{AffineOp, Block, Effect, Layout, MemRefOp, Op, OpKind, Region, 
 use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
 
+use super::views::may_overlap_itself;
 use super::{Callees, Parameter, is_view};
 use crate::analysis::index::{Algebra, ValueMap, value_map};
 
@@ -55,6 +56,8 @@ pub(crate) struct Memory<'a> {
     reach: Vec<Reach>,
     /// Whether anything in the function touches [`Root::OUTSIDE`].
     touches_outside: bool,
+    /// Whether it makes, or may be handed, a buffer in which two indices name one cell.
+    pub(super) has_overlapping_views: bool,
 }
 
 impl<'a> Memory<'a> {
@@ -63,6 +66,7 @@ impl<'a> Memory<'a> {
             buffers: value_map(values),
             reach: vec![Reach::Hidden; 2],
             touches_outside: false,
+            has_overlapping_views: callees.passes_overlapping_views,
             callees,
         };
         let mut scan = Scan {
@@ -284,6 +288,7 @@ impl<'a> Scan<'a, '_> {
             matches!(op.kind, OpKind::MemRef(MemRefOp::Alloc | MemRefOp::Alloca));
         let has_layout = self.values.ty(value).as_memref().is_some_and(|ty| ty.layout != Layout::Identity);
         self.buffer(value).exposed |= has_layout && !is_view(op);
+        self.memory.has_overlapping_views |= has_layout && may_overlap_itself(op, self.values);
         match provenance {
             Some(Effect::Allocate) => self.new_root(value, Reach::Hidden),
             Some(Effect::Global(name)) => match *self.globals.entry(name).or_insert(value) {

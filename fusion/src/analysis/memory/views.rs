@@ -44,7 +44,7 @@ impl Memory<'_> {
     }
 
     fn is_injective(&self, ty: &MemRefType) -> bool {
-        ty.layout == Layout::Identity || !self.callees.has_overlapping_views || is_plainly_injective(ty)
+        ty.layout == Layout::Identity || !self.has_overlapping_views || is_plainly_injective(ty)
     }
 }
 
