@@ -34,7 +34,7 @@ pub(crate) struct Distance {
 impl<'a> Summary<'a> {
     pub fn new(space: &Space<'a>, accesses: &[Access<'a>], outer: ScopeId) -> Self {
         let iv = space.range(outer).0.iv;
-        let mut summary = Self(Vec::with_capacity(accesses.len().min(8)));
+        let mut summary = Self(Vec::with_capacity(8));
         for access in accesses.iter().filter(|access| !access.is_private(space, outer)) {
             let base = access.invariant_base(space, outer);
             let dims = if base.is_some() { access.subscripts.len() } else { 0 };

@@ -103,9 +103,11 @@ impl<'a> Lifter<'a, '_> {
     }
 
     fn bounds(&self, exprs: &[AffineExpr], map: &AffineMap, operands: &[Value]) -> Option<Bounds> {
-        let bounds: Bounds =
-            exprs.iter().map(|expr| self.algebra.expr(expr, map.dims, operands)).collect::<Option<_>>()?;
-        Some(bounds).filter(|bounds| !bounds.is_empty())
+        let mut bounds = Bounds::new();
+        for expr in exprs {
+            bounds.push(self.algebra.expr(expr, map.dims, operands)?);
+        }
+        (!exprs.is_empty()).then_some(bounds)
     }
 
     /// An `affine.if` whose `else` does nothing but hand on values from outside.

@@ -190,17 +190,17 @@ impl<'a> Group<'a> {
         };
         let idle = idle(&earlier.shape).max(idle(&later.shape));
         let appends = later.len() <= earlier.len();
-        let (mut kept, moved, shift, axis) = match appends {
+        let (mut kept, mut moved, shift, axis) = match appends {
             true => (earlier, later, alignment.shift, alignment.axis),
             false => (later, earlier, -alignment.shift, alignment.axis.shifted(-alignment.shift)),
         };
         let members =
-            moved.shape.members.into_iter().map(|member| Member { shift: member.shift + shift, ..member });
+            moved.shape.members.drain(..).map(|member| Member { shift: member.shift + shift, ..member });
         if appends {
-            kept.nests.extend(moved.nests);
+            kept.nests.append(&mut moved.nests);
             kept.shape.members.extend(members);
         } else {
-            moved.nests.into_iter().rev().for_each(|nest| kept.nests.push_front(nest));
+            moved.nests.drain(..).rev().for_each(|nest| kept.nests.push_front(nest));
             members.rev().for_each(|member| kept.shape.members.push_front(member));
         }
         let shape = &mut kept.shape;
@@ -244,7 +244,9 @@ impl<'a> Group<'a> {
         let mut guard = self.nests[0].guard.clone();
         guard.retain(|condition| self.nests.iter().all(|nest| nest.guard.contains(condition)));
         let origin = self.nests[0].origin;
-        let mut merged = Nest { guard, band: vec![range], untouched: false, ..Nest::empty(origin) };
+        let mut merged = Nest { guard, untouched: false, ..Nest::empty(origin) };
+        merged.band.push(range);
+        merged.body.reserve(self.nests.iter().map(|nest| nest.body.len()).sum());
         let inside = (!self.shape.uniform).then(|| space.enter_nest(&merged, scope));
 
         for (mut nest, member) in self.nests.into_iter().zip(members) {

@@ -46,7 +46,7 @@ impl<'a> Variant<'a> {
         nest: &Nest<'a>,
         moved: usize,
         scope: ScopeId,
-    ) -> Option<Self> {
+    ) -> Option<Box<Self>> {
         let passed = &nest.band[..moved];
         let is_passed = &mut |value| passed.iter().any(|range| range.iv == value);
         let is_movable = |bound: &Linear| {
@@ -61,7 +61,7 @@ impl<'a> Variant<'a> {
         band[..=moved].rotate_right(1);
         let shape = shape_with(editor, nest, &band, scope);
         let reshaping = Reshaping { interchanged: true, ..Reshaping::default() };
-        Some(Self { band, definition: None, shape, moved, reshaping })
+        Some(Box::new(Self { band, definition: None, shape, moved, reshaping }))
     }
 
     /// The nest, or an interchanged variant of it, with its outermost loop reversed or tiled.
@@ -72,7 +72,7 @@ impl<'a> Variant<'a> {
         from: Option<&Variant<'a>>,
         reindexing: Reindexing,
         scope: ScopeId,
-    ) -> Option<Self> {
+    ) -> Option<Box<Self>> {
         let mut band = from.map_or(&nest.band, |variant| &variant.band).clone();
         let old = band[0].resolved(&editor.space.algebra);
 
@@ -98,7 +98,7 @@ impl<'a> Variant<'a> {
         let moved = from.map_or(0, |variant| variant.moved);
         let reshaping =
             Reshaping { interchanged: moved > 0, reversed: reindexing.reversed, tiled: reindexing.tile > 1 };
-        Some(Self { band, definition: Some((old.iv, definition)), shape, moved, reshaping })
+        Some(Box::new(Self { band, definition: Some((old.iv, definition)), shape, moved, reshaping }))
     }
 
     /// How much longer it takes than the nest itself, which takes `before`.

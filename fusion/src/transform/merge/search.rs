@@ -17,7 +17,7 @@ const MAX_BAND: usize = 6;
 
 pub(super) struct Plan<'a> {
     /// What to make of the earlier and of the later group first.
-    pub variants: [Option<Variant<'a>>; 2],
+    pub variants: [Option<Box<Variant<'a>>>; 2],
     pub alignment: Alignment,
 }
 
@@ -31,7 +31,7 @@ struct Search<'g, 'a> {
     options: &'g Options,
     groups: [&'g Group<'a>; 2],
     /// For each side, the group as it stands (`None`) and its interchanged variants.
-    orders: [Vec<Option<Variant<'a>>>; 2],
+    orders: [Vec<Option<Box<Variant<'a>>>>; 2],
     buffer: Value,
     place: Place,
     refusal: Refusal,
@@ -78,18 +78,18 @@ impl<'a> Search<'_, 'a> {
         &mut self,
         editor: &mut Editor<'_, 'a>,
         pair: [usize; 2],
-        reindexed: [Option<Variant<'a>>; 2],
+        reindexed: [Option<Box<Variant<'a>>>; 2],
     ) -> Option<Plan<'a>> {
         let shapes = [0, 1]
             .map(|side| reindexed[side].as_ref().map_or(self.shape(side, pair), |variant| &variant.shape));
         let alignment = align(editor.space, self.options, shapes, self.place).ok()?;
-        let interchanged = [0, 1].map(|side| self.orders[side][pair[side]].as_ref());
+        let interchanged = [0, 1].map(|side| self.orders[side][pair[side]].as_deref());
         interchanged
             .iter()
             .flatten()
             .all(|variant| variant.is_legal(editor.space, self.place.scope))
             .then_some(())?;
-        let variants = [0, 1].map(|side| reindexed[side].as_ref().or(interchanged[side]));
+        let variants = [0, 1].map(|side| reindexed[side].as_deref().or(interchanged[side]));
         let proposal = Proposal {
             groups: self.groups,
             variants,
@@ -135,7 +135,7 @@ impl<'a> Search<'_, 'a> {
                 matches!(&shapes[side].axis.lower[..], [start] if start.as_constant().is_some());
             let is_changed = reindexings[side].reversed || reindexings[side].tile > 1 || steps[side] > 1;
             if is_changed || !starts_are_related && !has_plain_start {
-                let from = self.orders[side][pair[side]].as_ref();
+                let from = self.orders[side][pair[side]].as_deref();
                 let nest = is_single(side).then(|| &self.groups[side].nests[0])?;
                 reindexed[side] = Some(Variant::reindexed(
                     editor,

@@ -1,5 +1,7 @@
 //! Chooses the innermost loop of a perfect nest.
 
+use std::cell::LazyCell;
+
 use super::{MIN_GAIN, Scheduler};
 use crate::analysis::cost::{Levels, levels};
 use crate::analysis::{Form, Nest, ScopeId};
@@ -48,14 +50,15 @@ impl<'a> Scheduler<'_, '_, 'a> {
         let price = |levels: &Levels| self.best_blocking(&statements, levels, &vec![true; last], true).1;
         // The present order may be better than it seems, too.
         let trust = statements.doubt(&self.machine, &levels).sqrt().recip();
-        let (before, blocked) = (statements.cycles(&self.machine, &levels), trust * price(&levels));
+        let (before, blocked) =
+            (statements.cycles(&self.machine, &levels), LazyCell::new(|| trust * price(&levels)));
         let sunk = (0..last).map(|depth| {
             let mut order = levels.clone();
             order[first + depth..].rotate_left(1);
             (depth, Cycles(before, statements.doubt(&self.machine, &order) * price(&order)))
         });
         let mut sunk: Vec<_> =
-            sunk.filter(|&(_, cycles)| self.pays(cycles) && cycles.1 < (1.0 - MIN_GAIN) * blocked).collect();
+            sunk.filter(|&(_, cycles)| self.pays(cycles) && cycles.1 < (1.0 - MIN_GAIN) * *blocked).collect();
         sunk.sort_by(|(_, a), (_, b)| a.1.total_cmp(&b.1));
         let (depth, cycles) = sunk.into_iter().find(|&(depth, _)| {
             self.are_independent(&nest.band[depth..], nest.band[depth].iv)

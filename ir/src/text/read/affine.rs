@@ -164,8 +164,7 @@ impl<'a> Parser<'a> {
             Inputs::Inline(inline) => (&inline.dims, &inline.symbols),
             Inputs::Declared(_) => (&[], &[]),
         };
-        operands.extend_from_slice(dims);
-        operands.extend_from_slice(symbols);
+        dims.iter().chain(symbols).for_each(|&value| operands.push(value));
         let build =
             || AffineMap { dims: dims.len() as u32, symbols: symbols.len() as u32, results: results.into() };
         if results

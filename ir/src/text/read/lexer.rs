@@ -67,8 +67,9 @@ impl<'a> Parser<'a> {
     pub fn position(&mut self, offset: usize) -> Position {
         let (from, mut position) = if offset < self.known.0 { (0, self.start) } else { self.known };
         let mut rest = &self.text.as_bytes()[from..offset];
-        while let Some(line_end) = memchr::memchr(b'\n', rest) {
-            position = Position { line: position.line.wrapping_add(1), column: 1 };
+        if let Some(line_end) = rest.iter().rposition(|&byte| byte == b'\n') {
+            let lines = 1 + memchr::memchr_iter(b'\n', &rest[..line_end]).count();
+            position = Position { line: position.line.wrapping_add(lines as u32), column: 1 };
             rest = &rest[line_end + 1..];
         }
         let columns = if rest.is_ascii() {

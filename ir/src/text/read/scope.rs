@@ -171,7 +171,7 @@ impl<'a> Parser<'a> {
     /// Reads the body of a function or module, which sees no values from outside.
     pub fn isolated<T>(&mut self, read: impl FnOnce(&mut Self) -> Parsed<T>) -> Parsed<(T, Values)> {
         let visible = IndexMap::with_capacity_and_hasher(14, FxBuildHasher);
-        let inner = Scope { values: Values::with_capacity(16), visible, ..Scope::default() };
+        let inner = Scope { values: Values::with_capacity(32), visible, ..Scope::default() };
         let outer = mem::replace(&mut self.scope, inner);
         let result = read(self)?;
         let inner = mem::replace(&mut self.scope, outer);

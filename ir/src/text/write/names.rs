@@ -59,7 +59,7 @@ impl<'a> Names<'a> {
                 self.fresh_number().to_string().into()
             } else {
                 self.next_suffix += 1;
-                format!("{stem}_{}", self.next_suffix).into()
+                [&stem, "_", itoa::Buffer::new().format(self.next_suffix)].concat().into()
             };
         }
     }
