@@ -127,12 +127,16 @@ impl FileFlags {
 
     /// Parses and verifies a text.
     pub fn parse(&self, source: &Source) -> anyhow::Result<Module> {
+        Ok(source.parse_with(&self.limits())?)
+    }
+
+    pub fn limits(&self) -> affirun_ir::Limits {
         let mut limits = affirun_ir::Limits::default();
         (limits.nesting, limits.expression_depth) = (self.max_nesting, self.max_expression_depth);
         // Aliases and constants may expand to what a file may hold.
         limits.alias_bytes = limits.alias_bytes.max(self.max_file_size as usize);
         limits.elements = limits.elements.max(self.max_file_size as usize);
-        Ok(source.parse_with(&limits)?)
+        limits
     }
 
     /// The flags that give another process the same limits.

@@ -6,6 +6,7 @@ use std::thread::available_parallelism;
 
 use affirun::Source;
 use affirun_fusion::Options;
+use affirun_ir::Chunk;
 use anyhow::bail;
 use rayon::ThreadPoolBuilder;
 
@@ -122,6 +123,12 @@ pub fn run(args: Args) -> anyhow::Result<Status> {
     for (number, part) in parts.iter().enumerate() {
         if number > 0 {
             writeln!(text, "{}", args.output_split_marker)?;
+        }
+        let fuse = |module: &mut _| pipeline.run(module, &mut None);
+        let is_plain = !(args.remarks || args.mlir_print_op_generic || args.mlir_print_local_scope);
+        if is_plain && Chunk::new(part.text(), 1).stream(&args.files.limits(), fuse, &mut text).is_some() {
+            text.push('\n');
+            continue;
         }
         // As in MLIR, a part that fails leaves an empty place, and the others go on.
         let Ok(mut module) = args.files.parse(part).inspect_err(|error| status = super::fail(error)) else {

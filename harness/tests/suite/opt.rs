@@ -96,3 +96,19 @@ fn remarks_count_the_lines_of_the_whole_file() {
     let places = ["<stdin>:5:3: remark: ", "<stdin>:9:3: remark: "];
     assert!(places.iter().any(|place| ran.stderr.starts_with(place)), "{ran:#?}");
 }
+
+/// `--remarks` keeps the module whole.
+#[test]
+fn a_function_is_fused_alike_whether_its_file_is_streamed_or_not() {
+    let overlapping = "func.func @zero_stride(%a: memref<8xf32>) {
+      %all = memref.reinterpret_cast %a to offset: [0], sizes: [8], strides: [0] : memref<8xf32> to memref<8xf32, strided<[0]>>
+      return
+    }\n";
+    let strided = CHAIN.replace("8xf32", "8xf32, strided<[?]>");
+    let chains = (0..40).map(|number| strided.replace("@f", &format!("@f{number}")));
+    let text = overlapping.to_string() + &chains.collect::<String>();
+    let [streamed, whole] =
+        ["--verify-each", "--remarks"].map(|flag| affirun(&["opt", "--affine-loop-fusion", flag], &text));
+    assert_eq!(streamed.stdout.matches("affine.for").count(), 40, "{streamed:#?}");
+    assert_eq!(streamed.stdout, whole.stdout);
+}

@@ -1,6 +1,7 @@
 //! Whole files: aliases, ops and resources.
 
 mod read;
+mod stream;
 mod write;
 
 use crate::text::Parser;
@@ -34,9 +35,12 @@ impl<'a> Chunk<'a> {
 
     /// As [`parse_with`], with positions that count the lines of the whole file.
     pub fn parse(&self, limits: &Limits) -> Result<Module, Error> {
+        self.parser(limits).file().map_err(|error| *error)
+    }
+
+    fn parser(&self, limits: &Limits) -> Parser<'a> {
         let text = self.text.strip_prefix('\u{feff}').unwrap_or(self.text);
-        let start = Position { line: self.first_line, column: 1 };
-        Parser::new(text, start, limits.clone()).file().map_err(|error| *error)
+        Parser::new(text, Position { line: self.first_line, column: 1 }, limits.clone())
     }
 }
 

@@ -51,7 +51,7 @@ impl Parser<'_> {
         Ok(module)
     }
 
-    fn alias_definition(&mut self) -> Parsed<Alias> {
+    pub(super) fn alias_definition(&mut self) -> Parsed<Alias> {
         let (start, sigil) = (self.at, self.peek());
         self.name(sigil, "an alias's name")?;
         let name = &self.text[start..self.end];

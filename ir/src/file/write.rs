@@ -4,8 +4,7 @@ use std::fmt;
 
 use rustc_hash::FxHashSet;
 
-use crate::core::Meaning;
-use crate::text::{Mode, Printer, Quoted, Word, continues_name};
+use crate::text::{AliasNames, Mode, Printer, Quoted, Word, continues_name};
 use crate::{Alias, Module};
 
 impl fmt::Display for Module {
@@ -31,15 +30,14 @@ impl Module {
     }
 
     fn write(&self, f: &mut fmt::Formatter<'_>, mode: Mode) -> fmt::Result {
+        let names = (!f.alternate()).then(|| AliasNames::of(&self.aliases));
         let mut printer = Printer {
+            aliases: names.as_ref(),
             resources: &self.resources,
             mode,
             out: String::with_capacity(4096),
             ..Printer::default()
         };
-        if !f.alternate() {
-            printer.prefer_aliases(self);
-        }
         if mode == Mode::Generic {
             printer.generic_file(self);
         } else {
@@ -81,19 +79,6 @@ fn used_aliases<'a: 't, 't>(file: &'a Module, text: &'t str) -> Vec<&'a Alias> {
 }
 
 impl<'a> Printer<'a> {
-    fn prefer_aliases(&mut self, file: &'a Module) {
-        for alias in &file.aliases {
-            match &alias.meaning {
-                Meaning::Type(ty) if ty.bits().is_none() => {
-                    _ = self.type_aliases.entry(ty).or_insert(&alias.name)
-                }
-                Meaning::Map(map) => _ = self.map_aliases.entry(map).or_insert(&alias.name),
-                Meaning::Set(set) => _ = self.set_aliases.entry(set).or_insert(&alias.name),
-                _ => {}
-            }
-        }
-    }
-
     fn generic_file(&mut self, file: &'a Module) {
         put!(self, "\"builtin.module\"()");
         file.name.iter().for_each(|name| put!(self, " <{sym_name = ", Quoted(name), "}>"));

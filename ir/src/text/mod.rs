@@ -6,7 +6,7 @@ mod read;
 
 pub use read::Limits;
 pub(crate) use read::{Argument, Entry, Parsed, Parser};
-pub(crate) use write::{Listed, Mode, Piece, Printer, Quoted, TypeOf, TypesOf, Word};
+pub(crate) use write::{AliasNames, Listed, Mode, Piece, Printer, Quoted, TypeOf, TypesOf, Word};
 
 use crate::{AffineExpr, AffineMap, Value};
 

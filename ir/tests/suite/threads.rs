@@ -1,8 +1,9 @@
-//! In a pool of threads, a long module is read, verified and printed just as on one thread.
+//! In a pool of threads, or streamed, a long module is read, verified and printed just as it is whole on one thread.
 
-use affirun_ir::{Error, Limits, OpKind, Position};
+use affirun_ir::{Chunk, Error, Limits, OpKind, Position};
 
 const FUNCTIONS: usize = 1200;
+const ALIASES: &str = "!row = memref<8xf32>\n#next = affine_map<(i) -> (i + 1)>\n";
 
 /// So many functions, each with `extra` of its number among its ops.
 fn functions(extra: impl Fn(usize) -> &'static str) -> String {
@@ -39,7 +40,7 @@ fn outcome(text: &str, limits: &Limits) -> Result<(String, Vec<Position>), Error
 
 #[track_caller]
 fn assert_same(body: &str, limits: &Limits, is_valid: bool) {
-    let text = format!("!row = memref<8xf32>\n#next = affine_map<(i) -> (i + 1)>\n{body}");
+    let text = format!("{ALIASES}{body}");
     let alone = outcome(&text, limits);
     assert_eq!(alone.is_ok(), is_valid, "{:?}", alone.err());
     let pool = rayon::ThreadPoolBuilder::new().num_threads(3).build().unwrap();
@@ -87,5 +88,51 @@ fn limits_count_over_the_whole_text() {
     for (elements, is_valid) in [(4 * FUNCTIONS, true), (4 * FUNCTIONS - 1, false)] {
         limits.elements = elements;
         assert_same(&body, &limits, is_valid);
+    }
+}
+
+/// What streaming prints, which is the same in a pool and is nothing if it declines.
+fn streamed(text: &str) -> Option<String> {
+    let stream = || {
+        let mut out = String::new();
+        let done = Chunk::new(text, 1).stream(&Limits::default(), |_| {}, &mut out);
+        assert_eq!(done.is_none(), out.is_empty());
+        done.map(|()| out)
+    };
+    let alone = stream();
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(3).build().unwrap();
+    assert!(pool.install(stream) == alone);
+    alone
+}
+
+#[test]
+fn unrelated_functions_are_streamed_to_the_same_text() {
+    let plain = functions(|number| if number == 900 { "%c = arith.constant 1 : i32 loc(#here)" } else { "" });
+    let aliases = format!("#here = loc(\"a.c\":1:2)\n{ALIASES}");
+    for body in [format!("module {{\n{plain}}} // end"), plain.replace('\n', "\r\n"), plain] {
+        let text = format!("\u{feff}{aliases}{body}");
+        assert!(streamed(&text) == Some(affirun_ir::parse(&text).unwrap().to_string()));
+    }
+}
+
+#[test]
+fn streaming_declines_what_takes_the_whole_module_to_tell() {
+    let plain = functions(|_| "");
+    let one_with = |op: &str| plain.replacen("    return", &format!("{op}\nreturn"), 1);
+    let bodies = [
+        one_with("func.call @f1(%a) : (!row) -> ()"),
+        one_with("\"foo.launch\"() {kernel = @f900} : () -> ()"),
+        one_with("%c = arith.constant 1 : i32 loc(#nowhere)"),
+        one_with("%c = arith.constant dense_resource<blob> : vector<4xi32>"),
+        one_with("return"),
+        one_with("%c = arith.constant"),
+        plain.replace("@f900(", "@\"f1\"("),
+        format!("{plain}!later = memref<4xf32>"),
+        format!("{plain}}}"),
+        format!("module {{\n{plain}"),
+        format!("module attributes {{foo.a}} {{\n{plain}}}"),
+    ];
+    for (number, body) in bodies.iter().enumerate() {
+        assert!(streamed(&format!("{ALIASES}{body}")).is_none(), "body {number}");
     }
 }

@@ -15,30 +15,55 @@ const LEAST_RUN: usize = 1 << 15;
 impl Parser<'_> {
     /// Appends as many of the functions that come next as can be read in this way.
     pub(super) fn functions_ahead(&mut self, ops: &mut Vec<Op>) {
-        let (text, name) = (self.text, func::FUNC.name);
-        let runs = threads::runs(text.len() - self.at, LEAST_RUN);
-        if runs == 1 || !self.sees(name) {
-            return;
+        if self.runs() > 1 {
+            ops.extend(self.batches(usize::MAX, Some).into_iter().flatten());
         }
-        let starts_line = |&at: &usize| text[..at].trim_end_matches(' ').ends_with('\n');
-        let cuts = (1..runs).filter_map(|run| {
-            let from = self.at + (text.len() - self.at) / runs * run;
-            memchr::memmem::find_iter(&text.as_bytes()[from..], name).map(|at| from + at).find(starts_line)
-        });
+    }
+
+    /// The offsets, from `from` on, at which a line seems to start a function.
+    pub(crate) fn likely_functions(&self, from: usize) -> impl Iterator<Item = usize> {
+        let found = memchr::memmem::find_iter(&self.text.as_bytes()[from..], func::FUNC.name);
+        found.map(move |at| from + at).filter(|&at| {
+            self.text[..at].trim_end_matches([' ', '\t']).bytes().next_back().is_none_or(|last| last == b'\n')
+        })
+    }
+
+    fn runs(&self) -> usize {
+        threads::runs(self.text.len() - self.at, LEAST_RUN)
+    }
+
+    /// Reads the functions that come next, up to `size` at a time, and gives what `take` makes of each batch.
+    /// A run in which that is nothing counts as one with an error.
+    pub(crate) fn batches<T: Send>(
+        &mut self,
+        size: usize,
+        take: impl Fn(Vec<Op>) -> Option<T> + Sync,
+    ) -> Vec<T> {
+        let (text, name, runs) = (self.text, func::FUNC.name, self.runs());
+        if !self.sees(name) {
+            return Vec::new();
+        }
+        let share = (text.len() - self.at) / runs;
+        let cuts = (1..runs).filter_map(|run| self.likely_functions(self.at + share * run).next());
         let cuts: Vec<usize> = iter::once(self.at).chain(cuts).chain([text.len()]).dedup().collect();
         let forks: Vec<_> = cuts.windows(2).map(|run| (self.fork(run[0], runs), run[0]..run[1])).collect();
         let read = forks.into_par_iter().with_max_len(1).map(|(mut fork, run)| {
-            let mut functions = Vec::new();
-            while fork.at < run.end && fork.sees(name) {
-                fork.op(&mut functions).ok()?;
+            let goes_on = |fork: &Self| fork.at < run.end && fork.sees(name);
+            let mut batches = Vec::new();
+            while goes_on(&fork) {
+                let mut functions = Vec::new();
+                while functions.len() < size && goes_on(&fork) {
+                    fork.op(&mut functions).ok()?;
+                }
+                batches.push(take(functions)?);
             }
-            Some((run.start, fork, functions))
+            Some((run.start, fork, batches))
         });
-        for (start, fork, mut functions) in read.collect::<Vec<_>>().into_iter().map_while(|run| run) {
-            if start != self.at || !self.join(fork) {
-                return;
-            }
-            ops.append(&mut functions);
-        }
+        let runs = read.collect::<Vec<_>>().into_iter();
+        let joined = runs.map_while(|run| {
+            let (start, fork, batches) = run?;
+            (start == self.at && self.join(fork)).then_some(batches)
+        });
+        joined.flatten().collect()
     }
 }

@@ -21,7 +21,7 @@ enum Binding {
 
 impl Piece for AffineMap {
     fn print(&self, printer: &mut Printer<'_>) {
-        if let Some(&alias) = printer.map_aliases.get(self) {
+        if let Some(&alias) = printer.aliases.and_then(|aliases| aliases.maps.get(self)) {
             return put!(printer, alias);
         }
         put!(printer, "affine_map<");
@@ -32,7 +32,7 @@ impl Piece for AffineMap {
 
 impl Piece for IntegerSet {
     fn print(&self, printer: &mut Printer<'_>) {
-        if let Some(&alias) = printer.set_aliases.get(self) {
+        if let Some(&alias) = printer.aliases.and_then(|aliases| aliases.sets.get(self)) {
             return put!(printer, alias);
         }
         put!(printer, "affine_set<");

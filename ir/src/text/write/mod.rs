@@ -17,8 +17,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 pub(crate) use piece::{Listed, Piece, Quoted, TypeOf, TypesOf, Word};
 
-use crate::core::Resources;
-use crate::{AffineExpr, AffineMap, Attributes, IntegerSet, Type, Value};
+use crate::core::{Meaning, Resources};
+use crate::{AffineExpr, AffineMap, Alias, Attributes, IntegerSet, Type, Value};
 
 /// The form in which ops are printed.
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -31,15 +31,36 @@ pub(crate) enum Mode {
     Generic,
 }
 
+/// The first alias for each type, map and set that has one.
+#[derive(Default)]
+pub(crate) struct AliasNames<'a> {
+    types: FxHashMap<&'a Type, &'a str>,
+    maps: FxHashMap<&'a AffineMap, &'a str>,
+    sets: FxHashMap<&'a IntegerSet, &'a str>,
+}
+
+impl<'a> AliasNames<'a> {
+    pub fn of(aliases: &'a [Alias]) -> Self {
+        let mut names = Self::default();
+        for Alias { name, meaning, .. } in aliases {
+            match meaning {
+                Meaning::Type(ty) if ty.bits().is_none() => _ = names.types.entry(ty).or_insert(name),
+                Meaning::Map(map) => _ = names.maps.entry(map).or_insert(name),
+                Meaning::Set(set) => _ = names.sets.entry(set).or_insert(name),
+                _ => {}
+            }
+        }
+        names
+    }
+}
+
 #[derive(Default)]
 pub(crate) struct Printer<'a> {
     pub out: String,
     pub indent: usize,
     pub names: names::Names<'a>,
     pub resources: &'a [Resources],
-    pub type_aliases: FxHashMap<&'a Type, &'a str>,
-    pub map_aliases: FxHashMap<&'a AffineMap, &'a str>,
-    pub set_aliases: FxHashMap<&'a IntegerSet, &'a str>,
+    pub aliases: Option<&'a AliasNames<'a>>,
     /// Results of the current function that get no name.
     pub silent_results: FxHashSet<Value>,
     pub omits_regions: bool,
@@ -72,9 +93,7 @@ impl<'a> Printer<'a> {
     /// A printer with no text yet, for ops that see no value from outside.
     pub fn fork(&self) -> Self {
         Self {
-            type_aliases: self.type_aliases.clone(),
-            map_aliases: self.map_aliases.clone(),
-            set_aliases: self.set_aliases.clone(),
+            aliases: self.aliases,
             indent: self.indent,
             resources: self.resources,
             mode: self.mode,

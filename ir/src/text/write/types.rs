@@ -7,9 +7,7 @@ use crate::{Extent, FunctionType, Layout, MemRefType, Type, VectorType};
 
 impl Printer<'_> {
     pub fn ty(&mut self, ty: &Type) {
-        if !self.type_aliases.is_empty()
-            && let Some(&alias) = self.type_aliases.get(ty)
-        {
+        if let Some(&alias) = self.aliases.and_then(|aliases| aliases.types.get(ty)) {
             return put!(self, alias);
         }
         match ty {
