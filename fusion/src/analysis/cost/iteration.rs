@@ -7,6 +7,8 @@ use super::{Level, Machine};
 
 /// LLVM gives up on a loop that needs more run-time checks for overlapping buffers.
 const MAX_OVERLAP_CHECKS: f64 = 100.0;
+/// The cycles of each such check where several arguments are written. With one, they are much cheaper.
+const FULL_CHECK: f64 = 4.0;
 /// The vector registers that can hold values which are the same in every iteration.
 const REGISTERS: f64 = 20.0;
 /// The streams of cells that the first cache and the prefetchers can follow at once.
@@ -18,6 +20,10 @@ const SPILL: f64 = 12.0;
 /// The cycles for each cell of a gather, and the least for all of them.
 const GATHER: f64 = 1.8;
 const SHORT_GATHER: f64 = 12.0;
+/// LLVM loads and shuffles whole vectors for cells that are up to so far apart, if all in between are used too.
+pub(super) const MAX_INTERLEAVED: f64 = 8.0;
+/// LLVM packs so many ordered chains into one vector.
+const MIN_PACKED: f64 = 4.0;
 
 #[derive(Clone, Default)]
 pub(crate) struct Iteration {
@@ -38,8 +44,12 @@ pub(crate) struct Iteration {
     pub(super) streams: f64,
     /// Those of its loads whose cells lie far apart from one unrolled copy to the next.
     pub(super) scattered_loads: f64,
+    /// How many copies of a reduction run side by side, where LLVM may pack them.
+    pub(super) chains: f64,
     /// The cycles by which each iteration has to wait for the one before.
     pub latency: f64,
+    /// Whether its chain runs on into the next run of its loop, so that the two cannot overlap.
+    pub(super) spans_rows: bool,
     /// Whether it waits for a cell that moves, which LLVM keeps in a register only if the buffer is not a ring.
     pub(super) waits_for_memory: bool,
     pub is_scalar: bool,
@@ -64,8 +74,12 @@ impl Iteration {
         }
     }
 
+    fn written_arguments(&self) -> f64 {
+        self.arguments.iter().filter(|(_, written)| *written).count() as f64
+    }
+
     pub fn overlap_checks(&self) -> f64 {
-        let written = self.arguments.iter().filter(|(_, written)| *written).count() as f64;
+        let written = self.written_arguments();
         written * (self.arguments.len() as f64 - (written + 1.0) / 2.0)
     }
 
@@ -91,6 +105,8 @@ impl Iteration {
             shuffles: self.shuffles + other.shuffles,
             scattered_loads: self.scattered_loads + other.scattered_loads,
             streams: self.streams + other.streams - saved[0] - saved[1],
+            spans_rows: self.spans_rows || other.spans_rows,
+            chains: self.chains.max(other.chains),
             latency: latency(self).max(latency(other)),
             waits_for_memory: waits_for_memory && !is_ring,
             calls: self.calls + other.calls,
@@ -113,11 +129,26 @@ impl Iteration {
         level.is_constant && level.trips * (self.ops - self.hoisted + 2.0) <= machine.unroll_threshold
     }
 
+    /// Whether LLVM unrolls the loop though it is too long to interleave, and so gathers across its rows.
+    pub fn invites_gathers(&self, machine: &Machine, level: &Level) -> bool {
+        level.trips > MAX_INTERLEAVED && self.is_unrolled_by_llvm(machine, level)
+    }
+
+    /// By what factor the estimate may be wrong. Gathers are hard to foresee, and so is what LLVM makes of a
+    /// loop that it unrolls.
+    pub fn doubt(&self, machine: &Machine, level: &Level) -> f64 {
+        let doubt = |has_cause: bool| if has_cause { 1.5 } else { 1.0 };
+        doubt(self.gathers > 0.0) * doubt(self.is_unrolled_by_llvm(machine, level))
+    }
+
     /// The cycles of one iteration that is not vectorised, if it need not wait for another.
     pub fn scalar_cycles(&self) -> f64 {
         let accesses = self.loads + self.stores + self.gathers;
         let spills = (self.invariants - REGISTERS).max(0.0);
-        self.arithmetic[0].max((accesses + spills) / 2.0).max(self.stores).max(self.ops / 4.0)
+        self.arithmetic[0]
+            .max((accesses + spills) / 2.0)
+            .max(self.stores)
+            .max((self.ops - self.hoisted) / 4.0)
             + 0.25
             + self.gathers / 4.0
             + self.calls
@@ -127,9 +158,10 @@ impl Iteration {
         self.is_scalar && self.latency > 0.0
     }
 
-    /// The least that one iteration takes if LLVM packs so many ordered chains into a vector, and gathers their terms.
-    pub fn packed_cycles(&self, chains: f64) -> f64 {
-        if self.is_ordered_chain() { GATHER.max(SHORT_GATHER / chains) * self.scattered_loads } else { 0.0 }
+    /// The least that one iteration takes if LLVM packs its ordered chains into a vector, and gathers their terms.
+    fn packed_cycles(&self) -> f64 {
+        let is_packed = self.is_ordered_chain() && self.chains >= MIN_PACKED;
+        if is_packed { GATHER.max(SHORT_GATHER / self.chains) * self.scattered_loads } else { 0.0 }
     }
 
     /// The cycles of the whole loop.
@@ -137,11 +169,14 @@ impl Iteration {
         let (trips, is_unrolled) = (level.trips, self.is_unrolled_by_llvm(machine, level));
         // The processor overlaps a short chain with the next one.
         let (ops, window) = (trips * self.ops, 2.0 * machine.unroll_threshold.max(1.0));
-        let waits = self.latency
-            * if self.has_siblings { (4.0 * ops / window).min(1.0) } else { ops / (ops + window) };
-        let waits = if self.calls > 0.0 && self.latency > 0.0 { self.latency + SPILL } else { waits };
+        let waits = match self.latency {
+            latency if latency > 0.0 && self.calls > 0.0 => latency + SPILL,
+            latency if self.spans_rows => latency,
+            latency if self.has_siblings => latency * (4.0 * ops / window).min(1.0),
+            latency => latency * ops / (ops + window),
+        };
         let crowding = 1.0 + (self.streams - STREAMS).max(0.0) / STREAMS;
-        let scalar = (self.scalar_cycles() * crowding).max(waits);
+        let scalar = (self.scalar_cycles() * crowding).max(waits).max(self.packed_cycles());
         let entry = match is_unrolled {
             true => 0.5,
             false if level.is_constant => 4.0 + self.invariants / 2.0,
@@ -161,10 +196,11 @@ impl Iteration {
             true if self.overlap_checks() > 0.0 || self.latency > 0.0 => entry + trips * scalar,
             true => entry + (trips / lanes).ceil() * (vector - accesses / 2.0).min(lanes.min(trips) * scalar),
             false => {
+                let check = if self.written_arguments() > 1.0 { FULL_CHECK } else { 1.0 };
                 // LLVM takes four vectors at a time, and the rest by half vectors unless it has a reduction to finish.
                 let rest = trips % if self.latency > 0.0 { 4.0 * lanes } else { (lanes / 2.0).ceil() };
                 entry
-                    + self.overlap_checks()
+                    + self.overlap_checks() * check
                     + ((trips - rest) / lanes).ceil() * vector
                     + rest * (self.scalar_cycles() + waits / 2.0)
             }

@@ -49,6 +49,11 @@ impl Machine {
         bytes / self.vector * missed.map(|cache| cache.next_line).sum::<f64>()
     }
 
+    /// The cycles that a schedule has to save.
+    pub fn worth_scheduling(&self) -> f64 {
+        50.0 * self.negligible
+    }
+
     /// An innermost loop of so many iterations is worth peeling.
     pub fn long_loop(&self) -> i64 {
         self.vector as i64

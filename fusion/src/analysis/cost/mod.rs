@@ -111,6 +111,8 @@ pub(crate) struct Isolation {
     pub chains: f64,
     /// Those of chains that have lost that to a merge, and that jamming will save instead unless they get a guard.
     pub jammed: f64,
+    /// Those that a jam further out saves on a chain that runs on from row to row.
+    pub long_chains: f64,
 }
 
 /// Prices parts of the tree.
@@ -126,6 +128,15 @@ impl<'a> Estimator<'_, 'a> {
     /// The cycles that a nest with these loops takes over the whole run of its function.
     pub fn nest(&mut self, nest: &Nest<'a>, band: &[Loop<'a>], scope: ScopeId) -> f64 {
         self.nest_among(nest, band, scope, false)
+    }
+
+    /// The same once its first loop has been merged, and so holds other loops too.
+    pub fn merged_nest(&mut self, nest: &Nest<'a>, band: &[Loop<'a>], scope: ScopeId) -> f64 {
+        if band.len() != 2 {
+            return self.nest(nest, band, scope);
+        }
+        let outer = self.space.enter(&[], &band[..1], scope).1;
+        self.nest_among(nest, &band[1..], outer, true)
     }
 
     fn nest_among(&mut self, nest: &Nest<'a>, band: &[Loop<'a>], scope: ScopeId, has_siblings: bool) -> f64 {

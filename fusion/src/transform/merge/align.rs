@@ -226,6 +226,7 @@ fn a_merge_shifts_past_flow_anti_and_output_dependences() {
                 in_merged_loop: false,
                 runs: 1.0,
                 is_small: true,
+                is_elementwise: false,
             };
             let shapes = [&nests[0], &nests[1]].map(|nest| {
                 let (outer, accesses) = collector.nest(nest, &nest.band, place.scope);

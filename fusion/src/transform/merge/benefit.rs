@@ -9,9 +9,11 @@ use super::reshape::Variant;
 use super::{Fit, Place};
 use crate::Options;
 use crate::analysis::cost::{Isolation, Iteration, Level, Machine, UNKNOWN_SIZE, iterations, levels, share};
+use crate::analysis::{Nest, ScopeId};
 use crate::remark::{Cycles, Loss, Refusal};
 use crate::transform::Editor;
 use crate::transform::peel::MAX_UNROLLED_TRIPS;
+use crate::transform::schedule::best_blocking;
 
 /// The share of two nests' time that a merge may lose at their outer loops, where it makes room for others.
 const TOLERANCE: f64 = 0.02;
@@ -69,6 +71,9 @@ impl<'a> Proposal<'_, 'a> {
         lose(vectors, Loss::Vectors);
         lose(chains, Loss::Chains);
         lose(if stalls { entries * trips * Machine::FORWARDING_STALL } else { 0.0 }, Loss::Stalls);
+        if options.schedule && !alignment.uniform {
+            lose(self.lost_jams(editor, machine), Loss::Guards);
+        }
         // The shapes that the merged loop is compared with. An innermost loop's new count is priced in the merged one.
         let mut apart = [earlier, later];
         for (side, variant) in self.variants.into_iter().enumerate() {
@@ -77,9 +82,12 @@ impl<'a> Proposal<'_, 'a> {
                     apart[side] = &self.groups[side].shape
                 }
                 Some(variant) => {
-                    let (group, before) =
-                        (self.groups[side], self.groups[side].cycles(0, editor, machine, scope));
-                    lose(variant.extra_cycles(editor, machine, &group.nests[0], before, scope), Loss::Strides)
+                    let (group, nest) = (self.groups[side], &self.groups[side].nests[0]);
+                    // The present order may be the best one only once its loops are jammed.
+                    let jammed = (options.schedule && variant.moved > 0)
+                        .then(|| jammed_cycles(editor, machine, nest, 0, scope));
+                    let before = jammed.flatten().unwrap_or_else(|| group.cycles(0, editor, machine, scope));
+                    lose(variant.extra_cycles(editor, machine, nest, before, scope), Loss::Strides)
                 }
                 None => {}
             }
@@ -130,7 +138,13 @@ impl<'a> Proposal<'_, 'a> {
                     true => Loss::Guards,
                     false => Loss::Vectors,
                 };
-                lose(entries * cycles - alone, loss);
+                // LLVM would join such short rows itself and gather across them, which a jam prevents once they are merged.
+                let is_flat = may_be_jammed
+                    && self.place.is_elementwise
+                    && alignment.uniform
+                    && both.vectorises()
+                    && both.invites_gathers(&machine, &level(trips));
+                lose(if is_flat { 0.0 } else { entries * cycles - alone }, loss);
             }
             _ => {
                 lose(entries * trips * guards, Loss::Guards);
@@ -164,9 +178,21 @@ impl<'a> Proposal<'_, 'a> {
     fn lost_isolation(&self, options: &Options) -> (f64, f64) {
         let [earlier, later] = self.shapes().map(|shape| shape.isolation);
         let kept = merged_isolation(self.shapes(), self.alignment);
-        let saved = |it: Isolation| it.chains + if options.schedule { it.jammed } else { 0.0 };
+        let saved =
+            |it: Isolation| it.chains + if options.schedule { it.jammed + it.long_chains } else { 0.0 };
         let chains = saved(earlier) + saved(later) - saved(kept);
         (earlier.vectors + later.vectors - kept.vectors, chains)
+    }
+
+    /// The cycles that products lose under guards, where the merged loop is not jammed.
+    fn lost_jams(&self, editor: &mut Editor<'_, 'a>, machine: Machine) -> f64 {
+        let groups = self.groups.iter().filter(|group| group.shape.uniform);
+        let nests = groups.flat_map(|group| group.nests.iter().rev().take(PRICED_NESTS));
+        let lost = nests.filter(|nest| nest.band.len() > 2).filter_map(|nest| {
+            let mut best = |depth| jammed_cycles(editor, machine, nest, depth, self.place.scope);
+            Some(best(1)? - best(0)?)
+        });
+        lost.sum()
     }
 
     /// Whether each iteration stores a short row in vectors, and at once loads it again at several offsets.
@@ -221,6 +247,21 @@ impl<'a> Proposal<'_, 'a> {
     }
 }
 
+/// What a perfect nest that reduces takes once the best of its loops from `depth` on have been jammed.
+fn jammed_cycles<'a>(
+    editor: &mut Editor<'_, 'a>,
+    machine: Machine,
+    nest: &Nest<'a>,
+    depth: usize,
+    scope: ScopeId,
+) -> Option<f64> {
+    let inside = (nest.is_perfect() && nest.band.len() > 1).then(|| editor.space.enter_nest(nest, scope))?;
+    let (statements, levels) = (editor.estimator(machine).statements(nest), levels(editor.space, inside));
+    let jammable = vec![true; if depth == 0 { levels.len() - 1 } else { nest.band.len() - 1 - depth }];
+    let reduces = levels.iter().any(|level| statements.reduces_along(level));
+    reduces.then(|| best_blocking(&machine, &statements, &levels, &jammable, false).1)
+}
+
 /// One iteration of two innermost loops that are merged.
 pub(super) fn merged_iteration(earlier: &Iteration, later: &Iteration, alignment: &Alignment) -> Iteration {
     earlier.merged(later, alignment.temporary_rank.is_some(), alignment.same_iteration)
@@ -243,5 +284,6 @@ pub(super) fn merged_isolation([earlier, later]: [&Shape; 2], alignment: &Alignm
         vectors: if vectorises { earlier.isolation.vectors + later.isolation.vectors } else { 0.0 },
         chains: if keeps_chains { earlier.isolation.chains + later.isolation.chains } else { 0.0 },
         jammed: jammed(earlier) + jammed(later),
+        long_chains: 0.0,
     }
 }

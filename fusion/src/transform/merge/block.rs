@@ -56,7 +56,12 @@ impl<'a> Merger<'_, '_, 'a> {
             }
             (node, _) => Cluster::Other(node),
         });
-        let mut block = Block { graph, clusters: clusters.collect(), positions, place };
+        let clusters: Vec<_> = clusters.collect();
+        let is_elementwise = clusters.iter().all(|cluster| match cluster {
+            Cluster::Loops(group) => group.shape.iteration.as_ref().is_some_and(|one| one.latency == 0.0),
+            _ => true,
+        });
+        let mut block = Block { graph, clusters, positions, place: Place { is_elementwise, ..place } };
 
         let changed = self.join_candidates(&mut block, &candidates);
         if changed {

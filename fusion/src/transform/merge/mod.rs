@@ -51,6 +51,8 @@ struct Place {
     runs: f64,
     /// Whether each of its nests is too small to lose more than what is negligible, and so is not priced.
     is_small: bool,
+    /// Whether each of its nests is an innermost loop whose iterations need not wait for each other.
+    is_elementwise: bool,
 }
 
 pub(crate) fn merge<'a>(
@@ -88,7 +90,10 @@ impl<'a> Merger<'_, '_, 'a> {
                 (iterations(&levels(self.editor.space, scope)), self.options.negligible_cycles);
             let is_small =
                 nodes.iter().all(|node| !node.is_loop() || runs * rough_size(node) <= negligible as f64);
-            self.merge_block(nodes, Place { scope, fit, in_merged_loop, runs, is_small })
+            self.merge_block(
+                nodes,
+                Place { scope, fit, in_merged_loop, runs, is_small, is_elementwise: false },
+            )
         };
         for node in nodes {
             match node {

@@ -111,7 +111,7 @@ impl<'a> Variant<'a> {
         scope: ScopeId,
     ) -> f64 {
         self.definition.iter().for_each(|(iv, form)| editor.space.algebra.define(*iv, form.clone()));
-        let after = editor.estimator(machine).nest(nest, &self.band, scope);
+        let after = editor.estimator(machine).merged_nest(nest, &self.band, scope);
         self.definition.iter().for_each(|(iv, _)| editor.space.algebra.undefine(*iv));
         after * if self.reshaping.interchanged { INTERCHANGE_DOUBT } else { 1.0 } - before
     }

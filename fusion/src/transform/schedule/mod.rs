@@ -4,11 +4,13 @@
 //! would give up. After merging, outer loops are jammed and long rows are tiled. One test,
 //! [`may_sink`], makes all of that legal.
 
+mod blocking;
 mod jam;
 mod order;
 mod split;
 
 use affirun_ir::Value;
+pub(super) use blocking::best_blocking;
 use rustc_hash::FxHashMap;
 
 use super::{Editor, History};
@@ -17,9 +19,8 @@ use crate::analysis::cost::{Machine, iterations, levels, rough_size};
 use crate::analysis::{Access, Body, Loop, Nest, Node, ScopeId, Start, may_sink};
 use crate::remark::{Change, Cycles, Kind, Name};
 
-/// A plan has to save this share of a nest's time, and so many times the negligible cycles.
+/// A plan has to save this share of a nest's time.
 const MIN_GAIN: f64 = 0.2;
-const MIN_SAVING: f64 = 50.0;
 /// A body with more nodes is left as it is.
 const MAX_NODES: usize = 400;
 
@@ -83,7 +84,7 @@ impl<'a> Scheduler<'_, '_, 'a> {
         while let Some(node) = nodes.get_mut(at) {
             let mut around = [Vec::new(), Vec::new()];
             let is_small = node.children().next().is_none()
-                || runs * rough_size(node) <= MIN_SAVING * self.machine.negligible;
+                || runs * rough_size(node) <= self.machine.worth_scheduling();
             match node {
                 _ if is_small => {}
                 Node::Nest(nest) if !nest.is_shared => {
@@ -145,7 +146,7 @@ impl<'a> Scheduler<'_, '_, 'a> {
     }
 
     fn gains(&self, Cycles(before, after): Cycles, share: f64) -> bool {
-        before - after > (share * before).max(MIN_SAVING * self.machine.negligible)
+        before - after > (share * before).max(self.machine.worth_scheduling())
     }
 
     /// Whether the loop at `depth` in the band may go inside all the loops that follow it there and in the body.

@@ -2,7 +2,7 @@
 
 use std::cell::LazyCell;
 
-use super::{MIN_GAIN, Scheduler};
+use super::{MIN_GAIN, Scheduler, best_blocking};
 use crate::analysis::cost::{Levels, levels};
 use crate::analysis::{Form, Nest, ScopeId};
 use crate::remark::{Change, Cycles};
@@ -47,7 +47,8 @@ impl<'a> Scheduler<'_, '_, 'a> {
         if statements.is_at_best(&self.machine, &levels) {
             return None;
         }
-        let price = |levels: &Levels| self.best_blocking(&statements, levels, &vec![true; last], true).1;
+        let price =
+            |levels: &Levels| best_blocking(&self.machine, &statements, levels, &vec![true; last], true).1;
         // The present order may be better than it seems, too.
         let trust = statements.doubt(&self.machine, &levels).sqrt().recip();
         let (before, blocked) =
@@ -55,7 +56,8 @@ impl<'a> Scheduler<'_, '_, 'a> {
         let sunk = (0..last).map(|depth| {
             let mut order = levels.clone();
             order[first + depth..].rotate_left(1);
-            (depth, Cycles(before, statements.doubt(&self.machine, &order) * price(&order)))
+            // The price of a jam holds the doubt once already.
+            (depth, Cycles(before, statements.doubt(&self.machine, &order).sqrt() * price(&order)))
         });
         let mut sunk: Vec<_> =
             sunk.filter(|&(_, cycles)| self.pays(cycles) && cycles.1 < (1.0 - MIN_GAIN) * *blocked).collect();

@@ -6,7 +6,7 @@
 
 use affirun_ir::{AffineMap, AffineOp, MemRefOp, Op, OpKind, Type, Value};
 
-use super::{MAX_NODES, Scheduler};
+use super::{MAX_NODES, Scheduler, best_blocking};
 use crate::analysis::cost::{Machine, iterations, levels};
 use crate::analysis::{Carried, Nest, Node, ScopeId, Start};
 use crate::remark::{Change, Cycles};
@@ -85,7 +85,7 @@ impl<'a> Scheduler<'_, '_, 'a> {
         let (statements, at) =
             (self.editor.estimator(self.machine).statements(inner), order.len() - inner.band.len() - 1);
         let jammable = vec![true; inner.band.len() + usize::from(nest.band.len() > 1)];
-        let before = self.best_blocking(&statements, &order, &jammable, false).1;
+        let before = best_blocking(&self.machine, &statements, &order, &jammable, false).1;
         let element = inner
             .carried
             .iter()
@@ -101,8 +101,8 @@ impl<'a> Scheduler<'_, '_, 'a> {
         Some(Cycles(
             before,
             extra
-                + statements.doubt(&self.machine, &order)
-                    * self.best_blocking(&statements, &order, &jammable, false).1,
+                + statements.doubt(&self.machine, &order).sqrt()
+                    * best_blocking(&self.machine, &statements, &order, &jammable, false).1,
         ))
     }
 

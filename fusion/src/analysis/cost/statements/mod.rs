@@ -1,17 +1,13 @@
 //! The ops of one loop body, reduced to what they cost under any order of the loops around them.
 
-use affirun_ir::{AffineBinary, Layout, Op, Type, Value, Values};
+mod read;
+
+use affirun_ir::Value;
 use smallvec::SmallVec;
 
-use super::machine::OpCost;
-use super::{Inlined, Isolation, Iteration, Level, Levels, Machine, UNKNOWN_SIZE, iterations, traffic};
-use crate::analysis::memory::subscripted;
-use crate::analysis::{Algebra, Linear, Memory, Nest, Node, Start, Var};
-
-/// Only so many cells of a body are told apart, which keeps the pass linear.
-const MAX_REFERENCES: usize = 96;
-/// LLVM loads and shuffles whole vectors for cells that are up to so far apart, if all in between are used too.
-const MAX_INTERLEAVED: f64 = 8.0;
+use super::iteration::MAX_INTERLEAVED;
+use super::{Isolation, Iteration, Level, Levels, Machine, iterations, traffic};
+use crate::analysis::Linear;
 
 #[derive(Default)]
 pub(crate) struct Statements {
@@ -25,6 +21,8 @@ pub(crate) struct Statements {
     carried: Option<Chain>,
     /// Whether the loop around their innermost one holds other loops too.
     pub has_siblings: bool,
+    /// Whether the results of jammed reductions are not stored in neighbouring cells.
+    pub has_lone_results: bool,
 }
 
 /// The loads and stores of one cell.
@@ -79,54 +77,19 @@ impl Reference {
     }
 }
 
-struct Reader<'r, 'a> {
-    statements: Statements,
-    values: &'r Values,
-    memory: &'r Memory<'a>,
-    algebra: &'r mut Algebra,
-    inlined: Option<Inlined<'r, 'a>>,
-    /// The latest values that depend on an entry of `iter_args` or on a load, with that entry or buffer.
-    chains: SmallVec<[(Value, Value, Chain); 16]>,
-    indices: SmallVec<[Value; 4]>,
-}
-
 impl Statements {
-    pub(super) fn new<'a>(
-        nest: &Nest<'a>,
-        values: &Values,
-        memory: &Memory<'a>,
-        algebra: &mut Algebra,
-        inlined: Option<Inlined<'_, 'a>>,
-    ) -> Self {
-        let (statements, chains, indices) = Default::default();
-        let mut reader = Reader { statements, values, memory, algebra, inlined, chains, indices };
-        let mut longest = None;
-        let arguments = nest.carried.iter().filter_map(|carried| match carried.start {
-            Start::Argument { argument, .. } => Some((argument, carried.next)),
-            Start::Reduction(_) => None,
-        });
-        reader.chains.extend(arguments.clone().map(|(argument, _)| (argument, argument, Chain::default())));
-        reader.nodes(&nest.body);
-        if !nest.carried.is_empty() {
-            let unknown = Chain { latency: 3.0, is_ordered: true };
-            let chains = arguments.map(|(argument, next)| reader.chain(next, argument).unwrap_or(unknown));
-            longest = Some(chains.reduce(Chain::longer).unwrap_or(unknown));
-        }
-        let mut statements = reader.statements;
-        statements.carried = longest;
-        // As in a merged loop, LLVM may not find it worth vectorising around calls.
-        statements.is_scalar |= inlined.is_some() && statements.calls > 0.0;
-        // A temporary that lives in one cell of one iteration becomes a register.
-        statements
-            .references
-            .retain(|cell| cell.reads || memory.temporary_accesses(cell.buffer) != Some(cell.uses));
-        statements
-    }
-
     /// Whether a loop adds up into one cell or value.
     pub fn reduces_along(&self, level: &Level) -> bool {
         self.carried.is_some()
             || self.references.iter().any(|cell| cell.reads && cell.writes && !cell.moves(level))
+    }
+
+    /// Whether LLVM leaves jammed reductions scalar. It packs them if it can store the results as a vector, or if
+    /// their terms are wide or come from a buffer of the function's own.
+    pub fn stays_unpacked(&self, inner: &Level) -> bool {
+        let is_gathered =
+            |cell: &Reference| cell.moves(inner) && (cell.is_allocated_here || cell.element > 4.0);
+        self.has_lone_results && !self.references.iter().any(is_gathered)
     }
 
     /// Whether the innermost loop is long, vectorises, and goes through each cell that it touches once and in order.
@@ -142,6 +105,7 @@ impl Statements {
         inner.trips * iteration.element >= machine.vector
             && iteration.latency == 0.0
             && self.references.iter().all(is_streamed)
+            && !self.gathers_across_rows(machine, levels)
     }
 
     /// Whether LLVM unrolls the innermost loop into a few copies. It then vectorises further out, or keeps
@@ -151,13 +115,10 @@ impl Statements {
         iteration.is_unrolled_by_llvm(machine, inner) && inner.trips <= 8.0
     }
 
-    /// By what factor the estimate may be wrong. Gathers are hard to foresee, and so is what LLVM makes of a
-    /// loop that it unrolls.
+    /// By what factor the estimate may be wrong.
     pub fn doubt(&self, machine: &Machine, levels: &[Level]) -> f64 {
-        let Some(inner) = levels.iter().rfind(|level| !level.is_unrolled) else { return 1.0 };
-        let iteration = self.iteration(inner, levels);
-        let doubt = |has_cause: bool| if has_cause { 1.5 } else { 1.0 };
-        doubt(iteration.gathers > 0.0) * doubt(iteration.is_unrolled_by_llvm(machine, inner))
+        let inner = levels.iter().rfind(|level| !level.is_unrolled);
+        inner.map_or(1.0, |inner| self.iteration(inner, levels).doubt(machine, inner))
     }
 
     /// The same, with `iter_args` kept in a row of cells along a loop.
@@ -192,6 +153,7 @@ impl Statements {
             ops: self.ops * copies,
             arithmetic: self.arithmetic.map(|cycles| cycles * copies),
             calls: self.calls * copies,
+            chains: if self.carried.is_some() { copies } else { 0.0 },
             latency: self.carried.map_or(0.0, |chain| chain.latency),
             is_scalar: self.is_scalar || self.carried.is_some_and(|chain| chain.is_ordered),
             has_siblings: self.has_siblings,
@@ -208,9 +170,13 @@ impl Statements {
             }
             if !cell.moves(inner) {
                 iteration.invariants += count;
-                iteration.hoisted += if cell.is_allocated_here { count * (reads + writes) } else { 0.0 };
+                // After jamming, the pass itself keeps the cells of arguments in registers.
+                let is_hoisted = cell.is_allocated_here || copies > 1.0;
+                iteration.hoisted += if is_hoisted { count * (reads + writes) } else { 0.0 };
                 if cell.reads && cell.writes {
                     iteration.latency = iteration.latency.max(cell.chain.latency * copies / count);
+                    iteration.spans_rows |= parent.is_some_and(|parent| !cell.moves(parent));
+                    iteration.chains = iteration.chains.max(count);
                     iteration.is_scalar |= cell.chain.is_ordered;
                 }
                 continue;
@@ -243,6 +209,7 @@ impl Statements {
                 iteration.waits_for_memory = true;
             }
         }
+        iteration.chains *= f64::from(!self.stays_unpacked(inner));
         iteration
     }
 
@@ -303,7 +270,25 @@ impl Statements {
         // Once the loop is unrolled, LLVM may vectorise the one around it.
         let mut unrolled = Levels::from_slice(levels);
         unrolled[at].is_unrolled = true;
-        cycles.min(self.core_cycles(machine, &unrolled))
+        let across = self.core_cycles(machine, &unrolled);
+        if self.gathers_across_rows(machine, levels) { across.max(cycles) } else { cycles.min(across) }
+    }
+
+    /// Whether LLVM unrolls the innermost loop and vectorises the next, though the rows are too long to interleave.
+    fn gathers_across_rows(&self, machine: &Machine, levels: &[Level]) -> bool {
+        let mut rolled = (0..levels.len()).rev().filter(|&at| !levels[at].is_unrolled);
+        let (Some(inner), Some(outer)) = (rolled.next(), rolled.next()) else { return false };
+        let may_unroll = !self.has_siblings && levels[inner].trips <= machine.unroll_threshold / 4.0;
+        if !may_unroll || !self.iteration(&levels[inner], levels).invites_gathers(machine, &levels[inner]) {
+            return false;
+        }
+        let mut unrolled = Levels::from_slice(levels);
+        unrolled[inner].is_unrolled = true;
+        let across = self.iteration(&levels[outer], &unrolled);
+        levels[outer].trips >= machine.vector / across.element
+            && across.vectorises()
+            && across.gathers > 0.0
+            && across.calls == 0.0
     }
 
     /// What they save while their innermost loop has no siblings.
@@ -315,158 +300,18 @@ impl Statements {
             best = best.min(2.0 * iterations(levels) * iteration.element / machine.vector);
         }
         let overlapped = iterations(outer) * iteration.cycles(machine, inner);
+        let spans_rows = iteration.is_ordered_chain() && iteration.spans_rows && levels.len() > 2;
+        let across = self.across_rows(machine, levels).map(|all| all - self.traffic_cycles(machine, levels));
+        best = best.min(across.unwrap_or(best));
+        let waits = overlapped * (1.0 - 1.0 / iteration.latency.max(1.0));
         iteration.has_siblings = true;
         Isolation {
             is_flat: iteration.is_unrolled_by_llvm(machine, inner),
-            vectors: overlapped - best,
+            // What LLVM loses by vectorising the outer loop is no reason to merge, since a jam prevents it too.
+            vectors: (overlapped - best).max(0.0),
             chains: iterations(outer) * iteration.cycles(machine, inner) - overlapped,
             jammed: 0.0,
-        }
-    }
-}
-
-impl Chain {
-    fn longer(self, other: Self) -> Self {
-        Self { latency: self.latency.max(other.latency), is_ordered: self.is_ordered || other.is_ordered }
-    }
-}
-
-impl<'a> Reader<'_, 'a> {
-    fn nodes(&mut self, nodes: &[Node<'a>]) {
-        for node in nodes {
-            match node {
-                Node::Op(op) => self.op(op),
-                Node::Nest(_) | Node::Region(..) if !node.has_loops() => {
-                    self.statements.is_scalar = true;
-                    self.statements.ops += 2.0;
-                    node.children().for_each(|child| self.nodes(std::slice::from_ref(child)));
-                }
-                _ => {}
-            }
-        }
-    }
-
-    fn chain(&self, value: Value, source: Value) -> Option<Chain> {
-        let mut latest = self.chains.iter().rev().take(MAX_REFERENCES);
-        latest.find(|entry| (entry.0, entry.1) == (value, source)).map(|entry| entry.2)
-    }
-
-    fn op(&mut self, op: &Op) {
-        let result = op.results.first().copied();
-        if let Some((inlined, result)) = self.inlined.zip(result)
-            && let Some(iteration) = inlined.iterations.get(&result)
-        {
-            iteration.iter().for_each(|(iv, form)| self.algebra.define(*iv, form.clone()));
-            self.nodes(inlined.nodes);
-            return iteration.iter().for_each(|(iv, _)| self.algebra.undefine(*iv));
-        }
-        match result.filter(|&result| *self.values.ty(result) == Type::Index) {
-            Some(index) if self.algebra.is_defined(index) => return,
-            index => self.indices.extend(index),
-        }
-        if self.access(op).is_some() {
-            return;
-        }
-        let (cost, statements) = (OpCost::of(op, self.values), &mut self.statements);
-        statements.ops += f64::from(cost.scalar > 0.0);
-        statements.calls += cost.call;
-        statements.arithmetic[0] += cost.scalar;
-        statements.arithmetic[1] += cost.vector.unwrap_or(0.0);
-        statements.is_scalar |= cost.vector.is_none();
-        let Some(result) = result else { return };
-        let end = self.chains.len();
-        for at in end.saturating_sub(MAX_REFERENCES)..end {
-            let (value, source, chain) = self.chains[at];
-            if op.operands.contains(&value) {
-                let chain = Chain {
-                    latency: chain.latency + cost.latency,
-                    is_ordered: chain.is_ordered || !cost.is_associative,
-                };
-                let has_room = self.chains.len() < end + 4;
-                match self.chains[end..].iter_mut().find(|entry| entry.1 == source) {
-                    Some(entry) => entry.2 = entry.2.longer(chain),
-                    None if has_room => self.chains.push((result, source, chain)),
-                    None => {}
-                }
-            }
-        }
-    }
-
-    fn access(&mut self, op: &Op) -> Option<()> {
-        let access = subscripted(op, self.values)?;
-        let (buffer, ty) = (access.memref, self.values.ty(access.memref).as_memref()?);
-        let element = ty.element.bytes(None).unwrap_or(8).min(1 << 16) as i64;
-        let (mut address, mut size, mut is_indirect) = (Linear::default(), element, false);
-        let (shape, subscripts) = (ty.shape.as_ref()?, access.subscripts(self.values, self.algebra)?);
-        for (dim, subscript) in subscripts.iter().enumerate().rev() {
-            let stride = match &ty.layout {
-                Layout::Strided { strides, .. } => {
-                    strides[dim].map_or(size, |stride| stride.saturating_mul(element))
-                }
-                _ => size,
-            };
-            match subscript {
-                Some(subscript) => address = address.plus_times(subscript, stride),
-                None => is_indirect = true,
-            }
-            size = size.saturating_mul(shape[dim].unwrap_or(UNKNOWN_SIZE));
-        }
-        self.statements.is_scalar |= access.is_vector();
-        let stored = access.writes.then(|| self.chain(op.operands[0], buffer)).flatten().unwrap_or_default();
-        let references = &mut self.statements.references;
-        let mut chain = Chain::default();
-        if let Some(cell) =
-            references.iter_mut().find(|cell| cell.buffer == buffer && cell.address == address)
-        {
-            (cell.uses, cell.writes) = (cell.uses + 1, cell.writes || access.writes);
-            cell.chain = cell.chain.longer(stored);
-            chain = cell.chain;
-        } else if references.len() < MAX_REFERENCES {
-            let mut strides = SmallVec::new();
-            add_strides(self.algebra, &address, 1.0, true, &mut strides);
-            references.push(Reference {
-                buffer,
-                is_indirect: is_indirect || strides.iter().any(|(value, ..)| self.indices.contains(value)),
-                address,
-                strides,
-                element: element as f64,
-                reads: !access.writes,
-                writes: access.writes,
-                uses: 1,
-                is_allocated_here: self.memory.allocation(self.memory.viewed(buffer)).is_some(),
-                chain: stored,
-            });
-        } else {
-            self.statements.ops += 1.0;
-        }
-        self.chains.extend(op.results.first().map(|&loaded| (loaded, buffer, chain)));
-        Some(())
-    }
-}
-
-fn add_strides(
-    algebra: &Algebra,
-    form: &Linear,
-    scale: f64,
-    is_even: bool,
-    strides: &mut SmallVec<[(Value, f64, bool); 3]>,
-) {
-    for &(var, coefficient) in form.terms() {
-        let scale = scale * coefficient as f64;
-        match var {
-            Var::Value(value) => match strides.iter_mut().find(|(other, ..)| *other == value) {
-                Some(known) => *known = (value, known.1 + scale, false),
-                None => strides.push((value, scale, is_even)),
-            },
-            Var::Atom(id) => {
-                let atom = algebra.atom(id);
-                let factor = match (atom.operator, atom.divisor()) {
-                    (AffineBinary::FloorDiv, Some(divisor)) => 1.0 / divisor as f64,
-                    (AffineBinary::Mul, _) => UNKNOWN_SIZE as f64,
-                    _ => 1.0,
-                };
-                add_strides(algebra, &atom.left, scale * factor, false, strides);
-            }
+            long_chains: if spans_rows && waits > machine.worth_scheduling() { waits } else { 0.0 },
         }
     }
 }
