@@ -81,7 +81,11 @@ impl GroupKey {
                 passes.retain(|_| !evidence.is_fold);
                 (
                     rewritten.join("-").replace(['.', '_'], "-"),
-                    format!("where {} is rewritten", rewritten.join(" and ")),
+                    format!(
+                        "where {} {} rewritten",
+                        rewritten.join(" and "),
+                        if rewritten.len() > 1 { "are" } else { "is" }
+                    ),
                 )
             }
             // An effect that a pass overlooks is one cause, however it shows.
