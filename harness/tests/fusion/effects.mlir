@@ -309,3 +309,28 @@ func.func @unknown_op_on_buffer(%a: memref<12xi32>, %t: memref<12xi32>, %o: memr
   }
   return
 }
+
+// -----
+
+// Code that we cannot see may hand one function the view that another made.
+// nests: 2
+func.func private @put(memref<12xf32, strided<[?]>>)
+func.func private @get() -> memref<12xf32, strided<[?]>>
+func.func @gives(%m: memref<12xf32>) {
+  %c0 = arith.constant 0 : index
+  %v = memref.reinterpret_cast %m to offset: [0], sizes: [12], strides: [%c0] : memref<12xf32> to memref<12xf32, strided<[?]>>
+  call @put(%v) : (memref<12xf32, strided<[?]>>) -> ()
+  return
+}
+func.func @takes(%in: memref<12xf32>, %out: memref<12xf32>) {
+  %v = call @get() : () -> memref<12xf32, strided<[?]>>
+  affine.for %i = 0 to 12 {
+    %x = affine.load %in[%i] : memref<12xf32>
+    affine.store %x, %v[%i] : memref<12xf32, strided<[?]>>
+  }
+  affine.for %i = 0 to 12 {
+    %x = affine.load %v[%i] : memref<12xf32, strided<[?]>>
+    affine.store %x, %out[%i] : memref<12xf32>
+  }
+  return
+}

@@ -135,9 +135,7 @@ pub(crate) fn analyse_calls(module: &Module, args_may_alias: bool) -> (Callees, 
             .map(|global| global.name.clone())
             .collect(),
         passes_overlapping_views: graph.has_overlapping_views
-            && (graph.calls.iter().any(|calls| !calls.is_empty())
-                || graph.address_taken.contains(&true)
-                || module.globals().next().is_some()),
+            && (graph.has_calls || graph.address_taken.contains(&true) || module.globals().next().is_some()),
     };
     for callee in graph.callees_first() {
         callees.summaries.insert(funcs[callee].name.clone(), callees.summarise(funcs[callee]));
@@ -195,6 +193,8 @@ struct CallGraph<'a> {
     /// For each function, its calls of functions that have a body.
     calls: Vec<Vec<(usize, &'a Op)>>,
     address_taken: Vec<bool>,
+    /// Whether there is a call of any function, with a body or without.
+    has_calls: bool,
     has_overlapping_views: bool,
 }
 
@@ -205,10 +205,12 @@ impl<'a> CallGraph<'a> {
         let mut graph = Self {
             calls: vec![Vec::new(); funcs.len()],
             address_taken: vec![false; funcs.len()],
+            has_calls: false,
             has_overlapping_views: false,
         };
         let mut visit = |op: &'a Op, caller: Option<usize>| match (&op.kind, caller) {
             (OpKind::Call(FuncOp::Call(name)), Some(caller)) => {
+                graph.has_calls = true;
                 graph.calls[caller].extend(ids.get(&**name).map(|&callee| (callee, op)));
             }
             (OpKind::Call(FuncOp::Call(name) | FuncOp::Constant(name)), _) => {

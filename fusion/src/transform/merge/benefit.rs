@@ -9,11 +9,9 @@ use super::reshape::Variant;
 use super::{Fit, Place};
 use crate::Options;
 use crate::analysis::cost::{Isolation, Iteration, Level, Machine, UNKNOWN_SIZE, iterations, levels, share};
-use crate::analysis::{Nest, ScopeId};
 use crate::remark::{Cycles, Loss, Refusal};
 use crate::transform::Editor;
 use crate::transform::peel::MAX_UNROLLED_TRIPS;
-use crate::transform::schedule::best_blocking;
 
 /// The share of two nests' time that a merge may lose at their outer loops, where it makes room for others.
 const TOLERANCE: f64 = 0.02;
@@ -85,8 +83,10 @@ impl<'a> Proposal<'_, 'a> {
                     let (group, nest) = (self.groups[side], &self.groups[side].nests[0]);
                     // The present order may be the best one only once its loops are jammed.
                     let jammed = (options.schedule && variant.moved > 0)
-                        .then(|| jammed_cycles(editor, machine, nest, 0, scope));
-                    let before = jammed.flatten().unwrap_or_else(|| group.cycles(0, editor, machine, scope));
+                        .then(|| group.jammed_cycles(0, editor, machine, scope));
+                    let before = jammed
+                        .flatten()
+                        .map_or_else(|| group.cycles(0, editor, machine, scope), |jams| jams.any);
                     lose(variant.extra_cycles(editor, machine, nest, before, scope), Loss::Strides)
                 }
                 None => {}
@@ -187,12 +187,11 @@ impl<'a> Proposal<'_, 'a> {
     /// The cycles that products lose under guards, where the merged loop is not jammed.
     fn lost_jams(&self, editor: &mut Editor<'_, 'a>, machine: Machine) -> f64 {
         let groups = self.groups.iter().filter(|group| group.shape.uniform);
-        let nests = groups.flat_map(|group| group.nests.iter().rev().take(PRICED_NESTS));
-        let lost = nests.filter(|nest| nest.band.len() > 2).filter_map(|nest| {
-            let mut best = |depth| jammed_cycles(editor, machine, nest, depth, self.place.scope);
-            Some(best(1)? - best(0)?)
-        });
-        lost.sum()
+        let nests =
+            groups.flat_map(|group| (0..group.len()).rev().take(PRICED_NESTS).map(move |at| (group, at)));
+        let deep = nests.filter(|&(group, at)| group.nests[at].band.len() > 2);
+        let jams = deep.filter_map(|(group, at)| group.jammed_cycles(at, editor, machine, self.place.scope));
+        jams.map(|jams| jams.inner - jams.any).sum()
     }
 
     /// Whether each iteration stores a short row in vectors, and at once loads it again at several offsets.
@@ -245,21 +244,6 @@ impl<'a> Proposal<'_, 'a> {
         };
         machine.refetch(passes * bytes, 3.0 * bytes)
     }
-}
-
-/// What a perfect nest that reduces takes once the best of its loops from `depth` on have been jammed.
-fn jammed_cycles<'a>(
-    editor: &mut Editor<'_, 'a>,
-    machine: Machine,
-    nest: &Nest<'a>,
-    depth: usize,
-    scope: ScopeId,
-) -> Option<f64> {
-    let inside = (nest.is_perfect() && nest.band.len() > 1).then(|| editor.space.enter_nest(nest, scope))?;
-    let (statements, levels) = (editor.estimator(machine).statements(nest), levels(editor.space, inside));
-    let jammable = vec![true; if depth == 0 { levels.len() - 1 } else { nest.band.len() - 1 - depth }];
-    let reduces = levels.iter().any(|level| statements.reduces_along(level));
-    reduces.then(|| best_blocking(&machine, &statements, &levels, &jammable, false).1)
 }
 
 /// One iteration of two innermost loops that are merged.

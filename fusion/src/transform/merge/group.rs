@@ -14,6 +14,7 @@ use crate::analysis::{
     proves_non_negative,
 };
 use crate::transform::Editor;
+use crate::transform::schedule::best_blocking;
 
 /// Inner loops with so few iterations are priced as copies of their body.
 const MAX_COPIES: i64 = 4;
@@ -59,6 +60,15 @@ pub(super) struct Member<'a> {
     pub accesses: Vec<Access<'a>>,
     /// What its nest costs as it stands, once that has been asked.
     cycles: OnceCell<f64>,
+    jammed: OnceCell<Option<Jammed>>,
+}
+
+/// The cycles of a nest after its best jam, which is taken to be legal.
+#[derive(Clone, Copy)]
+pub(super) struct Jammed {
+    /// If that may be of any loop around its innermost, and if only of those inside its first.
+    pub any: f64,
+    pub inner: f64,
 }
 
 impl<'a> Shape<'a> {
@@ -82,7 +92,13 @@ impl<'a> Shape<'a> {
             isolation: Isolation::default(),
             axis,
             summary: Summary::new(space, &accesses, outer),
-            members: VecDeque::from([Member { shift: 0, outer, accesses, cycles: OnceCell::new() }]),
+            members: VecDeque::from([Member {
+                shift: 0,
+                outer,
+                accesses,
+                cycles: OnceCell::new(),
+                jammed: OnceCell::new(),
+            }]),
             parallel: range.parallel,
             guard,
             uniform: true,
@@ -130,7 +146,8 @@ impl<'a> Shape<'a> {
                 is_unrolled: true,
             };
             let mut others = levels(editor.space, self.members[0].outer);
-            others.extend(band[1..].iter().map(|range| level(range, range.reach().unwrap_or(1) as f64)));
+            others
+                .extend(band[1..].iter().map(|range| level(range, range.reach().unwrap_or(1).max(1) as f64)));
             self.iteration = Some(
                 editor.estimator(machine).statements(nest).iteration(&level(&band[0], self.trips), &others),
             );
@@ -162,6 +179,27 @@ impl<'a> Group<'a> {
     pub fn cycles(&self, at: usize, editor: &mut Editor<'_, 'a>, machine: Machine, scope: ScopeId) -> f64 {
         let nest = &self.nests[at];
         *self.shape.members[at].cycles.get_or_init(|| editor.estimator(machine).nest(nest, &nest.band, scope))
+    }
+
+    /// The same once it is jammed, if it is perfect and reduces.
+    pub fn jammed_cycles(
+        &self,
+        at: usize,
+        editor: &mut Editor<'_, 'a>,
+        machine: Machine,
+        scope: ScopeId,
+    ) -> Option<Jammed> {
+        let nest = &self.nests[at];
+        *self.shape.members[at].jammed.get_or_init(|| {
+            let inside =
+                (nest.is_perfect() && nest.band.len() > 1).then(|| editor.space.enter_nest(nest, scope))?;
+            let (statements, levels) =
+                (editor.estimator(machine).statements(nest), levels(editor.space, inside));
+            let best =
+                |loops: usize| best_blocking(&machine, &statements, &levels, &vec![true; loops], false).1;
+            let reduces = levels.iter().any(|level| statements.reduces_along(level));
+            reduces.then(|| Jammed { any: best(levels.len() - 1), inner: best(nest.band.len() - 2) })
+        })
     }
 
     pub fn len(&self) -> usize {

@@ -51,7 +51,7 @@ struct Place {
     runs: f64,
     /// Whether each of its nests is too small to lose more than what is negligible, and so is not priced.
     is_small: bool,
-    /// Whether each of its nests is an innermost loop whose iterations need not wait for each other.
+    /// Whether each of its nests is priced as one loop, whose iterations need not wait for each other.
     is_elementwise: bool,
 }
 

@@ -56,7 +56,7 @@ impl<'a> Scheduler<'_, '_, 'a> {
         let sunk = (0..last).map(|depth| {
             let mut order = levels.clone();
             order[first + depth..].rotate_left(1);
-            // The price of a jam holds the doubt once already.
+            // A jammed plan, which nearly all of these are, holds the doubt once already.
             (depth, Cycles(before, statements.doubt(&self.machine, &order).sqrt() * price(&order)))
         });
         let mut sunk: Vec<_> =
