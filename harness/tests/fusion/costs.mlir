@@ -314,20 +314,22 @@ func.func @f(%a: memref<48x500xf32>, %w: memref<500x4xf32>, %out: memref<48x4xf3
 // A sum beside a call would go through the stack in every iteration, so only the rows are merged.
 // nests: 1
 // remark: not fused with the inner loop
-func.func @sum_of_exponentials(%a: memref<256x1024xf32>, %e: memref<256x1024xf32>, %s: memref<256xf32>) {
-  affine.for %i = 0 to 256 {
+// options: negligible-cycles=10
+func.func @sum_of_exponentials(%a: memref<4x1024xf32>, %out: memref<4xf32>) {
+  %e = memref.alloc() : memref<4x1024xf32>
+  affine.for %i = 0 to 4 {
     affine.for %j = 0 to 1024 {
-      %x = affine.load %a[%i, %j] : memref<256x1024xf32>
+      %x = affine.load %a[%i, %j] : memref<4x1024xf32>
       %y = math.exp %x : f32
-      affine.store %y, %e[%i, %j] : memref<256x1024xf32>
+      affine.store %y, %e[%i, %j] : memref<4x1024xf32>
     }
   }
-  affine.for %i = 0 to 256 {
+  affine.for %i = 0 to 4 {
     affine.for %j = 0 to 1024 {
-      %y = affine.load %e[%i, %j] : memref<256x1024xf32>
-      %old = affine.load %s[%i] : memref<256xf32>
+      %y = affine.load %e[%i, %j] : memref<4x1024xf32>
+      %old = affine.load %out[%i] : memref<4xf32>
       %new = arith.addf %old, %y : f32
-      affine.store %new, %s[%i] : memref<256xf32>
+      affine.store %new, %out[%i] : memref<4xf32>
     }
   }
   return

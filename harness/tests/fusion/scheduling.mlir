@@ -242,25 +242,26 @@ func.func @f(%a: memref<12x64xf32>, %b: memref<12x64xf32>, %c: memref<10x64xf32>
 
 // LLVM would unroll rows of 32 and gather across them. Jammed, they are too long to unroll.
 // remark: unrolled and jammed by
-func.func @short_rows(%X: memref<512x32xf32>, %O: memref<512x32xf32>) {
+// options: negligible-cycles=10
+func.func @short_rows(%X: memref<64x32xf32>, %O: memref<64x32xf32>) {
   %c0 = arith.constant 2.000000e+00 : f32
   %c1 = arith.constant 1.000000e+00 : f32
-  %A = memref.alloc() : memref<512x32xf32>
-  affine.for %i = 0 to 512 {
+  %A = memref.alloc() : memref<64x32xf32>
+  affine.for %i = 0 to 64 {
     affine.for %j = 0 to 32 {
-      %v1 = affine.load %X[%i, %j] : memref<512x32xf32>
+      %v1 = affine.load %X[%i, %j] : memref<64x32xf32>
       %v2 = arith.mulf %v1, %c0 : f32
-      affine.store %v2, %A[%i, %j] : memref<512x32xf32>
+      affine.store %v2, %A[%i, %j] : memref<64x32xf32>
     }
   }
-  affine.for %i = 0 to 512 {
+  affine.for %i = 0 to 64 {
     affine.for %j = 0 to 32 {
-      %v3 = affine.load %A[%i, %j] : memref<512x32xf32>
+      %v3 = affine.load %A[%i, %j] : memref<64x32xf32>
       %v4 = arith.addf %v3, %c1 : f32
-      affine.store %v4, %O[%i, %j] : memref<512x32xf32>
+      affine.store %v4, %O[%i, %j] : memref<64x32xf32>
     }
   }
-  memref.dealloc %A : memref<512x32xf32>
+  memref.dealloc %A : memref<64x32xf32>
   return
 }
 
@@ -268,19 +269,20 @@ func.func @short_rows(%X: memref<512x32xf32>, %O: memref<512x32xf32>) {
 
 // LLVM would pack four or more sums that are stored side by side, and gather their terms.
 // remark: unrolled and jammed by 3
-func.func @stored_sums(%W: memref<192x512xf32>, %X: memref<512xf32>, %O: memref<192xf32>) {
+// options: negligible-cycles=10
+func.func @stored_sums(%W: memref<24x200xf32>, %X: memref<200xf32>, %O: memref<24xf32>) {
   %c0 = arith.constant 0.000000e+00 : f32
-  affine.for %i = 0 to 192 {
-    affine.store %c0, %O[%i] : memref<192xf32>
+  affine.for %i = 0 to 24 {
+    affine.store %c0, %O[%i] : memref<24xf32>
   }
-  affine.for %i = 0 to 192 {
-    affine.for %k = 0 to 512 {
-      %v1 = affine.load %O[%i] : memref<192xf32>
-      %v2 = affine.load %W[%i, %k] : memref<192x512xf32>
-      %v3 = affine.load %X[%k] : memref<512xf32>
+  affine.for %i = 0 to 24 {
+    affine.for %k = 0 to 200 {
+      %v1 = affine.load %O[%i] : memref<24xf32>
+      %v2 = affine.load %W[%i, %k] : memref<24x200xf32>
+      %v3 = affine.load %X[%k] : memref<200xf32>
       %v4 = arith.mulf %v2, %v3 : f32
       %v5 = arith.addf %v1, %v4 : f32
-      affine.store %v5, %O[%i] : memref<192xf32>
+      affine.store %v5, %O[%i] : memref<24xf32>
     }
   }
   return
@@ -291,29 +293,30 @@ func.func @stored_sums(%W: memref<192x512xf32>, %X: memref<512xf32>, %O: memref<
 // Merging the rows of a channel would keep the channels' sums from being jammed.
 // remark: %c unrolled and jammed by 3
 // remark: the sums of neighbouring rows would no longer overlap
-func.func @channel_sums(%X: memref<12x80x80xf32>, %O: memref<12xf32>) {
+// options: negligible-cycles=10
+func.func @channel_sums(%X: memref<3x80x80xf32>, %O: memref<3xf32>) {
   %c0 = arith.constant 0.000000e+00 : f32
-  %R = memref.alloc() : memref<12x80x80xf32>
-  affine.for %c = 0 to 12 {
+  %R = memref.alloc() : memref<3x80x80xf32>
+  affine.for %c = 0 to 3 {
     affine.for %i = 0 to 80 {
       affine.for %j = 0 to 80 {
-        %v1 = affine.load %X[%c, %i, %j] : memref<12x80x80xf32>
+        %v1 = affine.load %X[%c, %i, %j] : memref<3x80x80xf32>
         %v2 = arith.maximumf %v1, %c0 : f32
-        affine.store %v2, %R[%c, %i, %j] : memref<12x80x80xf32>
+        affine.store %v2, %R[%c, %i, %j] : memref<3x80x80xf32>
       }
     }
   }
-  affine.for %c = 0 to 12 {
+  affine.for %c = 0 to 3 {
     affine.for %i = 0 to 80 {
       affine.for %j = 0 to 80 {
-        %v3 = affine.load %O[%c] : memref<12xf32>
-        %v4 = affine.load %R[%c, %i, %j] : memref<12x80x80xf32>
+        %v3 = affine.load %O[%c] : memref<3xf32>
+        %v4 = affine.load %R[%c, %i, %j] : memref<3x80x80xf32>
         %v5 = arith.addf %v3, %v4 : f32
-        affine.store %v5, %O[%c] : memref<12xf32>
+        affine.store %v5, %O[%c] : memref<3xf32>
       }
     }
   }
-  memref.dealloc %R : memref<12x80x80xf32>
+  memref.dealloc %R : memref<3x80x80xf32>
   return
 }
 
@@ -322,35 +325,36 @@ func.func @channel_sums(%X: memref<12x80x80xf32>, %O: memref<12xf32>) {
 // Under a guard the rows of the product could not be jammed.
 // remark: the fused loop would need guards
 // remark: %i unrolled and jammed
-func.func @guarded_product(%A: memref<16x128xf32>, %B: memref<128x128xf32>, %O: memref<18x128xf32>) {
+// options: negligible-cycles=10
+func.func @guarded_product(%A: memref<8x64xf32>, %B: memref<64x64xf32>, %O: memref<10x64xf32>) {
   %c0 = arith.constant 0.000000e+00 : f32
-  %T = memref.alloc() : memref<16x128xf32>
-  affine.for %i = 0 to 16 {
-    affine.for %j = 0 to 128 {
-      affine.store %c0, %T[%i, %j] : memref<16x128xf32>
+  %T = memref.alloc() : memref<8x64xf32>
+  affine.for %i = 0 to 8 {
+    affine.for %j = 0 to 64 {
+      affine.store %c0, %T[%i, %j] : memref<8x64xf32>
     }
   }
-  affine.for %i = 0 to 16 {
-    affine.for %j = 0 to 128 {
-      affine.for %k = 0 to 128 {
-        %v1 = affine.load %T[%i, %j] : memref<16x128xf32>
-        %v2 = affine.load %A[%i, %k] : memref<16x128xf32>
-        %v3 = affine.load %B[%j, %k] : memref<128x128xf32>
+  affine.for %i = 0 to 8 {
+    affine.for %j = 0 to 64 {
+      affine.for %k = 0 to 64 {
+        %v1 = affine.load %T[%i, %j] : memref<8x64xf32>
+        %v2 = affine.load %A[%i, %k] : memref<8x64xf32>
+        %v3 = affine.load %B[%j, %k] : memref<64x64xf32>
         %v4 = arith.mulf %v2, %v3 : f32
         %v5 = arith.addf %v1, %v4 : f32
-        affine.store %v5, %T[%i, %j] : memref<16x128xf32>
+        affine.store %v5, %T[%i, %j] : memref<8x64xf32>
       }
     }
   }
-  affine.for %i = 1 to 16 {
-    affine.for %j = 0 to 128 {
-      %v6 = affine.load %T[%i, %j] : memref<16x128xf32>
-      %v7 = affine.load %T[%i - 1, %j] : memref<16x128xf32>
+  affine.for %i = 1 to 8 {
+    affine.for %j = 0 to 64 {
+      %v6 = affine.load %T[%i, %j] : memref<8x64xf32>
+      %v7 = affine.load %T[%i - 1, %j] : memref<8x64xf32>
       %v8 = arith.addf %v6, %v7 : f32
-      affine.store %v8, %O[%i, %j] : memref<18x128xf32>
+      affine.store %v8, %O[%i, %j] : memref<10x64xf32>
     }
   }
-  memref.dealloc %T : memref<16x128xf32>
+  memref.dealloc %T : memref<8x64xf32>
   return
 }
 
@@ -358,36 +362,37 @@ func.func @guarded_product(%A: memref<16x128xf32>, %B: memref<128x128xf32>, %O: 
 
 // Short rows do not make up for checking two outputs against every other argument.
 // remark: not fused with the inner loop
-func.func @two_outputs(%X: memref<512x64xf32>, %Y: memref<512x64xf32>, %Z: memref<512x64xf32>, %U: memref<512x64xf32>, %V: memref<512x64xf32>) {
+// options: negligible-cycles=10
+func.func @two_outputs(%X: memref<16x64xf32>, %Y: memref<16x64xf32>, %Z: memref<16x64xf32>, %U: memref<16x64xf32>, %V: memref<16x64xf32>) {
   %c0 = arith.constant 5.000000e-01 : f32
-  affine.for %i = 0 to 512 {
+  affine.for %i = 0 to 16 {
     affine.for %j = 0 to 64 {
-      %v1 = affine.load %U[%i, %j] : memref<512x64xf32>
-      %v2 = affine.load %X[%i, %j] : memref<512x64xf32>
-      %v3 = affine.load %Z[%i, %j] : memref<512x64xf32>
+      %v1 = affine.load %U[%i, %j] : memref<16x64xf32>
+      %v2 = affine.load %X[%i, %j] : memref<16x64xf32>
+      %v3 = affine.load %Z[%i, %j] : memref<16x64xf32>
       %v4 = arith.mulf %v2, %v3 : f32
-      %v5 = affine.load %X[%i, %j] : memref<512x64xf32>
+      %v5 = affine.load %X[%i, %j] : memref<16x64xf32>
       %v6 = arith.mulf %v5, %c0 : f32
       %v7 = arith.subf %v4, %v6 : f32
-      %v8 = affine.load %Z[%i, %j] : memref<512x64xf32>
+      %v8 = affine.load %Z[%i, %j] : memref<16x64xf32>
       %v9 = arith.addf %v7, %v8 : f32
       %v10 = arith.addf %v1, %v9 : f32
-      affine.store %v10, %U[%i, %j] : memref<512x64xf32>
+      affine.store %v10, %U[%i, %j] : memref<16x64xf32>
     }
   }
-  affine.for %i = 0 to 512 {
+  affine.for %i = 0 to 16 {
     affine.for %j = 0 to 64 {
-      %v11 = affine.load %V[%i, %j] : memref<512x64xf32>
-      %v12 = affine.load %Y[%i, %j] : memref<512x64xf32>
-      %v13 = affine.load %Z[%i, %j] : memref<512x64xf32>
+      %v11 = affine.load %V[%i, %j] : memref<16x64xf32>
+      %v12 = affine.load %Y[%i, %j] : memref<16x64xf32>
+      %v13 = affine.load %Z[%i, %j] : memref<16x64xf32>
       %v14 = arith.mulf %v12, %v13 : f32
-      %v15 = affine.load %Y[%i, %j] : memref<512x64xf32>
+      %v15 = affine.load %Y[%i, %j] : memref<16x64xf32>
       %v16 = arith.mulf %v15, %c0 : f32
       %v17 = arith.subf %v14, %v16 : f32
-      %v18 = affine.load %Z[%i, %j] : memref<512x64xf32>
+      %v18 = affine.load %Z[%i, %j] : memref<16x64xf32>
       %v19 = arith.addf %v17, %v18 : f32
       %v20 = arith.addf %v11, %v19 : f32
-      affine.store %v20, %V[%i, %j] : memref<512x64xf32>
+      affine.store %v20, %V[%i, %j] : memref<16x64xf32>
     }
   }
   return
