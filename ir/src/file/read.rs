@@ -35,10 +35,7 @@ impl Parser<'_> {
             let [Block { ops, .. }] = block;
             Ok(ops)
         })?;
-        let undefined = self.location_aliases.iter().filter(|(name, _)| !self.aliases.contains_key(*name));
-        if let Some((&name, &offset)) = undefined.min_by_key(|(_, offset)| **offset) {
-            return self.error_at(offset, format!("the alias `{name}` is not defined"));
-        }
+        self.check_location_aliases()?;
         aliases.iter_mut().skip(leading).for_each(|alias| alias.trails = alias.definition.starts_with("loc"));
         // One alias cannot move above another that it may use.
         let last_leading = aliases.iter().rposition(|alias| !alias.trails).unwrap_or(0);
@@ -49,6 +46,15 @@ impl Parser<'_> {
             self.load_resources(&mut module.ops, &module.values, &blobs)?;
         }
         Ok(module)
+    }
+
+    /// A location may use an alias that is defined further down, so this waits for the end of the file.
+    pub(super) fn check_location_aliases(&mut self) -> Parsed {
+        let undefined = self.location_aliases.iter().filter(|(name, _)| !self.aliases.contains_key(*name));
+        match undefined.min_by_key(|(_, offset)| **offset) {
+            Some((&name, &offset)) => self.error_at(offset, format!("the alias `{name}` is not defined")),
+            None => Ok(()),
+        }
     }
 
     pub(super) fn alias_definition(&mut self) -> Parsed<Alias> {

@@ -47,7 +47,7 @@ impl Chunk<'_> {
         let is_whole = is_wrapped == parser.eat("}")
             && parser.at == parser.text.len()
             && !parser.uses_resources
-            && parser.location_aliases.keys().all(|name| parser.aliases.contains_key(name))
+            && parser.check_location_aliases().is_ok()
             && batches.iter().flat_map(|(names, _)| names).unique().count() == symbols;
         is_whole.then(|| {
             out.extend(aliases.iter().flat_map(|alias| [&alias.name, " = ", &alias.definition, "\n"]));

@@ -63,15 +63,6 @@ impl Algebra {
         self.definitions[value.into()].as_ref()?.as_value()
     }
 
-    /// The value without a definition that this one is, through any aliases.
-    #[inline]
-    fn root(&self, mut value: Value) -> Option<Value> {
-        while let Some(definition) = &self.definitions[value.into()] {
-            value = definition.as_value()?;
-        }
-        Some(value)
-    }
-
     /// Records where a value lies wherever it is used.
     pub fn confine(&mut self, value: Value, interval: Interval) {
         self.intervals.insert(value, interval);
@@ -87,10 +78,9 @@ impl Algebra {
 
     /// The value as a form of values that have no definition.
     pub fn value(&self, value: Value) -> Linear {
-        match (self.root(value), &self.definitions[value.into()]) {
-            (None, Some(definition)) => self.resolve(definition),
-            (root, _) => root.unwrap_or(value).into(),
-        }
+        self.definitions[value.into()]
+            .as_ref()
+            .map_or_else(|| value.into(), |definition| self.resolve(definition))
     }
 
     /// The form with every defined value replaced by its definition.
@@ -100,7 +90,10 @@ impl Algebra {
         if linear.terms().iter().all(settled) {
             return linear.clone();
         }
-        self.substitute(linear, &|value| self.value(value))
+        match linear.as_value() {
+            Some(value) => self.value(value),
+            None => self.substitute(linear, &|value| self.value(value)),
+        }
     }
 
     pub fn substitute(&self, linear: &Linear, replace: &impl Fn(Value) -> Linear) -> Linear {
@@ -121,8 +114,9 @@ impl Algebra {
     #[inline]
     pub fn expr(&self, expr: &AffineExpr, dims: u32, operands: &[Value]) -> Option<Linear> {
         match *expr {
-            AffineExpr::Dim(dim) if let Some(value) = self.root(operands[dim as usize]) => Some(value.into()),
-            AffineExpr::Const(constant) if constant != i64::MIN => Some(constant.into()),
+            AffineExpr::Dim(dim) if !self.is_defined(operands[dim as usize]) => {
+                Some(operands[dim as usize].into())
+            }
             _ => self.any_expr(expr, dims, operands),
         }
     }
